@@ -1,0 +1,1 @@
+"""Reserved for the TreeUCB study, which is not built yet."""
