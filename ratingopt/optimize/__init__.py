@@ -1,0 +1,1 @@
+"""Minimising f: the problem, the compiled kernel, the local search and HA."""

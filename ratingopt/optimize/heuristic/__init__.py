@@ -1,0 +1,6 @@
+"""The heuristic algorithm HA, stated in cvxpy."""
+
+from ratingopt.optimize.heuristic.algorithm import fit_ha
+from ratingopt.optimize.heuristic.solvers import require_solver
+
+__all__ = ["fit_ha", "require_solver"]

@@ -1,0 +1,87 @@
+"""The one place that calls a solver through cvxpy, always by name."""
+
+import warnings
+from typing import Any
+
+import cvxpy as cp
+
+from ratingopt.errors import InputError, SolverError
+
+# Limits are counts and solvers get one thread, so that a result never depends on machine load.
+NODE_BUDGET = 2000
+OPTIONS: dict[str, dict[str, Any]] = {
+    cp.CLARABEL: {"direct_solve_method": "faer", "max_threads": 1},
+    cp.SCS: {"eps": 1e-6, "max_iters": 5000},
+    # The tree is small, and these heuristics would take longer than the tree.
+    cp.HIGHS: {
+        "threads": 1,
+        "mip_max_nodes": NODE_BUDGET,
+        "mip_rel_gap": 1e-4,
+        "mip_heuristic_effort": 0.0,
+        "mip_heuristic_run_rins": False,
+        "mip_heuristic_run_rens": False,
+        "mip_heuristic_run_root_reduced_cost": False,
+        "mip_heuristic_run_feasibility_jump": False,
+        "mip_allow_restart": False,
+        "mip_pscost_minreliable": 0,
+    },
+    cp.MOSEK: {"mosek_params": {"MSK_IPAR_NUM_THREADS": 1, "MSK_IPAR_MIO_MAX_NUM_BRANCHES": NODE_BUDGET}},
+}
+# An interior-point step costs the sixth power of the cone's order, so large cones go to SCS.
+LARGEST_INTERIOR_POINT_CONE = 40
+HIGHS_FEASIBLE = 2
+
+
+class Solvers:
+    """Solves with the user's choice, "free" or "mosek", and remembers which solvers ran."""
+
+    def __init__(self, choice: str) -> None:
+        require_solver(choice)
+        self._choice = choice
+        self.used: list[str] = []
+
+    def solve(self, program: cp.Problem) -> None:
+        """Leave a feasible point in the program's variables, or raise."""
+        name = self._name_for(program)
+        try:
+            with warnings.catch_warnings():
+                # Callers check every answer against the true f.
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+                program.solve(solver=name, **OPTIONS[name])
+        except cp.SolverError as error:
+            raise SolverError(f"{name} failed on this problem.") from error
+        answered = program.status in cp.settings.SOLUTION_PRESENT
+        if answered and name == cp.HIGHS:
+            # At a limit with no incumbent, HiGHS hands back zeros.
+            answered = program.solver_stats.extra_stats.primal_solution_status == HIGHS_FEASIBLE
+        if not answered:
+            raise SolverError(f"{name} found no solution (status: {program.status}).")
+        if name not in self.used:
+            self.used.append(name)
+
+    def _name_for(self, program: cp.Problem) -> str:
+        if self._choice == "mosek":
+            return cp.MOSEK
+        if program.is_mixed_integer():
+            return cp.HIGHS
+        orders = [rule.shape[0] for rule in program.constraints if isinstance(rule, cp.PSD)]
+        return cp.SCS if max(orders, default=0) > LARGEST_INTERIOR_POINT_CONE else cp.CLARABEL
+
+
+def require_solver(choice: str) -> None:
+    """cvxpy lists MOSEK as soon as it is installed, licensed or not."""
+    if choice != "mosek":
+        return
+    try:
+        import mosek
+    except ImportError:
+        raise InputError(
+            "MOSEK is not installed. Run 'pip install mosek', or leave out --solver mosek."
+        ) from None
+    try:
+        with mosek.Env() as environment:
+            environment.checkoutlicense(mosek.feature.pts)
+    except mosek.Error:
+        raise InputError(
+            "MOSEK is installed but has no valid licence. Add mosek.lic, or leave out --solver mosek."
+        ) from None

@@ -1,0 +1,134 @@
+"""The subproblem of one Newton step, by ADMM. With s = theta - centre:
+
+    minimise    g's + s'Hs / 2 + penalty * sum of weight_a |theta_a|
+    subject to  cone * B positive semidefinite
+
+One copy of theta takes the penalty and one takes the cone. The state holds each copy plus its
+multiplier over rho.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ratingopt.arrays import Floats, Indices
+from ratingopt.optimize.jit import compiled
+from ratingopt.optimize.kernel import anderson
+from ratingopt.optimize.kernel.cone import outside_cone
+
+# Each round's subproblem need only shrink the residual this much: the next round goes on from it.
+REDUCTION = 0.04
+MOST_STEPS = 100
+# H on the terms left out of the dense block. It is stiff, so that they move in cautiously.
+STIFFNESS = 3.0
+
+
+class Metric(NamedTuple):
+    terms: Indices
+    hessian: Floats  # H on `terms`
+    factor: Floats  # the Cholesky factor of that, with rho added for each copy
+    rho: float
+    k: int
+    cone: int
+
+
+class Target(NamedTuple):
+    theta: Floats
+    sparse: Floats  # the penalty's copy, with exact zeros
+    normal: Floats  # the cone's multiplier
+
+
+@compiled
+def metric_of(hessian: Floats, terms: Indices, k: int, cone: int, rho: float, damping: float) -> Metric:
+    system = np.empty(hessian.shape)
+    for a in range(len(terms)):
+        hessian[a, a] += damping + 1e-11 * hessian[a, a]
+        for c in range(len(terms)):
+            system[a, c] = hessian[a, c]
+        system[a, a] += rho * _copies(terms[a], k, cone)
+    return Metric(terms, hessian, np.linalg.cholesky(system), rho, k, cone)
+
+
+@compiled
+def curvature(metric: Metric, theta: Floats, centre: Floats) -> float:
+    """s'Hs."""
+    total = 0.0
+    for a in range(len(theta)):
+        total += STIFFNESS * (theta[a] - centre[a]) ** 2
+    step = np.empty(len(metric.terms))
+    for a in range(len(step)):
+        step[a] = theta[metric.terms[a]] - centre[metric.terms[a]]
+    for a in range(len(step)):
+        row = -STIFFNESS * step[a]
+        for c in range(len(step)):
+            row += metric.hessian[a, c] * step[c]
+        total += row * step[a]
+    return total
+
+
+@compiled
+def minimise(
+    metric: Metric, centre: Floats, gradient: Floats, penalty: float, weights: Floats, normal: Floats
+) -> Target:
+    """Iterate from `centre`, with `normal` as the first guess at the cone's multiplier."""
+    d, rho, k, cone = len(centre), metric.rho, metric.k, metric.cone
+    state = np.zeros(2 * d if cone != 0 else d)
+    limits = np.empty(d)
+    for a in range(d):
+        limits[a] = penalty * weights[a] / rho
+        state[a] = centre[a] + min(max(-(gradient[a] + normal[a]) / rho, -limits[a]), limits[a])
+        if _copies(a, k, cone) == 2:
+            state[d + a] = centre[a] + normal[a] / rho
+
+    theta, sparse, residual = np.empty(d), np.empty(d), np.zeros(len(state))
+    history = anderson.new_history(len(state))
+    stored = d - d  # a literal zero would make numba compile `advance` twice
+    goal = last = 0.0
+    for step in range(MOST_STEPS):
+        normal = outside_cone(state[d:] if cone != 0 else state, k, cone)
+        for a in range(d):
+            clipped = min(max(state[a], -limits[a]), limits[a])
+            sparse[a] = state[a] - clipped
+            theta[a] = rho * (sparse[a] - clipped - centre[a]) - gradient[a]
+            if _copies(a, k, cone) == 2:
+                theta[a] += rho * (state[d + a] - 2 * normal[a] - centre[a])
+        _divide(metric, theta)
+        length = 0.0
+        for a in range(d):
+            theta[a] += centre[a]
+            residual[a] = theta[a] - sparse[a]
+            if _copies(a, k, cone) == 2:
+                residual[d + a] = theta[a] - (state[d + a] - normal[a])
+        for value in residual:
+            length += value * value
+        if step == 0:
+            goal = max(length * REDUCTION**2, 1e-30)
+        if length <= goal:
+            break
+        if stored > 1 and length > 2 * last:
+            anderson.retreat(history, state)
+            stored = 0
+        else:
+            anderson.advance(history, stored, state, residual, length)
+            stored, last = stored + 1, length
+    for a in range(d):
+        normal[a] *= rho
+    return Target(theta, sparse, normal)
+
+
+@compiled
+def _copies(term: int, k: int, cone: int) -> int:
+    return 2 if cone != 0 and term >= k else 1
+
+
+@compiled
+def _divide(metric: Metric, right: Floats) -> None:
+    """Overwrite `right` with (H + rho for each copy)^-1 right."""
+    dense = np.empty(len(metric.terms))
+    for a in range(len(dense)):
+        dense[a] = right[metric.terms[a]]
+    anderson.substitute(metric.factor, dense)
+    for a in range(len(right)):
+        right[a] /= STIFFNESS + metric.rho * _copies(a, metric.k, metric.cone)
+    for a in range(len(dense)):
+        right[metric.terms[a]] = dense[a]

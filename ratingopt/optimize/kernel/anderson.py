@@ -1,0 +1,76 @@
+"""Anderson acceleration: step to the mix of recent steps that would have left the least residual."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ratingopt.arrays import Floats
+from ratingopt.optimize.jit import compiled
+
+MEMORY = 8
+OVER_RELAXATION = 1.5
+
+
+class History(NamedTuple):
+    """Rings of differences between steps. Their last rows hold the latest step itself."""
+
+    images: Floats
+    residuals: Floats
+    gram: Floats
+
+
+@compiled
+def new_history(size: int) -> History:
+    shape = (MEMORY + 1, size)
+    return History(np.zeros(shape), np.zeros(shape), np.zeros((MEMORY, MEMORY)))
+
+
+@compiled
+def advance(history: History, stored: int, state: Floats, residual: Floats, length: float) -> None:
+    """Move `state` on, after `stored` earlier steps. `length` is the residual's, squared."""
+    images, residuals, gram = history
+    slot, n = (stored - 1) % MEMORY, min(stored, MEMORY)
+    for a in range(len(state)):
+        state[a] += OVER_RELAXATION * residual[a]
+        images[slot, a] = state[a] - images[MEMORY, a]
+        residuals[slot, a] = residual[a] - residuals[MEMORY, a]
+        images[MEMORY, a], residuals[MEMORY, a] = state[a], residual[a]
+    if n == 0:
+        return
+    system, mix = np.empty((n, n)), np.empty(n)
+    for i in range(n):
+        with_newest = with_residual = 0.0
+        for a in range(len(state)):
+            with_newest += residuals[i, a] * residuals[slot, a]
+            with_residual += residuals[i, a] * residual[a]
+        gram[i, slot] = gram[slot, i] = with_newest
+        mix[i] = with_residual
+    for i in range(n):
+        for j in range(n):
+            system[i, j] = gram[i, j]
+        system[i, i] += 1e-8 * gram[i, i] + 1e-6 * length
+    substitute(np.linalg.cholesky(system), mix)
+    for i in range(n):
+        for a in range(len(state)):
+            state[a] -= mix[i] * images[i, a]
+
+
+@compiled
+def retreat(history: History, state: Floats) -> None:
+    """Undo the last mix, leaving the plain step."""
+    for a in range(len(state)):
+        state[a] = history.images[MEMORY, a]
+
+
+@compiled
+def substitute(factor: Floats, right: Floats) -> None:
+    """Overwrite `right` with (factor factor')^-1 right. numba has no triangular solve."""
+    for a in range(len(right)):
+        total = right[a]
+        for c in range(a):
+            total -= factor[a, c] * right[c]
+        right[a] = total / factor[a, a]
+    for a in range(len(right) - 1, -1, -1):
+        value = right[a] = right[a] / factor[a, a]
+        for c in range(a):
+            right[c] -= factor[a, c] * value

@@ -1,0 +1,213 @@
+"""Proximal Newton on the fixed-penalty form of the problem, with a rigorous lower bound.
+
+With L the pair loss at margin 1, min f is the least L(theta) / (1 - |q| |theta|_1). Dinkelbach's
+method reaches it through
+
+    minimise  L(theta) + level * |q| |theta|_1
+
+with `level` just under the best f so far. Each round takes one Newton step on that, with L
+smoothed, and narrows the smoothing when it is what keeps the gap open.
+
+The bound. Take pair weights in [0, 1] with mean a and weighted gradient g, and a normal N to the
+cone. Every feasible model has f >= a + (a |q| - max|g + N|) t. So a is a lower bound whenever
+max|g + N| <= a |q|, however inexact the solve that gave the weights.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ratingopt.arrays import Floats, Indices
+from ratingopt.optimize.jit import compiled
+from ratingopt.optimize.kernel import admm
+from ratingopt.optimize.kernel.cone import into_cone, outside_cone
+from ratingopt.optimize.kernel.terms import gradient_of, hessian_of, scores_of
+from ratingopt.optimize.pairs import PairLoss, Ranking, hinge_loss, pair_loss, rank
+
+FIRST_WIDTH = 0.3
+# From zero, every pair sits a whole margin from its hinge; this reach takes them all in.
+LONGEST_REACH = 3.0
+HESSIAN_SAMPLE = 3  # firms of each class for each term
+MOST_DENSE_TERMS = 1200
+# Gaps are relative to f, but to no less than this: separable data drives f to zero.
+SMALLEST_SCALE = 0.01
+
+
+class Instance(NamedTuple):
+    columns: Floats
+    n_good: int
+    weights: Floats  # of each term in the norm t
+    strength: float  # |q|
+    cone: int
+
+
+class Outcome(NamedTuple):
+    theta: Floats
+    normal: Floats
+    objective: float
+    bound: float
+    estimate: float  # of the optimum: close, but not rigorous
+    width: float
+
+
+@compiled
+def descend(
+    instance: Instance, theta: Floats, normal: Floats, cutoff: float, tolerance: float, rounds: int
+) -> Outcome:
+    """Iterate until the gap is within `tolerance`, the bound reaches `cutoff`, or rounds run out."""
+    columns, n_good, weights, strength, cone = instance
+    k, curved = len(columns), len(theta) > len(columns)
+    normal = outside_cone(normal, k, cone)  # the bound must not rest on the caller's word
+    best = sparse = into_cone(theta, k, cone)
+    objective, reach = _objective(instance, best), 1.0
+    if not objective < 1:
+        best = sparse = theta = np.zeros(len(theta))
+        objective, reach = 1.0, LONGEST_REACH
+    bound, width, damping, progress = 0.0, FIRST_WIDTH, 3e-4, 1.0
+    scores = scores_of(columns, theta)
+    ranking = rank(scores, n_good, 1.0)
+    loss = pair_loss(ranking, width)
+
+    while True:
+        gradient = gradient_of(columns, loss.slopes, curved)
+        steepest = _steepest(gradient, normal, weights)
+        norm = _norm(theta, weights)
+        room = max(1 - strength * norm, 0.01)
+        excess = max(0.0, steepest - strength * loss.mean_weight)
+        if excess == 0:
+            bound = max(bound, loss.mean_weight)
+        estimate = max(bound, loss.mean_weight - excess * (1 + norm) / room)
+        allowed = tolerance * max(objective, SMALLEST_SCALE)
+        # At q = 0 only an exactly zero gradient would prove anything.
+        reached = bound if strength > 0 else estimate
+        if reached >= cutoff or objective - reached <= allowed or rounds == 0:
+            return Outcome(best, normal, objective, min(bound, objective), estimate, width)
+        rounds -= 1
+
+        penalty = strength * min(cutoff, objective * (1 - 0.6 * tolerance))
+        blur = (pair_loss(ranking, 0.0).value - loss.tangent) / room
+        bearable = 0.3 * max(allowed, objective - cutoff)
+        if blur > bearable and progress < 9 * blur and (steepest < 2 * penalty or strength == 0):
+            # The blur goes with the width squared.
+            width = max(1e-7, width * min(0.7, max(0.08, np.sqrt(0.7 * bearable / blur))))
+            loss = pair_loss(ranking, width)
+            gradient = gradient_of(columns, loss.slopes, curved)
+
+        # The curvature that matters is that over the distance which scores are about to move.
+        terms = _dense_terms(sparse, gradient, normal, weights)
+        hessian = hessian_of(columns, ranking, terms, max(width, reach), HESSIAN_SAMPLE)
+        # rho weighs multipliers against coefficients, and their ratio grows with k.
+        rho = 3 * (k if curved else np.sqrt(k)) * max(penalty * _mean(weights), 0.003 * objective)
+        metric = admm.metric_of(hessian, terms, k, cone, rho, damping * objective)
+        target = admm.minimise(metric, theta, gradient, penalty, weights, normal)
+
+        progress = admm.curvature(metric, target.theta, theta)
+        target_scores = scores_of(columns, target.theta)
+        length, ranking, loss = _line_search(scores, target_scores, n_good, loss, width, progress)
+        reach = min(LONGEST_REACH, 4 * length * _spread(scores, target_scores))
+        damping = min(max(0.3 * damping / length, 1e-7), 1.0)
+        theta, normal = _between(theta, target.theta, length), target.normal
+        scores = _between(scores, target_scores, length)
+        sparse = _between(sparse, target.sparse, length)
+
+        candidate = into_cone(sparse, k, cone)
+        value = _objective(instance, candidate)
+        if value < objective:
+            best, objective = candidate, value
+
+
+@compiled
+def _objective(instance: Instance, theta: Floats) -> float:
+    room = 1 - instance.strength * _norm(theta, instance.weights)
+    if room <= 0:
+        return np.inf
+    return hinge_loss(scores_of(instance.columns, theta), instance.n_good, 1.0) / room
+
+
+@compiled
+def _line_search(
+    scores: Floats, target: Floats, n_good: int, loss: PairLoss, width: float, expected: float
+) -> tuple[float, Ranking, PairLoss]:
+    """Stop short of `target` where the loss has bent as much as the model expected in all.
+
+    Comparing slopes leaves out the penalty, whose value is noisy after an inexact subproblem.
+    """
+    length, short, long, at_short, at_long = 1.0, 0.0, 1.0, -1.0, 0.0
+    while True:
+        ranking = rank(_between(scores, target, length), n_good, 1.0)
+        trial = pair_loss(ranking, width)
+        first_slope = last_slope = 0.0
+        for i in range(len(scores)):
+            first_slope += loss.slopes[i] * (target[i] - scores[i])
+            last_slope += trial.slopes[i] * (target[i] - scores[i])
+        miss = (last_slope - first_slope) / (expected + 1e-300) - 1
+        if miss > 0 and trial.value - loss.value > length * (first_slope + 0.9 * expected) + 1e-15:
+            miss += 10  # far past a kink: the slope looks right, but nothing was gained
+        if abs(miss) <= 0.15 or (miss < 0 and length == 1) or not long - short > 1e-4 * long + 1e-12:
+            return length, ranking, trial
+        if miss < 0:
+            short, at_short = length, miss
+        else:
+            long, at_long = length, miss
+        length = short + (long - short) * min(0.8, max(0.2, at_short / (at_short - at_long)))
+
+
+@compiled
+def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floats) -> Indices:
+    """The terms in use, and those nearest to coming in."""
+    places = np.empty(len(sparse))
+    in_use = 0
+    for a in range(len(sparse)):
+        places[a] = -abs(gradient[a] + normal[a]) / weights[a]
+        if sparse[a] != 0:
+            in_use += 1
+            places[a] = -1e100 * abs(sparse[a])
+    return np.argsort(places)[: min(int(1.3 * in_use) + 30, MOST_DENSE_TERMS)]
+
+
+# Plain loops from here on: each array expression would add to the first run's compile time.
+
+
+@compiled
+def _steepest(gradient: Floats, normal: Floats, weights: Floats) -> float:
+    steepest = 0.0
+    for a in range(len(gradient)):
+        slope = abs(gradient[a] + normal[a]) / weights[a]
+        if np.isnan(slope):
+            return np.inf
+        steepest = max(steepest, slope)
+    return steepest
+
+
+@compiled
+def _norm(theta: Floats, weights: Floats) -> float:
+    total = 0.0
+    for a in range(len(theta)):
+        total += weights[a] * abs(theta[a])
+    return total
+
+
+@compiled
+def _mean(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total / len(values)
+
+
+@compiled
+def _spread(start: Floats, end: Floats) -> float:
+    """How far scores move apart on average."""
+    shift = _mean(end) - _mean(start)
+    total = 0.0
+    for i in range(len(start)):
+        total += abs(end[i] - start[i] - shift)
+    return total / len(start)
+
+
+@compiled
+def _between(start: Floats, end: Floats, length: float) -> Floats:
+    point = np.empty(len(start))
+    for i in range(len(start)):
+        point[i] = (1 - length) * start[i] + length * end[i]
+    return point

@@ -1,0 +1,75 @@
+"""The rating problem as data.
+
+    minimise  f = mean over (good i, bad j) of max(0, 1 + |q| t - (r_i - r_j))
+    where     r(x) = b'x + x'Bx,   t = sum|b_p| + sum|B_pq|,   B as the shape demands
+
+The generalised buffered AUC is 1 - f.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.model.classifier import Coefficients, Shape
+from ratingopt.optimize.pairs import hinge_loss
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    columns: Floats  # variables by firms, good firms first, each variable in its unit
+    units: Floats  # each variable's root mean square, so that solvers see numbers near 1
+    n_good: int
+    shape: Shape
+    q: float
+
+    @classmethod
+    def build(cls, x: Floats, good: Flags, shape: Shape, q: float) -> "Problem":
+        """From a table of firms by scaled variables."""
+        columns = np.ascontiguousarray(np.vstack([x[good], x[~good]]).T, dtype=float)
+        units = np.sqrt(np.mean(columns**2, axis=1))
+        units[units == 0] = 1.0
+        columns /= units[:, None]
+        return cls(columns, units, int(good.sum()), shape, float(q))
+
+    @property
+    def variables(self) -> Indices:
+        return np.arange(len(self.columns), dtype=np.int64)
+
+    def objective(self, coefficients: Coefficients) -> float:
+        """f, from nothing but the coefficients."""
+        chosen = coefficients.variables
+        x = self.columns[chosen].T * self.units[chosen]
+        scores = Coefficients(np.arange(len(chosen)), coefficients.b, coefficients.B).scores(x)
+        return hinge_loss(scores, self.n_good, 1 - self.q * coefficients.norm)
+
+    def sampled(self, most: int, seed: int) -> "Problem":
+        """The same problem on at most `most` firms of each class."""
+        good = np.arange(self.columns.shape[1]) < self.n_good
+        rows = sample_rows(good, most, seed)
+        if len(rows) == len(good):
+            return self
+        return replace(self, columns=self.columns.take(rows, axis=1), n_good=int(good[rows].sum()))
+
+    def widest_gap(self, size: int) -> float:
+        """The largest gap between class means that one term can use, on at most `size` variables.
+
+        Whenever |q| is below it, the best model is not zero.
+        """
+        good, bad = self.columns[:, : self.n_good], self.columns[:, self.n_good :]
+        gaps = [np.abs(good.mean(axis=1) - bad.mean(axis=1)) * self.units]
+        if self.shape.curved:
+            moments = good @ good.T / good.shape[1] - bad @ bad.T / bad.shape[1]
+            moments *= np.outer(self.units, self.units)
+            if self.shape.cone:
+                gaps.append(self.shape.cone * moments.diagonal())
+            else:
+                gaps.append(np.abs(moments if size > 1 else moments.diagonal()))
+        return float(max(gap.max() for gap in gaps))
+
+
+def sample_rows(good: Flags, most: int, seed: int) -> Indices:
+    """At most `most` rows of each class, in order."""
+    random = np.random.default_rng(seed)
+    kept = [random.permutation(np.flatnonzero(side))[:most] for side in (good, ~good)]
+    return np.sort(np.concatenate(kept))

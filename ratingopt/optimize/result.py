@@ -1,0 +1,23 @@
+"""What a fit returns."""
+
+from dataclasses import dataclass
+
+from ratingopt.model.classifier import Coefficients
+from ratingopt.optimize.kernel import SMALLEST_SCALE
+
+
+def relative_gap(objective: float, bound: float) -> float:
+    return max(0.0, objective - bound) / max(objective, SMALLEST_SCALE)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    coefficients: Coefficients
+    objective: float  # f, recomputed from the coefficients
+    bound: float  # no model on at most S variables has a lower f
+    status: str  # "optimal" only when the bound proves it
+    solvers: tuple[str, ...]
+
+    @property
+    def gap(self) -> float:
+        return relative_gap(self.objective, self.bound)

@@ -1,0 +1,64 @@
+"""Growing and shrinking a set of variables greedily, with rough solves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ratingopt.optimize import kernel
+from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.worth import cheapest, newcomers
+
+# Relative gaps that are good enough to compare selections, and to rank variables.
+ROUGH = 3e-3
+SKETCHY = 3e-2
+# The cone's projection is cubic in the number of variables, which is too dear beyond this.
+MOST_AT_ONCE = 128
+SCREEN_ROUNDS = 10
+
+
+def screen(problem: Problem, size: int) -> Solution:
+    """A pool of at most `size` variables out of many. Its bound holds for all of them."""
+    if len(problem.variables) <= MOST_AT_ONCE or not problem.shape.curved:
+        # Solving on all at once finds variables that help only together.
+        wide = kernel.solve(problem, problem.variables, tolerance=SKETCHY, rounds=SCREEN_ROUNDS)
+    else:
+        wide = replace(grow(problem, Solution(), max(size, MOST_AT_ONCE // 2)), bound=0.0)
+    return replace(shrink(problem, wide, size, SKETCHY), bound=wide.bound)
+
+
+def grow(problem: Problem, solution: Solution, size: int) -> Solution:
+    """Take in promising variables until `size` are in use, or until more do not help."""
+    while True:
+        # A few at a time: the most promising are often near-copies of each other.
+        batch = newcomers(problem, solution)[: max(4, size // 3)]
+        before = solution
+        solution = kernel.solve(problem, np.append(solution.used, batch), solution, tolerance=SKETCHY)
+        if len(solution.used) >= size or solution.objective >= before.objective * (1 - ROUGH):
+            return solution
+
+
+def shrinking(problem: Problem, solution: Solution, size: int, tolerance: float) -> Iterator[Solution]:
+    """Backward elimination: the solution, then one after each drop, down to `size` in use."""
+    yield solution
+    while len(solution.used) > size:
+        # Long strides while far from `size`, where solves are dear and drops are clear cases.
+        surplus = len(solution.used) - size
+        count = max(1, surplus // 4) if tolerance < SKETCHY else (surplus + 1) // 2
+        remaining = np.setdiff1d(solution.used, cheapest(problem, solution, count))
+        solution = kernel.solve(problem, remaining, solution, tolerance=tolerance)
+        yield solution
+
+
+def shrink(problem: Problem, solution: Solution, size: int, tolerance: float) -> Solution:
+    *_, last = shrinking(problem, solution, size, tolerance)
+    return last
+
+
+def sketch(problem: Problem, start: Solution, size: int) -> Solution:
+    """A quick model on at most `size` variables, good enough to compare settings by."""
+    if size >= len(problem.variables):
+        return kernel.solve(problem, problem.variables, start, tolerance=SKETCHY)
+    resumed = kernel.solve(problem, start.used, start, tolerance=SKETCHY)
+    return shrink(problem, grow(problem, resumed, size + 4), size, SKETCHY)
