@@ -1,0 +1,53 @@
+"""Writing files so that nothing is lost and nothing is left half-written."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ratingopt.errors import InputError, RatingOptError
+
+
+def check_outputs(outputs: Sequence[Path], source: Path) -> None:
+    """Find a bad path before the fit, not after it."""
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("The report and the model need different paths.")
+    for path in outputs:
+        try:
+            if path.exists() and path.samefile(source):
+                raise InputError(f"{path} is the input, which is never changed. Choose another path.")
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not an ordinary file. Choose another path.")
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def write_outputs(contents: Mapping[Path, bytes]) -> None:
+    """All files are complete on disk before any takes its name."""
+    targets = {path.resolve(): content for path, content in contents.items()}
+    drafts = {path: path.with_stem(f"{path.stem}-{secrets.token_hex(3)}") for path in targets}
+    partial = {path: draft.with_name(f".{draft.name}.part") for path, draft in drafts.items()}
+    try:
+        for path, content in targets.items():
+            with partial[path].open("xb") as file:
+                if path.exists():
+                    partial[path].chmod(path.stat().st_mode)  # a private report stays private
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        locked = []
+        for path in targets:
+            try:
+                partial[path].replace(path)
+            except PermissionError:
+                partial[path].replace(drafts[path])
+                locked.append(f"{path} is locked, perhaps by Excel. The new one is {drafts[path].name}.")
+        if locked:
+            raise RatingOptError(" ".join(locked))
+    except OSError as error:
+        raise RatingOptError(f"The results could not be written: {error.strerror}.") from error
+    finally:
+        for file_path in partial.values():
+            file_path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What a fit shows: the Excel report, one file to a sheet, and the JSON summary."""

@@ -1,0 +1,1 @@
+"""Cross-validation that keeps each firm on one side."""
