@@ -7,20 +7,23 @@ from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from ratingopt.arrays import Floats
-from ratingopt.errors import SolverError, ZeroModelError
+from ratingopt.errors import InputError, SolverError, ZeroModelError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import fit_scalings, scale
 from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import fit_ha, require_solver
 from ratingopt.optimize.jit import CompileNotice
-from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.problem import Problem, usual_size
 from ratingopt.optimize.result import Result
 from ratingopt.settings import Settings
 from ratingopt.tables.dataset import Dataset
 from ratingopt.validation.candidates import candidates, workable_q
 from ratingopt.validation.folds import group_rows
 from ratingopt.validation.tuning import CrossValidation, Validation, area_under_curve
+
+# Beyond this, the squares span more digits than the solvers can resolve.
+WILDEST = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,8 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
         x, good = dataset.x, dataset.good
         scalings = fit_scalings(x, settings.scaling)
         problem = Problem.build(scale(x, scalings), good, Shape.LINEAR, 0.0)
+        if settings.classifier != "linear" and settings.scaling != "robust":
+            _refuse_wild_values(problem, dataset)
         trials = CrossValidation(
             x, good, group_rows(x, dataset.firms), candidates(problem, settings), settings
         )
@@ -62,6 +67,15 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
         validation = trials.validate() if settings.folds else None
     auc_train = area_under_curve(good, scores[dataset.target.rated])
     return Fit(dataset, settings, model, result, scores, auc_train, validation, seconds)
+
+
+def _refuse_wild_values(problem: Problem, dataset: Dataset) -> None:
+    for name, column in zip(dataset.ratios, problem.columns, strict=True):
+        if abs(column).max() > WILDEST * usual_size(column):
+            raise InputError(
+                f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
+                "Use --scaling robust or --classifier linear, or --exclude it."
+            )
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

@@ -29,7 +29,7 @@ def expand(part: Subproblem, theta: Floats, chosen: Indices, width: float, reach
     ranking = rank(terms.scores_of(part.columns, theta), part.problem.n_good, 1.0)
     loss = pair_loss(ranking, width)
     gradient = terms.gradient_of(part.columns, loss.slopes, part.problem.shape.curved)
-    hessian = terms.hessian_of(part.columns, ranking, chosen, reach, HESSIAN_SAMPLE)
+    hessian = terms.hessian_of(part.columns, ranking, chosen, width, reach, HESSIAN_SAMPLE)
     # Duplicate columns and separated classes leave flat directions.
     hessian += np.eye(len(chosen)) * (1e-5 * np.trace(hessian) / max(len(chosen), 1) + 1e-9)
     return Expansion(theta[chosen], loss.value, gradient[chosen], hessian)

@@ -116,16 +116,46 @@ class Sample(NamedTuple):
 
 
 @compiled
-def pair_pulls(good: Sample, bad: Sample, features: Floats, width: float, pulls: Floats) -> None:
-    """The smoothed loss's Hessian by the scores, times `features`, whose rows follow the samples."""
+def pair_pulls(
+    good: Sample, bad: Sample, features: Floats, width: float, reach: float, pulls: Floats
+) -> None:
+    """The smoothed loss's Hessian by the scores, times `features`, whose rows follow the samples.
+
+    The curvature is the average over `reach`, the distance that scores may move. But pairs that
+    crowd at the hinge, as they do in short or discrete tables, keep the full curvature of `width`.
+    """
     split = len(good.scores)
-    _pull(good, features[:split], bad, features[split:], width, pulls[:split])
-    _pull(bad, features[split:], good, features[:split], width, pulls[split:])
+    pulls.fill(0.0)
+    reach = max(reach, width)
+    crowding = 1 - _density(good, bad, reach) / (_density(good, bad, width) + 1e-300)
+    for span, weight in ((reach, 1.0), (width, crowding)):
+        if weight > 0.25:
+            _pull(good, features[:split], bad, features[split:], span, weight, pulls[:split])
+            _pull(bad, features[split:], good, features[:split], span, weight, pulls[split:])
 
 
 @compiled
-def _pull(firms: Sample, own: Floats, others: Sample, theirs: Floats, width: float, out: Floats) -> None:
-    """For each firm, the sum of its features less its partner's, over partners inside the width."""
+def _density(good: Sample, bad: Sample, width: float) -> float:
+    """The share of pairs inside the width, over the width."""
+    low = high = 0
+    mass = total = 0.0
+    for i, score in enumerate(good.scores):
+        while high < len(bad.scores) and bad.scores[high] - score < 0.5 * width:
+            mass += bad.shares[high]
+            high += 1
+        while low < high and score - bad.scores[low] >= 0.5 * width:
+            mass -= bad.shares[low]
+            low += 1
+        if low < high:
+            total += good.shares[i] * mass
+    return total / width
+
+
+@compiled
+def _pull(
+    firms: Sample, own: Floats, others: Sample, theirs: Floats, width: float, weight: float, out: Floats
+) -> None:
+    """Add, for each firm, its features less its partner's, over the partners inside the width."""
     window = np.zeros(own.shape[1])
     low = high = 0
     mass = 0.0
@@ -146,9 +176,9 @@ def _pull(firms: Sample, own: Floats, others: Sample, theirs: Floats, width: flo
             for a in range(len(window)):
                 window[a] += share * theirs[high, a]
             high += 1
-        scale = firms.shares[i] / width
+        scale = weight * firms.shares[i] / width
         for a in range(len(window)):
-            out[i, a] = scale * (mass * own[i, a] - window[a])
+            out[i, a] += scale * (mass * own[i, a] - window[a])
 
 
 @compiled

@@ -18,7 +18,7 @@ from ratingopt.optimize.pairs import hinge_loss
 @dataclass(frozen=True, eq=False)
 class Problem:
     columns: Floats  # variables by firms, good firms first, each variable in its unit
-    units: Floats  # each variable's root mean square, so that solvers see numbers near 1
+    units: Floats  # a size for each variable, so that solvers see numbers near 1
     n_good: int
     shape: Shape
     q: float
@@ -27,8 +27,7 @@ class Problem:
     def build(cls, x: Floats, good: Flags, shape: Shape, q: float) -> "Problem":
         """From a table of firms by scaled variables."""
         columns = np.ascontiguousarray(np.vstack([x[good], x[~good]]).T, dtype=float)
-        units = np.sqrt(np.mean(columns**2, axis=1))
-        units[units == 0] = 1.0
+        units = np.array([_unit(column) for column in columns])
         columns /= units[:, None]
         return cls(columns, units, int(good.sum()), shape, float(q))
 
@@ -66,6 +65,18 @@ class Problem:
             else:
                 gaps.append(np.abs(moments if size > 1 else moments.diagonal()))
         return float(max(gap.max() for gap in gaps))
+
+
+def usual_size(column: Floats) -> float:
+    """Nine in ten of the column's nonzero values are within this."""
+    sizes = np.abs(column[column != 0])
+    return float(np.quantile(sizes, 0.9)) if len(sizes) else 1.0
+
+
+def _unit(column: Floats) -> float:
+    """The root mean square, short of values so wild that the rest would vanish beside them."""
+    sizes = np.minimum(np.abs(column), 1000 * usual_size(column))
+    return float(np.sqrt(np.mean(sizes**2))) or 1.0
 
 
 def sample_rows(good: Flags, most: int, seed: int) -> Indices:

@@ -64,7 +64,7 @@ class _Bowl:
         theta = part.pack(solution.coefficients)
         margin = part.margin(theta)
         in_use = part.largest_terms(theta)
-        local = expand(part, theta / margin, in_use, solution.width, REACH)
+        local = expand(part, theta / margin, in_use, REACH, REACH)
         self._lowest = theta[in_use]
         self._inverse = margin * np.linalg.inv(local.hessian)
         first, second = (factor[in_use] for factor in terms.factors(len(part.variables)))

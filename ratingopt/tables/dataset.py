@@ -71,12 +71,7 @@ def read_dataset(path: Path, settings: Settings) -> Dataset:
     if not candidates:
         raise InputError(" ".join(["No column of numbers is left to use as a variable.", *notes]))
 
-    notes.insert(
-        0,
-        f"Firm: {firm.name}. Validation keeps each firm on one side."
-        if firm
-        else "No firm column was found. If a firm has several rows, name its column with --id.",
-    )
+    notes.insert(0, _firm_note(firm))
     if date:
         notes.insert(1, f"Date: {date.name}.")
     if unrated := np.flatnonzero(~target.rated).tolist():
@@ -91,6 +86,13 @@ def read_dataset(path: Path, settings: Settings) -> Dataset:
     ratios = pd.DataFrame({column.name: read.values for column, read in candidates.items()})
     source = f"{path.name}, sheet {table.sheet}" if table.sheet else path.name
     return Dataset(source, ratios, target, firm, date, notes)
+
+
+def _firm_note(firm: Column | None) -> str:
+    if firm and len(set(firm.cells)) < len(firm.cells):
+        return f"Firm: {firm.name}. Validation keeps each firm on one side."
+    found = f"Firm: {firm.name}, with one row each." if firm else "No firm column was found."
+    return f"{found} If a firm has several rows, name its column with --id."
 
 
 def _check_classes(target: Target) -> None:

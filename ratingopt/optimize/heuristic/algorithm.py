@@ -24,8 +24,8 @@ POOL_SURPLUS = 10
 # The variables are chosen on at most this many firms of each class. The refit sees all.
 SEARCH_FIRMS = 10_000
 RELAXATION_TOLERANCE = 5e-4
-# A refit that ends further than this from its own optimum has failed.
-FAILED_GAP = 0.01
+# A refit that may be further than this from its own least f has failed.
+FAILED_GAP = 0.005
 
 
 def fit_ha(problem: Problem, settings: Settings) -> Result:
@@ -78,7 +78,7 @@ def relax(problem: Problem, pool_size: int, solvers: Solvers) -> tuple[Solution,
 def refit(problem: Problem, variables: Indices, start: Solution, solvers: Solvers) -> Solution:
     """Step 3: the problem on the chosen variables."""
     centre = kernel.solve(problem, variables, start, rounds=400)
-    if relative_gap(centre.objective, centre.estimate) > FAILED_GAP:
+    if not centre.objective - centre.estimate <= FAILED_GAP:
         raise SolverError(
             "The fit did not converge. Values that span many orders of magnitude cause this; "
             "--scaling robust tames them."

@@ -20,10 +20,10 @@ from ratingopt.optimize.kernel.cone import into_cone
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import relative_gap
 
-# If the answer strays to where the loss model is wrong, the model is made stiffer by these.
-DAMPINGS = (0.0, 1.0, 1e2, 1e4)
+# If the solver stalls, or strays to where the loss model is wrong, the model is made stiffer by these.
+DAMPINGS = (0.0, 0.1, 10.0, 1e3, 1e5)
 # How far the true f of an answer may lie above that of the centre.
-LEEWAY = 2e-5
+LEEWAY = 1e-4
 # Interior-point solvers leave about this much, relatively, in place of a zero.
 DUST = 1e-6
 # Up to this many terms, all are unknowns. Beyond it, those that the kernel left at zero stay there.
@@ -39,49 +39,54 @@ def solve_convex(problem: Problem, centre: Solution, solvers: Solvers) -> Soluti
         part = Subproblem(problem, centre.used)
     start = part.pack(centre.coefficients)
     margin = part.margin(start)
-    free = np.arange(len(start)) if len(start) <= FEW_TERMS else part.largest_terms(start)
-    local = expand(part, start / margin, free, centre.width, reach=3 * centre.width)
 
     for damping in DAMPINGS:
-        damped = replace(local, hessian=local.hessian + damping * np.eye(len(free)))
-        loss = LossModel.around(damped, margin, np.eye(len(free)))
-        theta = _minimise(part, loss, free, start / margin, solvers)
-        theta[np.abs(theta) < DUST * np.abs(theta).max()] = 0
+        all_free = len(start) <= FEW_TERMS and not damping
+        free = np.arange(len(start)) if all_free else part.largest_terms(start)
+        local = expand(part, start / margin, free, centre.width, reach=3 * centre.width)
+        hessian = local.hessian + damping * max(1.0, local.hessian.max()) * np.eye(len(free))
+        loss = LossModel(replace(local, hessian=hessian), margin)
+        try:
+            theta = _minimise(part, loss, free, start / margin, solvers)
+        except SolverError:
+            if damping == DAMPINGS[-1]:
+                raise
+            continue
+        theta[np.abs(theta) < DUST * min(margin, np.abs(theta).max())] = 0
         theta = into_cone(theta, len(part.variables), problem.shape.cone)
         coefficients = part.unpack(theta).on(centre.variables)
         objective = problem.objective(coefficients)
         if objective < 1 and relative_gap(objective, centre.objective) <= LEEWAY:
             return replace(centre, coefficients=coefficients, objective=objective)
-    raise SolverError(f"{solvers.used[-1]} gave an answer that fails the check against the true objective.")
+    raise SolverError(f"The conic solver gave an answer that fails the check against the true objective.")
 
 
 def _minimise(part: Subproblem, loss: LossModel, free: Indices, centre: Floats, solvers: Solvers) -> Floats:
-    """minimise f, subject to cone * B positive semidefinite."""
+    """minimise f, subject to cone * B positive semidefinite. Only the `free` terms leave the centre."""
     problem = part.problem
-    unknowns, margin = cp.Variable(len(free)), cp.Variable()
+    step, margin = cp.Variable(len(free)), cp.Variable()
+    theta = margin * centre[free] + step
     held = centre.copy()
     held[free] = 0
 
-    t = part.weights[free] @ cp.abs(unknowns) + margin * (part.weights @ np.abs(held))
+    t = cp.norm1(cp.multiply(part.weights[free], theta)) + margin * (part.weights @ np.abs(held))
     constraints = [margin == 1] if problem.q == 0 else [margin >= 1 + abs(problem.q) * t]
     if problem.shape.cone:
         k = len(part.variables)
-        B = _matrix(unknowns, free, k)
-        if held.any():
-            B = B + margin * terms.unpack(held, k)
+        B = _matrix(step, free, k) + margin * terms.unpack(centre, k)
         constraints.append(problem.shape.cone * B >> 0)
-    solvers.solve(cp.Problem(cp.Minimize(loss.quadratic(unknowns, margin)), constraints))
+    solvers.solve(cp.Problem(cp.Minimize(loss.quadratic(step, margin)), constraints))
 
-    theta = held * margin.value
-    theta[free] = unknowns.value
-    return theta
+    answer = margin.value * centre
+    answer[free] += step.value
+    return answer
 
 
-def _matrix(unknowns: cp.Variable, free: Indices, k: int) -> cp.Expression:
-    """B from the free terms of theta. It is sparse to cvxpy, which lets solvers split the cone."""
+def _matrix(step: cp.Variable, free: Indices, k: int) -> cp.Expression:
+    """The step's part of B. It is sparse to cvxpy, which lets solvers split the cone."""
     first, second = (factor[free] for factor in terms.factors(k))
     own = np.flatnonzero(second < k)
     halves = np.where(first[own] == second[own], 0.5, 1 / terms.ROOT2)
     spread = sparse.csr_array((halves, (first[own] * k + second[own], own)), shape=(k * k, len(free)))
-    triangle = cp.reshape(spread @ unknowns, (k, k), order="C")
+    triangle = cp.reshape(spread @ step, (k, k), order="C")
     return triangle + triangle.T

@@ -14,35 +14,30 @@ import numpy as np
 from ratingopt.arrays import Floats
 from ratingopt.optimize.expansion import Expansion
 
-# Where the tangents touch y^2 / 2. Each doubling keeps the error within a ninth.
+# Where the tangents touch y^2 / 2. Doubling from one to the next keeps the error within a ninth.
 TANGENT_POINTS = np.outer([-1, 1], 0.0125 * 2.0 ** np.arange(7)).ravel()
 
 
 @dataclass(frozen=True, eq=False)
 class LossModel:
-    """f ~ slopes'v + |root v|^2 / 2, where v is the unknowns followed by the margin."""
+    local: Expansion
+    centre_margin: float
 
-    slopes: Floats
-    root: Floats
-
-    @classmethod
-    def around(cls, local: Expansion, margin: float, basis: Floats) -> "LossModel":
-        """For theta = basis @ unknowns."""
-        step = np.column_stack([basis, -local.centre])
-        slopes = local.gradient @ step
-        slopes[-1] += local.value
-        root = np.linalg.cholesky(local.hessian / margin).T @ step
-        return cls(slopes, np.linalg.qr(root).R)
-
-    def quadratic(self, unknowns: cp.Expression, margin: cp.Expression) -> cp.Expression:
-        v = cp.hstack([unknowns, margin])
-        return self.slopes @ v + cp.quad_form(v, self.root.T @ self.root, assume_PSD=True) / 2
+    def quadratic(self, s: cp.Expression, margin: cp.Expression) -> cp.Expression:
+        bend = cp.quad_form(s, self.local.hessian / self.centre_margin, assume_PSD=True)
+        return self._linear(s, margin) + bend / 2
 
     def piecewise_linear(
-        self, unknowns: cp.Expression, margin: cp.Expression
+        self, basis: Floats, unknowns: cp.Expression, margin: cp.Expression
     ) -> tuple[cp.Expression, list[cp.Constraint]]:
-        """Each square is replaced by its tangents, which keeps a mixed-integer program linear."""
+        """For theta = basis @ unknowns, with tangents in place of squares, so that a MILP stays linear."""
         v = cp.hstack([unknowns, margin])
-        y, half_square = cp.Variable(len(self.root)), cp.Variable(len(self.root), nonneg=True)
+        to_step = np.column_stack([basis, -self.local.centre])
+        # s'Hs as a sum of no more squares than there are unknowns.
+        root = np.linalg.qr(np.linalg.cholesky(self.local.hessian / self.centre_margin).T @ to_step).R
+        y, half_square = cp.Variable(len(root)), cp.Variable(len(root), nonneg=True)
         tangents = [half_square >= point * y - point**2 / 2 for point in TANGENT_POINTS]
-        return self.slopes @ v + cp.sum(half_square), [y == self.root @ v, *tangents]
+        return self._linear(to_step @ v, margin) + cp.sum(half_square), [y == root @ v, *tangents]
+
+    def _linear(self, s: cp.Expression, margin: cp.Expression) -> cp.Expression:
+        return margin * self.local.value + self.local.gradient @ s

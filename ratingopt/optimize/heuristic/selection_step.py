@@ -24,6 +24,7 @@ from ratingopt.optimize.worth import REACH, drop_costs
 DELTA = 2.0
 # The MILP is free to choose among this many of elimination's last drops and of its weakest keeps.
 CLOSE_CALLS = 4
+WIDTH = 0.1  # of the loss model's smoothing
 
 
 def choose_variables(problem: Problem, path: list[Solution], size: int, solvers: Solvers) -> Indices:
@@ -38,16 +39,18 @@ def choose_variables(problem: Problem, path: list[Solution], size: int, solvers:
 
     blocks = _Blocks.of(part, relaxed.coefficients, n)
     centre = part.pack(wide.coefficients)
-    loss = _loss_model(part, centre, blocks.basis)
+    centre_margin = part.margin(centre)
+    involved = np.flatnonzero(blocks.basis.any(axis=1) | (centre != 0))
+    loss = LossModel(expand(part, centre / centre_margin, involved, WIDTH, REACH), centre_margin)
     # A trust region for the loss model, not a proof: b and the margin get the same room as B^.
-    largest_b, largest_margin = DELTA * np.abs(centre).sum(), DELTA * part.margin(centre)
+    largest_b, largest_margin = DELTA * np.abs(centre).sum(), DELTA * centre_margin
 
     b, lam, margin = cp.Variable(k), cp.Variable(bounds=[0, DELTA]), cp.Variable(bounds=[1, largest_margin])
     z = cp.hstack([cp.Variable(n, boolean=True), 1.0])  # the last stands for all settled variables
     lam_zz = cp.Variable(len(blocks.first), nonneg=True)  # lambda * z_p * z_q for each block of B^
     z_p, z_q = z[blocks.first], z[blocks.second]
     t = part.weights[:k] @ cp.abs(b) + blocks.norms @ lam_zz
-    f, tangents = loss.piecewise_linear(cp.hstack([b, lam_zz]), margin)
+    f, tangents = loss.piecewise_linear(blocks.basis[involved], cp.hstack([b, lam_zz]), margin)
     constraints = [
         cp.sum(z[:n]) + len(settled) <= size,  # (13)
         cp.abs(b) <= largest_b * z[np.minimum(np.arange(k), n)],  # (14)
@@ -82,10 +85,3 @@ class _Blocks:
         blocks = hat[:, None] * ((first[:, None] == pairs[:, 0]) & (second[:, None] == pairs[:, 1]))
         basis = np.column_stack([np.eye(len(hat), k), blocks])
         return cls(pairs[:, 0], pairs[:, 1], basis, part.weights @ np.abs(blocks))
-
-
-def _loss_model(part: Subproblem, centre: Floats, basis: Floats) -> LossModel:
-    margin = part.margin(centre)
-    involved = np.flatnonzero(basis.any(axis=1) | (centre != 0))
-    local = expand(part, centre / margin, involved, width=0.1, reach=REACH)
-    return LossModel.around(local, margin, basis[involved])

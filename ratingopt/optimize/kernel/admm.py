@@ -19,6 +19,9 @@ from ratingopt.optimize.kernel.cone import outside_cone
 # Each round's subproblem need only shrink the residual this much: the next round goes on from it.
 REDUCTION = 0.04
 MOST_STEPS = 100
+# For solves that drag on, as degenerate ones do.
+CAREFUL_REDUCTION = 0.002
+MOST_CAREFUL_STEPS = 500
 # H on the terms left out of the dense block. It is stiff, so that they move in cautiously.
 STIFFNESS = 3.0
 
@@ -68,7 +71,13 @@ def curvature(metric: Metric, theta: Floats, centre: Floats) -> float:
 
 @compiled
 def minimise(
-    metric: Metric, centre: Floats, gradient: Floats, penalty: float, weights: Floats, normal: Floats
+    metric: Metric,
+    centre: Floats,
+    gradient: Floats,
+    penalty: float,
+    weights: Floats,
+    normal: Floats,
+    careful: bool,
 ) -> Target:
     """Iterate from `centre`, with `normal` as the first guess at the cone's multiplier."""
     d, rho, k, cone = len(centre), metric.rho, metric.k, metric.cone
@@ -84,7 +93,7 @@ def minimise(
     history = anderson.new_history(len(state))
     stored = d - d  # a literal zero would make numba compile `advance` twice
     goal = last = 0.0
-    for step in range(MOST_STEPS):
+    for step in range(MOST_CAREFUL_STEPS if careful else MOST_STEPS):
         normal = outside_cone(state[d:] if cone != 0 else state, k, cone)
         for a in range(d):
             clipped = min(max(state[a], -limits[a]), limits[a])
@@ -102,7 +111,7 @@ def minimise(
         for value in residual:
             length += value * value
         if step == 0:
-            goal = max(length * REDUCTION**2, 1e-30)
+            goal = max(length * (CAREFUL_REDUCTION if careful else REDUCTION) ** 2, 1e-30)
         if length <= goal:
             break
         if stored > 1 and length > 2 * last:

@@ -29,6 +29,7 @@ FIRST_WIDTH = 0.3
 LONGEST_REACH = 3.0
 HESSIAN_SAMPLE = 3  # firms of each class for each term
 MOST_DENSE_TERMS = 1200
+USUAL_ROUNDS = 18  # after these, each round is done with more care
 # Gaps are relative to f, but to no less than this: separable data drives f to zero.
 SMALLEST_SCALE = 0.01
 
@@ -64,10 +65,12 @@ def descend(
         best = sparse = theta = np.zeros(len(theta))
         objective, reach = 1.0, LONGEST_REACH
     bound, width, damping, progress = 0.0, FIRST_WIDTH, 3e-4, 1.0
+    typical_weight = _geometric_mean(weights)
     scores = scores_of(columns, theta)
     ranking = rank(scores, n_good, 1.0)
     loss = pair_loss(ranking, width)
 
+    done = 0
     while True:
         gradient = gradient_of(columns, loss.slopes, curved)
         steepest = _steepest(gradient, normal, weights)
@@ -80,11 +83,11 @@ def descend(
         allowed = tolerance * max(objective, SMALLEST_SCALE)
         # At q = 0 only an exactly zero gradient would prove anything.
         reached = bound if strength > 0 else estimate
-        if reached >= cutoff or objective - reached <= allowed or rounds == 0:
+        if reached >= cutoff or objective - reached <= allowed or done == rounds:
             return Outcome(best, normal, objective, min(bound, objective), estimate, width)
-        rounds -= 1
+        done += 1
 
-        penalty = strength * min(cutoff, objective * (1 - 0.6 * tolerance))
+        penalty = strength * max(0.0, min(cutoff, objective - 0.6 * allowed))
         blur = (pair_loss(ranking, 0.0).value - loss.tangent) / room
         bearable = 0.3 * max(allowed, objective - cutoff)
         if blur > bearable and progress < 9 * blur and (steepest < 2 * penalty or strength == 0):
@@ -94,12 +97,13 @@ def descend(
             gradient = gradient_of(columns, loss.slopes, curved)
 
         # The curvature that matters is that over the distance which scores are about to move.
-        terms = _dense_terms(sparse, gradient, normal, weights)
-        hessian = hessian_of(columns, ranking, terms, max(width, reach), HESSIAN_SAMPLE)
+        careful = done > USUAL_ROUNDS
+        terms = _dense_terms(sparse, gradient, normal, weights, 500 if careful else 30)
+        hessian = hessian_of(columns, ranking, terms, width, reach, HESSIAN_SAMPLE * (10 if careful else 1))
         # rho weighs multipliers against coefficients, and their ratio grows with k.
-        rho = 3 * (k if curved else np.sqrt(k)) * max(penalty * _mean(weights), 0.003 * objective)
+        rho = 3 * (k if curved else np.sqrt(k)) * max(penalty * typical_weight, 0.003 * objective)
         metric = admm.metric_of(hessian, terms, k, cone, rho, damping * objective)
-        target = admm.minimise(metric, theta, gradient, penalty, weights, normal)
+        target = admm.minimise(metric, theta, gradient, penalty, weights, normal, careful)
 
         progress = admm.curvature(metric, target.theta, theta)
         target_scores = scores_of(columns, target.theta)
@@ -153,8 +157,8 @@ def _line_search(
 
 
 @compiled
-def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floats) -> Indices:
-    """The terms in use, and those nearest to coming in."""
+def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floats, spare: int) -> Indices:
+    """The terms in use, and some `spare` of those nearest to coming in."""
     places = np.empty(len(sparse))
     in_use = 0
     for a in range(len(sparse)):
@@ -162,7 +166,7 @@ def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floa
         if sparse[a] != 0:
             in_use += 1
             places[a] = -1e100 * abs(sparse[a])
-    return np.argsort(places)[: min(int(1.3 * in_use) + 30, MOST_DENSE_TERMS)]
+    return np.argsort(places)[: min(int(1.3 * in_use) + spare, MOST_DENSE_TERMS)]
 
 
 # Plain loops from here on: each array expression would add to the first run's compile time.
@@ -188,18 +192,19 @@ def _norm(theta: Floats, weights: Floats) -> float:
 
 
 @compiled
-def _mean(values: Floats) -> float:
+def _geometric_mean(values: Floats) -> float:
     total = 0.0
     for value in values:
-        total += value
-    return total / len(values)
+        total += np.log(value)
+    return np.exp(total / len(values))
 
 
 @compiled
 def _spread(start: Floats, end: Floats) -> float:
     """How far scores move apart on average."""
-    shift = _mean(end) - _mean(start)
-    total = 0.0
+    shift = total = 0.0
+    for i in range(len(start)):
+        shift += (end[i] - start[i]) / len(start)
     for i in range(len(start)):
         total += abs(end[i] - start[i] - shift)
     return total / len(start)

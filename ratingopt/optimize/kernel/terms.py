@@ -88,7 +88,9 @@ def gradient_of(columns: Floats, slopes: Floats, curved: bool) -> Floats:
 
 
 @compiled
-def hessian_of(columns: Floats, ranking: Ranking, terms: Indices, width: float, sample: int) -> Floats:
+def hessian_of(
+    columns: Floats, ranking: Ranking, terms: Indices, width: float, reach: float, sample: int
+) -> Floats:
     """The smoothed loss's Hessian on some terms. On a long table, a sample stands in for all."""
     k, m = columns.shape
     leverage = np.zeros(m)
@@ -103,7 +105,7 @@ def hessian_of(columns: Floats, ranking: Ranking, terms: Indices, width: float, 
     features, pulls = block[0], block[1]
     _fill_features(columns, good_rows, terms, features[: len(good_rows)])
     _fill_features(columns, bad_rows, terms, features[len(good_rows) :])
-    pair_pulls(good, bad, features, width, pulls)
+    pair_pulls(good, bad, features, width, reach, pulls)
     hessian = np.dot(features.T, pulls)
     for a in range(len(terms)):
         for c in range(a):
