@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ratingopt.arrays import Indices
 from ratingopt.optimize import kernel
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.problem import Problem
@@ -15,16 +16,23 @@ ROUGH = 3e-3
 SKETCHY = 3e-2
 # The cone's projection is cubic in the number of variables, which is too dear beyond this.
 MOST_AT_ONCE = 128
-SCREEN_ROUNDS = 10
+# Nothing here needs a proof, so a solve that drags on is cut short.
+ROUNDS = 10
+
+
+def rough(
+    problem: Problem, variables: Indices, start: Solution | None = None, tolerance: float = SKETCHY
+) -> Solution:
+    return kernel.solve(problem, variables, start, tolerance=tolerance, rounds=ROUNDS)
 
 
 def screen(problem: Problem, size: int) -> Solution:
     """A pool of at most `size` variables out of many. Its bound holds for all of them."""
     if len(problem.variables) <= MOST_AT_ONCE or not problem.shape.curved:
         # Solving on all at once finds variables that help only together.
-        wide = kernel.solve(problem, problem.variables, tolerance=SKETCHY, rounds=SCREEN_ROUNDS)
+        wide = rough(problem, problem.variables)
     else:
-        wide = replace(grow(problem, Solution(), max(size, MOST_AT_ONCE // 2)), bound=0.0)
+        wide = replace(grow(problem, Solution(), size * 3 // 2), bound=0.0)
     return replace(shrink(problem, wide, size, SKETCHY), bound=wide.bound)
 
 
@@ -34,7 +42,7 @@ def grow(problem: Problem, solution: Solution, size: int) -> Solution:
         # A few at a time: the most promising are often near-copies of each other.
         batch = newcomers(problem, solution)[: max(4, size // 3)]
         before = solution
-        solution = kernel.solve(problem, np.append(solution.used, batch), solution, tolerance=SKETCHY)
+        solution = rough(problem, np.append(solution.used, batch), solution)
         if len(solution.used) >= size or solution.objective >= before.objective * (1 - ROUGH):
             return solution
 
@@ -47,7 +55,7 @@ def shrinking(problem: Problem, solution: Solution, size: int, tolerance: float)
         surplus = len(solution.used) - size
         count = max(1, surplus // 4) if tolerance < SKETCHY else (surplus + 1) // 2
         remaining = np.setdiff1d(solution.used, cheapest(problem, solution, count))
-        solution = kernel.solve(problem, remaining, solution, tolerance=tolerance)
+        solution = rough(problem, remaining, solution, tolerance)
         yield solution
 
 
@@ -59,6 +67,6 @@ def shrink(problem: Problem, solution: Solution, size: int, tolerance: float) ->
 def sketch(problem: Problem, start: Solution, size: int) -> Solution:
     """A quick model on at most `size` variables, good enough to compare settings by."""
     if size >= len(problem.variables):
-        return kernel.solve(problem, problem.variables, start, tolerance=SKETCHY)
-    resumed = kernel.solve(problem, start.used, start, tolerance=SKETCHY)
+        return rough(problem, problem.variables, start)
+    resumed = rough(problem, start.used, start)
     return shrink(problem, grow(problem, resumed, size + 4), size, SKETCHY)

@@ -9,7 +9,7 @@ from ratingopt.arrays import Indices
 from ratingopt.optimize import kernel
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.problem import Problem
-from ratingopt.optimize.stepwise import SKETCHY, shrink
+from ratingopt.optimize.stepwise import SKETCHY, rough, shrink
 from ratingopt.optimize.worth import drop_costs, newcomers
 
 
@@ -24,8 +24,8 @@ THOROUGH = Effort(tolerance=1e-4, newcomers=30, long_shots=20)
 
 # Some variables help only together, and no single swap finds them. Fresh starts do.
 MOST_RESTARTS = 14
-# Restarts times rows. Long tables get fewer restarts, which cost more there.
-RESTART_BUDGET = 20_000
+# Restarts times firms times terms: large problems get fewer restarts.
+RESTART_BUDGET = 1_600_000
 # The search ends early once this many restarts have led back to the best selection.
 CONFIRMATIONS = 5
 
@@ -39,13 +39,14 @@ def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, size
     best = min(map(search.descend, starts), key=lambda end: end.objective)
     random = np.random.default_rng(seed)
     confirmed = 0
-    for restart in range(min(MOST_RESTARTS, 2 + RESTART_BUDGET // problem.columns.shape[1])):
+    terms = size * (size + 3) // 2 if problem.shape.curved else size
+    for restart in range(min(MOST_RESTARTS, RESTART_BUDGET // (problem.columns.shape[1] * terms))):
         others = random.permutation(np.setdiff1d(relaxed.variables, best.used))
         near_bound = best.objective * (1 - QUICK.tolerance) <= relaxed.bound
         if confirmed == CONFIRMATIONS or near_bound or not len(others):
             break
         kept = random.permutation(best.used)[: 0 if restart % 2 else size // 2]
-        wide = kernel.solve(problem, np.append(kept, others[: size + 7 - len(kept)]), tolerance=SKETCHY)
+        wide = rough(problem, np.append(kept, others[: size + 7 - len(kept)]))
         end = search.descend(shrink(problem, wide, size, SKETCHY))
         if set(end.used) == set(best.used):
             confirmed += 1

@@ -28,7 +28,9 @@ FIRST_WIDTH = 0.3
 # From zero, every pair sits a whole margin from its hinge; this reach takes them all in.
 LONGEST_REACH = 3.0
 HESSIAN_SAMPLE = 3  # firms of each class for each term
-MOST_DENSE_TERMS = 1200
+# Terms in use beyond these get no curvature of their own, which slows the last digits.
+MOST_DENSE_TERMS = 2500
+MOST_DENSE_TERMS_IF_LOOSE = 600
 USUAL_ROUNDS = 18  # after these, each round is done with more care
 # Gaps are relative to f, but to no less than this: separable data drives f to zero.
 SMALLEST_SCALE = 0.01
@@ -70,6 +72,7 @@ def descend(
     ranking = rank(scores, n_good, 1.0)
     loss = pair_loss(ranking, width)
 
+    most_dense = MOST_DENSE_TERMS if tolerance < 0.02 else MOST_DENSE_TERMS_IF_LOOSE
     done = 0
     while True:
         gradient = gradient_of(columns, loss.slopes, curved)
@@ -98,7 +101,7 @@ def descend(
 
         # The curvature that matters is that over the distance which scores are about to move.
         careful = done > USUAL_ROUNDS
-        terms = _dense_terms(sparse, gradient, normal, weights, 500 if careful else 30)
+        terms = _dense_terms(sparse, gradient, normal, weights, 500 if careful else 30)[:most_dense]
         hessian = hessian_of(columns, ranking, terms, width, reach, HESSIAN_SAMPLE * (10 if careful else 1))
         # rho weighs multipliers against coefficients, and their ratio grows with k.
         rho = 3 * (k if curved else np.sqrt(k)) * max(penalty * typical_weight, 0.003 * objective)
@@ -166,7 +169,7 @@ def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floa
         if sparse[a] != 0:
             in_use += 1
             places[a] = -1e100 * abs(sparse[a])
-    return np.argsort(places)[: min(int(1.3 * in_use) + spare, MOST_DENSE_TERMS)]
+    return np.argsort(places)[: int(1.3 * in_use) + spare]
 
 
 # Plain loops from here on: each array expression would add to the first run's compile time.

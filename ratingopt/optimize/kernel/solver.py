@@ -10,6 +10,8 @@ from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.optimize.kernel import newton, terms
 from ratingopt.optimize.problem import Problem
 
+MOST_EXPANDED_TERMS = 1200
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -57,7 +59,7 @@ class Subproblem:
     def largest_terms(self, theta: Floats) -> Indices:
         """The terms in use, or as many of the largest as dense algebra can take."""
         largest = np.argsort(-np.abs(theta), kind="stable")
-        return np.sort(largest[: min(np.count_nonzero(theta), newton.MOST_DENSE_TERMS)])
+        return np.sort(largest[: min(np.count_nonzero(theta), MOST_EXPANDED_TERMS)])
 
     def margin(self, theta: Floats) -> float:
         """1 + |q| t."""
