@@ -18,8 +18,8 @@ SCALING_STEPS = (
 def write_model(book: Workbook, fit: Fit) -> None:
     model = fit.model
     names = model.variables
-    first_width = min(44, max(14, 3 + max(map(len, names))))
-    page = Page(book, "Model", [first_width] + [14] * max(len(SCALING_HEADINGS), len(names)))
+    first_width = min(44, max(14, 6 + max(map(len, names))))
+    page = Page(book, "Model", [first_width] + [17] * max(len(SCALING_HEADINGS), len(names)))
     page.sheet.hide_gridlines(2)
     page.sheet.set_landscape()
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import xlsxwriter
 
+# The indent keeps figures clear of the next column, and headings clear of a filter's button.
+RIGHT = {"align": "right", "indent": 2}
 STYLES: dict[str, dict[str, object]] = {
     "title": {"bold": True, "font_size": 15, "font_color": "#1F3864"},
     "section": {"bold": True, "font_size": 12, "font_color": "#1F3864"},
@@ -15,18 +17,16 @@ STYLES: dict[str, dict[str, object]] = {
         "font_color": "white",
         "bg_color": "#1F3864",
         "text_wrap": True,
-        "align": "right",
+        **RIGHT,
     },
     "label": {"bold": True},
     "text": {"align": "left"},
-    "aside": {"align": "left", "indent": 1},
     "prose": {"text_wrap": True, "align": "left"},
     "fact": {"num_format": "0.000", "align": "left"},
     "count": {"num_format": "#,##0", "align": "left"},
-    "whole": {"num_format": "0"},
-    "score": {"num_format": "0.0000;-0.0000;0"},
-    "number": {},
-    "share": {"num_format": "0%"},
+    "whole": {"num_format": "0", **RIGHT},
+    "score": {"num_format": "0.0000;-0.0000;0", **RIGHT},
+    "share": {"num_format": "0%", **RIGHT},
     "date": {"num_format": "yyyy-mm-dd", "align": "left"},
 }
 LINE_HEIGHT = 15  # points

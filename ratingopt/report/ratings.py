@@ -23,14 +23,14 @@ def write_ratings(book: Workbook, fit: Fit) -> None:
             for column in labels
         ),
         (
-            "Class",
+            "Given class",
             np.where(target.good, "good", np.where(target.rated, "bad", "not fitted")).tolist(),
             "text",
-            11,
+            14,
         ),
-        ("Score", fit.scores.tolist(), "score", 12),
-        ("Rank", pd.Series(fit.scores).rank(method="min", ascending=False).tolist(), "whole", 10),
-        ("Blank inputs", [", ".join(names[row]) if row.any() else None for row in blank], "aside", 44),
+        ("Score", fit.scores.tolist(), "score", 14),
+        ("Rank", pd.Series(fit.scores).rank(method="min", ascending=False).tolist(), "whole", 12),
+        ("Blank inputs", [", ".join(names[row]) if row.any() else None for row in blank], "text", 44),
     ]
     headings, cells, styles, widths = zip(*columns, strict=True)
 

@@ -11,11 +11,15 @@ from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ratingopt.errors import InputError
 
 Rows = Sequence[Sequence[object]]
+
+MOST_ROWS = 1_000_000
+MOST_COLUMNS = 1_000
+HEADER_SEARCH = 200  # rows
 
 WORKBOOKS = (".xlsx", ".xlsm")
 TEXT_FILES = (".csv", ".tsv", ".txt")
@@ -59,15 +63,20 @@ def _decode(path: Path, encoding: str | None) -> str:
 
 
 def _split(text: str) -> Rows:
-    def rows(source: str, separator: str) -> Iterator[list[str]]:
-        return csv.reader(io.StringIO(source, newline=""), delimiter=separator, skipinitialspace=True)
+    def rows(source: str, separator: str, strict: bool) -> Iterator[list[str]]:
+        lines = io.StringIO(source, newline="")
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    def evenness(separator: str) -> int:
-        """How many of the first rows split into the same number of cells."""
-        widths = Counter(len(row) for row in islice(rows(text[:100_000], separator), 200) if len(row) > 1)
-        return max(widths.values(), default=0)
+    def commonest_width(separator: str) -> tuple[int, int]:
+        """The width that most of the first rows split into, and how many do."""
+        first_rows = islice(rows(text[:100_000], separator, False), HEADER_SEARCH)
+        widths = Counter(len(row) for row in first_rows if len(row) > 1)
+        return widths.most_common(1)[0] if widths else (1, 0)
 
-    return list(rows(text, max(SEPARATORS, key=evenness)))
+    separator = max(SEPARATORS, key=lambda each: commonest_width(each)[1])
+    _check_size(text.count("\n"), commonest_width(separator)[0])
+    # Strict, or a quote left open would swallow the rows after it.
+    return list(rows(text, separator, True))
 
 
 def _read_workbook(path: Path, wanted: str | None) -> list[Sheet]:
@@ -79,7 +88,7 @@ def _read_workbook(path: Path, wanted: str | None) -> list[Sheet]:
             names = [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]
             if not names:
                 raise InputError(f"There is no sheet '{wanted}'. The sheets: {', '.join(book.sheet_names)}.")
-        grids = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names]
+        grids = [_cells(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names]
     with zipfile.ZipFile(path) as archive:
         parts = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
         suspect = any(UNCALCULATED.search(archive.read(part)) for part in parts)
@@ -87,6 +96,19 @@ def _read_workbook(path: Path, wanted: str | None) -> list[Sheet]:
         Sheet(name, rows, _uncalculated(path, name) if suspect else ())
         for name, rows in zip(names, grids, strict=True)
     ]
+
+
+def _cells(sheet: CalamineSheet) -> Rows:
+    _check_size(sheet.height, sheet.width)
+    return sheet.to_python(skip_empty_area=False)
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows > MOST_ROWS + HEADER_SEARCH or columns > MOST_COLUMNS:
+        raise InputError(
+            f"The table has {rows:,} rows and {columns:,} columns. "
+            f"The limit is {MOST_ROWS:,} by {MOST_COLUMNS:,}."
+        )
 
 
 def _uncalculated(path: Path, name: str) -> tuple[tuple[int, int], ...]:

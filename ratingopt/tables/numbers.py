@@ -1,15 +1,17 @@
 """Reading columns as numbers."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.errors import InputError
-from ratingopt.tables.cells import is_blank, number
+from ratingopt.tables.cells import is_blank, number, text_of
 from ratingopt.tables.table import Column
 
 MARKS = ("point", "comma")
+UNIT = re.compile(r"(?P<number>[-+\u2212]?\d[\d., ]*?) ?(?P<unit>[^\W\d_]+)")
 # Products of values, and sums of those, must stay finite.
 LARGEST = 1e50
 
@@ -30,15 +32,34 @@ class Numbers:
 
 def read_numbers(columns: list[Column], decimal: str) -> dict[Column, Numbers]:
     """With "auto", a column's own cells settle its decimal mark. If they cannot, the other columns do."""
+    return dict(zip(columns, _read_all(list(map(_without_unit, columns)), decimal), strict=True))
+
+
+def _without_unit(column: Column) -> Column:
+    """45 for "45 days", if every such cell has the same unit. Mixed units stay text."""
+    if not any(isinstance(cell, str) and UNIT.fullmatch(cell) for cell in column.cells[:100]):
+        return column
+    found = [UNIT.fullmatch(text_of(cell)) for cell in column.cells]
+    units = {match["unit"].casefold() for match in found if match}
+    bare = sum(not is_blank(cell) for cell, match in zip(column.cells, found, strict=True) if not match)
+    if len(units) > 1 or 10 * bare > len(found) - found.count(None):
+        return column
+    return replace(
+        column,
+        cells=[match["number"] if match else cell for cell, match in zip(column.cells, found, strict=True)],
+    )
+
+
+def _read_all(columns: list[Column], decimal: str) -> list[Numbers]:
     if decimal != "auto":
-        return {column: _read(column, decimal) for column in columns}
+        return [_read(column, decimal) for column in columns]
     marks = {column: _evident_mark(column) for column in columns}
     evident = set(marks.values()) - {None}
     usual = evident.pop() if len(evident) == 1 else None
-    return {
-        column: _read(column, settled) if (settled := mark or usual) else _read_either_way(column)
+    return [
+        _read(column, settled) if (settled := mark or usual) else _read_either_way(column)
         for column, mark in marks.items()
-    }
+    ]
 
 
 def _evident_mark(column: Column) -> str | None:

@@ -58,6 +58,8 @@ def why_not_a_variable(column: Column, read: Numbers, target: Target) -> str | N
         return "constant"
     if _holds_codes(column, read):
         return "a code or row number"
+    if not column.heading:
+        return "no heading"
     if _restates(values[known], target.levels[target.rated][known]):
         return "restates the target"
     return None
@@ -78,7 +80,10 @@ def _holds_dates(column: Column, read: Numbers) -> bool:
         return 2 * sum(map(is_date, cells)) > len(cells) or bool(words and words[-1] in PERIOD_WORDS)
     if not _is_whole(read):
         return False
-    years = read.known.min() >= 1950 and read.known.max() <= 2100
+    # As in 2024, 202403 and 20240331.
+    years = any(
+        1950 * unit <= read.known.min() <= read.known.max() < 2100 * unit for unit in (1, 100, 10_000)
+    )
     return bool(years or words[-1:] == ["date"] or (words and PERIOD_WORDS.issuperset(words)))
 
 

@@ -11,11 +11,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from ratingopt.errors import InputError
 from ratingopt.tables.cells import is_blank, is_value, plain, text_of
-from ratingopt.tables.files import Sheet, read_sheets
-
-MOST_ROWS = 1_000_000
-MOST_COLUMNS = 1_000
-HEADER_SEARCH = 200  # rows
+from ratingopt.tables.files import HEADER_SEARCH, Sheet, read_sheets
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +65,9 @@ def _header_row(sheet: Sheet) -> int | None:
     for place, cells in enumerate(top):
         if len(cells) < 2 or 2 * len(cells) <= widest:
             continue
-        values = sum(map(is_value, cells))
-        # Headings may hold a few numbers, such as years. A row of units is not the header.
-        if values == 0 or (header is None and 2 * values < len(cells)):
+        values = [text_of(cell) for cell in cells if is_value(cell)]
+        if not values or (header is None and (2 * len(values) < len(cells) or _counts_up(values))):
+            # A row of units has repeats, which the header above it has not.
             if header is None or len(set(cells)) >= len(set(top[header])):
                 header = place
         elif header is not None:
@@ -79,11 +75,15 @@ def _header_row(sheet: Sheet) -> int | None:
     return None
 
 
+def _counts_up(values: list[str]) -> bool:
+    """As years or column numbers do in a header."""
+    first = int(values[0]) if values[0].isdecimal() else 0
+    return len(values) > 1 and values == [str(first + step) for step in range(len(values))]
+
+
 def _table(sheet: Sheet, header: int) -> Table:
     headings = [" ".join(text_of(cell).split()) for cell in sheet.rows[header]]
     width = len(headings)
-    if len(sheet.rows) - header - 1 > MOST_ROWS or sum(map(bool, headings)) > MOST_COLUMNS:
-        raise InputError(f"The table is past the limit of {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns.")
     for row, place in sheet.uncalculated:
         if row >= header:
             raise InputError(

@@ -58,7 +58,7 @@ def solve_convex(problem: Problem, centre: Solution, solvers: Solvers) -> Soluti
         objective = problem.objective(coefficients)
         if objective < 1 and relative_gap(objective, centre.objective) <= LEEWAY:
             return replace(centre, coefficients=coefficients, objective=objective)
-    raise SolverError(f"The conic solver gave an answer that fails the check against the true objective.")
+    raise SolverError("The conic solver gave an answer that fails the check against the true objective.")
 
 
 def _minimise(part: Subproblem, loss: LossModel, free: Indices, centre: Floats, solvers: Solvers) -> Floats:

@@ -7,13 +7,12 @@
 Backward elimination settles the clear cases, and the MILP decides the close ones.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.model.classifier import Coefficients
 from ratingopt.optimize.expansion import expand
 from ratingopt.optimize.heuristic.loss_model import LossModel
 from ratingopt.optimize.heuristic.solvers import Solvers
@@ -24,64 +23,85 @@ from ratingopt.optimize.worth import REACH, drop_costs
 DELTA = 2.0
 # The MILP is free to choose among this many of elimination's last drops and of its weakest keeps.
 CLOSE_CALLS = 4
+# While the true f is this much worse than the loss model promised, the model is centred afresh.
+MISJUDGEMENT = 0.05
+MOST_ROUNDS = 3
 WIDTH = 0.1  # of the loss model's smoothing
+
+
+class _Answer(NamedTuple):
+    variables: Indices
+    theta: Floats
+    objective: float  # the true f
+    promised: float  # f by the loss model
 
 
 def choose_variables(problem: Problem, path: list[Solution], size: int, solvers: Solvers) -> Indices:
     """`path` runs from Step 1's solution through backward elimination to at most `size` variables."""
-    relaxed, start = path[0], path[-1]
+    relaxed, narrow = path[0], path[-1]
     wide = next(step for step in path if len(step.used) <= size + CLOSE_CALLS)
-    strongest = start.used[np.argsort(-drop_costs(problem, start), kind="stable")]
+    strongest = narrow.used[np.argsort(-drop_costs(problem, narrow), kind="stable")]
     settled = strongest[: max(0, size - CLOSE_CALLS)]
-    undecided = np.setdiff1d(np.union1d(wide.used, start.used), settled)
+    undecided = np.setdiff1d(wide.used, settled)
     part = Subproblem(problem, np.concatenate([undecided, settled]))
-    k, n = len(part.variables), len(undecided)
-
-    blocks = _Blocks.of(part, relaxed.coefficients, n)
     centre = part.pack(wide.coefficients)
-    centre_margin = part.margin(centre)
-    involved = np.flatnonzero(blocks.basis.any(axis=1) | (centre != 0))
-    loss = LossModel(expand(part, centre / centre_margin, involved, WIDTH, REACH), centre_margin)
-    # A trust region for the loss model, not a proof: b and the margin get the same room as B^.
-    largest_b, largest_margin = DELTA * np.abs(centre).sum(), DELTA * centre_margin
+    milp = _Milp(part, part.pack(relaxed.coefficients), len(undecided), size, centre)
 
-    b, lam, margin = cp.Variable(k), cp.Variable(bounds=[0, DELTA]), cp.Variable(bounds=[1, largest_margin])
-    z = cp.hstack([cp.Variable(n, boolean=True), 1.0])  # the last stands for all settled variables
-    lam_zz = cp.Variable(len(blocks.first), nonneg=True)  # lambda * z_p * z_q for each block of B^
-    z_p, z_q = z[blocks.first], z[blocks.second]
-    t = part.weights[:k] @ cp.abs(b) + blocks.norms @ lam_zz
-    f, tangents = loss.piecewise_linear(blocks.basis[involved], cp.hstack([b, lam_zz]), margin)
-    constraints = [
-        cp.sum(z[:n]) + len(settled) <= size,  # (13)
-        cp.abs(b) <= largest_b * z[np.minimum(np.arange(k), n)],  # (14)
-        lam_zz <= DELTA * z_p,
-        lam_zz <= DELTA * z_q,
-        lam_zz <= lam,
-        lam_zz >= lam - DELTA * (2 - z_p - z_q),
-        margin >= 1 + abs(problem.q) * t,
-    ]
-    solvers.solve(cp.Problem(cp.Minimize(f), constraints + tangents))
-    return np.concatenate([undecided[np.asarray(z.value)[:n] > 0.5], settled])
+    answers = []
+    for _ in range(MOST_ROUNDS):
+        answers.append(milp.solve(centre, solvers))
+        best = min(answers, key=lambda answer: answer.objective)
+        if best.objective <= answers[-1].promised * (1 + MISJUDGEMENT):
+            break
+        centre = answers[-1].theta
+    return best.variables
 
 
-@dataclass(frozen=True, eq=False)
-class _Blocks:
-    """B^ cut into the parts that the same two z switch on. The first block needs none."""
+class _Milp:
+    """The first `n` variables are undecided, with a z each. The settled ones share z = 1."""
 
-    first: Indices
-    second: Indices
-    basis: Floats  # theta = basis @ (b, then each block's multiple)
-    norms: Floats  # each block's part of t
+    def __init__(self, part: Subproblem, hat: Floats, n: int, size: int, typical: Floats) -> None:
+        k = len(part.variables)
+        switches, blocks = _blocks(hat, k, n)
+        # A trust region for the loss model, not a proof: b and the margin get the same room as B^.
+        largest_b, largest_margin = DELTA * np.abs(typical).sum(), DELTA * part.margin(typical)
 
-    @classmethod
-    def of(cls, part: Subproblem, relaxed: Coefficients, n_undecided: int) -> "_Blocks":
-        k, n = len(part.variables), n_undecided
-        hat = part.pack(relaxed)
-        hat[:k] = 0
-        first, second = (np.minimum(factor[: len(hat)], n) for factor in terms.factors(k))
-        pairs = np.array(
-            [(n, n), *sorted(set(zip(first[hat != 0], second[hat != 0], strict=True)) - {(n, n)})]
+        b, lam = cp.Variable(k), cp.Variable(bounds=[0, DELTA])
+        z = cp.hstack([cp.Variable(n, boolean=True), 1.0])[np.minimum(np.arange(k + 1), n)]
+        lam_zz = cp.Variable(len(switches), nonneg=True)  # lambda * z_p * z_q for each block of B^
+        z_p, z_q = z[switches[:, 0]], z[switches[:, 1]]
+        margin = cp.Variable(bounds=[1, largest_margin])
+        t = part.weights[:k] @ cp.abs(b) + (part.weights @ np.abs(blocks)) @ lam_zz
+        self._constraints = [
+            cp.sum(z[:k]) <= size,  # (13)
+            cp.abs(b) <= largest_b * z[:k],  # (14)
+            lam_zz <= DELTA * z_p,
+            lam_zz <= DELTA * z_q,
+            lam_zz <= lam,
+            lam_zz >= lam - DELTA * (2 - z_p - z_q),
+            margin >= 1 + abs(part.problem.q) * t,
+        ]
+        self._part, self._z, self._margin = part, z[:k], margin
+        # theta = basis @ unknowns
+        self._basis, self._unknowns = np.column_stack([np.eye(len(hat), k), blocks]), cp.hstack([b, lam_zz])
+
+    def solve(self, centre: Floats, solvers: Solvers) -> _Answer:
+        """With the loss model centred at `centre`."""
+        part, margin = self._part, self._part.margin(centre)
+        involved = np.flatnonzero(self._basis.any(axis=1) | (centre != 0))
+        loss = LossModel(expand(part, centre / margin, involved, WIDTH, REACH), margin)
+        f, tangents = loss.piecewise_linear(self._basis[involved], self._unknowns, self._margin)
+        solvers.solve(cp.Problem(cp.Minimize(f), self._constraints + tangents))
+        theta = self._basis @ self._unknowns.value
+        return _Answer(
+            part.variables[self._z.value > 0.5], theta, part.problem.objective(part.unpack(theta)), f.value
         )
-        blocks = hat[:, None] * ((first[:, None] == pairs[:, 0]) & (second[:, None] == pairs[:, 1]))
-        basis = np.column_stack([np.eye(len(hat), k), blocks])
-        return cls(pairs[:, 0], pairs[:, 1], basis, part.weights @ np.abs(blocks))
+
+
+def _blocks(hat: Floats, k: int, n: int) -> tuple[Indices, Floats]:
+    """B^ cut into the parts that the same two z switch on: each pair of z, and its part as a column."""
+    switches = np.minimum(np.column_stack(terms.factors(k))[: len(hat)], n)
+    entries = np.where(np.arange(len(hat)) < k, 0, hat)
+    # The settled variables' block stands even if it is empty, so that there is always one.
+    pairs = np.unique(np.vstack([switches[entries != 0], [n, n]]), axis=0)
+    return pairs, entries[:, None] * (switches[:, None] == pairs).all(axis=2)

@@ -14,7 +14,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     cp.SCS: {"eps": 1e-6, "max_iters": 5000},
     # The tree is small, and these heuristics would take longer than the tree.
     cp.HIGHS: {
-        "threads": 1,
+        "parallel": "off",  # "threads" would fail once anything else in the process had run HiGHS
         "mip_max_nodes": NODE_BUDGET,
         "mip_rel_gap": 1e-4,
         "mip_heuristic_effort": 0.0,
