@@ -1,0 +1,61 @@
+"""What the benchmarks share: timing one fit, and judging figures against targets."""
+
+import argparse
+import time
+from pathlib import Path
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from ratingopt.arrays import Flags, Floats
+from ratingopt.model.classifier import Shape
+from ratingopt.optimize import kernel
+from ratingopt.optimize.heuristic import fit_ha
+from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.result import Result
+from ratingopt.settings import Settings
+
+# The public tables, and the options that each needs.
+TABLES = {
+    "corporate_rating.csv": {},
+    "watch_flags.csv": {},
+    "polish_5year.csv": {"target": "bankrupt", "good": "0"},
+    "india_fit.xlsx": {"target": "Default", "good": "0"},
+    "card_default.xlsx": {"target": "default payment next month", "good": "0"},
+}
+
+
+def command_line(about: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("data", type=Path, help="the folder of public tables; see docs/benchmarks.md")
+    return parser
+
+
+def timed_fit(
+    x: Floats, good: Flags, shape: Shape, q: float, size: int, polish: bool = True
+) -> tuple[Result, float]:
+    kernel.warm_up()
+    with threadpool_limits(1):
+        started = time.perf_counter()
+        result = fit_ha(Problem.build(x, good, shape, q), Settings(max_variables=size, polish=polish))
+        return result, time.perf_counter() - started
+
+
+def paper_size(data: Path) -> tuple[Floats, Flags]:
+    table = pd.read_csv(data / "paper_size.csv")
+    return table.drop(columns="good").to_numpy(), table["good"].to_numpy() == 1
+
+
+def summarise(name: str, errors: "pd.Series[float]", seconds: "pd.Series[float]") -> None:
+    print(
+        f"{name}: {(errors <= 0.001).sum()} of {len(errors)} within 0.1%, "
+        f"{(errors <= 0.005).sum()} within 0.5%, worst {errors.max():+.3%}, best {errors.min():+.3%}; "
+        f"median {seconds.median():.2f} s, worst {seconds.max():.2f} s"
+    )
+
+
+def judge(targets: dict[str, bool]) -> int:
+    """The exit status: 1 if a target was missed."""
+    for target, met in targets.items():
+        print("met:   " if met else "MISSED:", target)
+    return int(not all(targets.values()))

@@ -1,0 +1,40 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ratingopt.errors import InputError
+from ratingopt.model.saved import load_model, to_json
+
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model_v1.json"
+
+
+def test_a_version_1_model_scores_as_worked_by_hand():
+    # Debt 99 is clipped to 7, so u = 3, y = 2 and x = 2. Debt 1 gives x = -2. A blank margin is 0.5.
+    firms = pd.DataFrame({"Margin": [1.0, np.nan], "Other": ["a", "b"], "Debt": [99.0, 1.0]})
+    np.testing.assert_allclose(load_model(VERSION_1).scores(firms), [-2.0, 0.25])
+
+
+def test_saving_loses_nothing():
+    assert json.loads(to_json(load_model(VERSION_1))) == json.loads(VERSION_1.read_text())
+
+
+def test_a_missing_column_is_named():
+    with pytest.raises(InputError, match="Margin"):
+        load_model(VERSION_1).scores(pd.DataFrame({"Debt": [1.0]}))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "Upgrade"),
+        ("[-1.0, 2.0]", "[1]", "cannot be opened"),
+        ("{", "", "cannot"),
+    ],
+)
+def test_a_newer_or_damaged_model_is_refused(tmp_path, old, new, message):
+    (tmp_path / "model.json").write_text(VERSION_1.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "model.json")

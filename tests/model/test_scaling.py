@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.preprocessing import PowerTransformer
+
+from ratingopt.model.scaling import fit_scalings, scale
+
+
+def ratios(seed=0):
+    random = np.random.default_rng(seed)
+    return np.column_stack(
+        [random.lognormal(size=400), random.standard_t(2, 400), -random.gamma(2, size=400)]
+    )
+
+
+def test_yeo_johnson_is_scikit_learns():
+    train, new = ratios(), ratios(1)
+    expected = PowerTransformer().fit(train).transform(new)
+    np.testing.assert_allclose(scale(new, fit_scalings(train, "yeo-johnson")), expected, atol=1e-5)
+
+
+def test_robust_scaling_clips_centres_and_then_applies_yeo_johnson():
+    train = ratios()
+    clipped = np.clip(train, *np.quantile(train, [0.025, 0.975], axis=0))
+    expected = PowerTransformer().fit_transform(
+        (clipped - np.median(train, axis=0)) / stats.iqr(train, axis=0)
+    )
+    np.testing.assert_allclose(scale(train, fit_scalings(train, "robust")), expected, atol=3e-3)
+
+
+def test_an_absurd_ratio_scales_like_the_edge_of_the_training_range():
+    scalings = fit_scalings(ratios(), "robust")
+    assert np.array_equal(scale(np.full((1, 3), 1e12), scalings), scale(ratios().max(axis=0)[None], scalings))
+
+
+@pytest.mark.parametrize("method", ["robust", "yeo-johnson", "none"])
+def test_a_blank_is_the_training_median_and_zero_is_not_blank(method):
+    train = np.array([[1.0], [2], [np.nan], [3], [4], [50]])
+    blank, median, zero = scale(np.array([[np.nan], [3], [0]]), fit_scalings(train, method))[:, 0]
+    assert blank == median != zero
+
+
+def test_a_rare_flag_survives_clipping():
+    flag = (np.arange(500) < 3).astype(float)[:, None]
+    assert len(np.unique(scale(flag, fit_scalings(flag, "robust")))) == 2
+
+
+@pytest.mark.parametrize("method", ["robust", "yeo-johnson"])
+def test_constant_and_empty_columns_stay_finite(method):
+    train = np.column_stack([np.full(20, 7.0), np.full(20, np.nan)])
+    assert np.isfinite(scale(train, fit_scalings(train, method))).all()
