@@ -10,8 +10,8 @@ from benchmarks.common import command_line, judge, paper_size, timed_fit
 from benchmarks.plain import select_plain, solve_plain
 from ratingopt.model.classifier import Shape
 
-# An easy, a middling and the slowest cell.
-CELLS = [(Shape.BAD_INSIDE, -0.3, 5), (Shape.GOOD_INSIDE, -0.15, 10), (Shape.GOOD_INSIDE, -0.05, 15)]
+# An easy cell, a middling one, and the one on which our fit is slowest.
+CELLS = [(Shape.BAD_INSIDE, -0.3, 5), (Shape.GOOD_INSIDE, -0.15, 10), (Shape.BAD_INSIDE, -0.05, 15)]
 
 
 def plain_ha(data: Path, shape: Shape, q: float, size: int, pipe: Connection) -> None:

@@ -87,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
     setting("--gap", "the relative gap within which a model is called optimal", type=float, metavar="X")
     setting("--folds", "validation folds; 0 skips the validation", type=int, metavar="N")
     setting("--seed", "for folds and restarts", type=int, metavar="N")
-    setting("--jobs", "folds fitted at once (default: all cores)", type=int, metavar="N")
+    setting("--jobs", "cores to use (default: all cores)", type=int, metavar="N")
     return parser
 
 

@@ -1,9 +1,11 @@
 """Local search over selections: swap one variable at a time, from several starts."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from ratingopt.arrays import Indices
 from ratingopt.optimize import kernel
@@ -11,56 +13,77 @@ from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.stepwise import SKETCHY, rough, shrink
 from ratingopt.optimize.worth import drop_costs, newcomers
+from ratingopt.settings import Settings
 
 
 class Effort(NamedTuple):
     tolerance: float  # also the least relative gain that counts
     newcomers: int  # tried in one pass
+    rounds: int  # of the kernel, to see what a newcomer adds
     long_shots: int  # swaps solved in one pass although their estimates show no gain
 
 
-QUICK = Effort(tolerance=2e-3, newcomers=15, long_shots=5)
-THOROUGH = Effort(tolerance=1e-4, newcomers=30, long_shots=20)
+QUICK = Effort(tolerance=2e-3, newcomers=15, rounds=2, long_shots=5)
+THOROUGH = Effort(tolerance=1e-4, newcomers=30, rounds=4, long_shots=20)
 
-# Some variables help only together, and no single swap finds them. Fresh starts do.
-MOST_RESTARTS = 14
-# Restarts times firms times terms: large problems get fewer restarts.
-RESTART_BUDGET = 1_600_000
-# The search ends early once this many restarts have led back to the best selection.
-CONFIRMATIONS = 5
+# Some variables help only together, and no single swap finds them. Fresh starts do. They run in
+# lanes that share nothing, so that the result is the same on one core or on several.
+LANES = 2
+MOST_RESTARTS = 7  # in each lane
+# A lane's restarts times the cost of one: large problems get fewer.
+RESTART_BUDGET = 1_000_000
+# A lane ends early once this many restarts have led back to its best selection.
+CONFIRMATIONS = 3
+SURPLUS = 7  # variables that a restart draws beyond S, for elimination to choose among
 
 
-def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, size: int, seed: int) -> Solution:
-    """The best model on at most `size` variables that swaps reach, from `starts` and from restarts.
+def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, settings: Settings) -> Solution:
+    """The best model on at most S variables that swaps reach, from `starts` and from restarts.
 
     `relaxed` is the solution without selection. Restarts draw on its variables.
     """
+    size = settings.max_variables
     search = _Search(problem, size, QUICK)
-    best = min(map(search.descend, starts), key=lambda end: end.objective)
-    random = np.random.default_rng(seed)
-    confirmed = 0
-    terms = size * (size + 3) // 2 if problem.shape.curved else size
-    for restart in range(min(MOST_RESTARTS, RESTART_BUDGET // (problem.columns.shape[1] * terms))):
-        others = random.permutation(np.setdiff1d(relaxed.variables, best.used))
-        near_bound = best.objective * (1 - QUICK.tolerance) <= relaxed.bound
-        if confirmed == CONFIRMATIONS or near_bound or not len(others):
-            break
-        kept = random.permutation(best.used)[: 0 if restart % 2 else size // 2]
-        wide = rough(problem, np.append(kept, others[: size + 7 - len(kept)]))
-        end = search.descend(shrink(problem, wide, size, SKETCHY))
-        if set(end.used) == set(best.used):
-            confirmed += 1
-        elif end.objective < best.objective:
-            best, confirmed = end, 0
+    best = _best(map(search.descend, starts))
+    if best.objective * (1 - QUICK.tolerance) > relaxed.bound:
+        lanes = (
+            delayed(replace(search, ends=dict(search.ends)).restart)(best, relaxed.variables, random)
+            for random in np.random.default_rng(settings.seed).spawn(LANES)
+        )
+        best = _best(Parallel(settings.jobs, prefer="threads")(lanes))
     return _Search(problem, size, THOROUGH).descend(best)
 
 
+def _best(solutions: Iterable[Solution]) -> Solution:
+    return min(solutions, key=lambda solution: solution.objective)
+
+
+@dataclass(frozen=True)
 class _Search:
-    def __init__(self, problem: Problem, size: int, effort: Effort) -> None:
-        self.problem = problem
-        self.size = size
-        self.effort = effort
-        self.ends: dict[frozenset[int], Solution] = {}  # where the descent from each selection led
+    problem: Problem
+    size: int
+    effort: Effort
+    # Where the descent from each selection led.
+    ends: dict[frozenset[int], Solution] = field(default_factory=dict)
+
+    def restart(self, best: Solution, pool: Indices, random: np.random.Generator) -> Solution:
+        """Descend from random selections, which by turns keep half of the best and none of it."""
+        problem, size = self.problem, self.size
+        terms = size * (size + 3) // 2 if problem.shape.curved else size
+        cost = terms * (problem.columns.shape[1] + 15 * terms)
+        confirmed = 0
+        for turn in range(min(MOST_RESTARTS, RESTART_BUDGET // cost)):
+            others = random.permutation(np.setdiff1d(pool, best.used))
+            if confirmed == CONFIRMATIONS or not len(others):
+                break
+            kept = random.permutation(best.used)[: 0 if turn % 2 else size // 2]
+            wide = rough(problem, np.append(kept, others[: size + SURPLUS - len(kept)]))
+            end = self.descend(shrink(problem, wide, size, SKETCHY))
+            if set(end.used) == set(best.used):
+                confirmed += 1
+            elif end.objective < best.objective:
+                best, confirmed = end, 0
+        return best
 
     def descend(self, start: Solution) -> Solution:
         """Swap until no swap helps."""
@@ -95,7 +118,9 @@ class _Search:
         long_shots = []
         for new in newcomers(self.problem, current)[: self.effort.newcomers]:
             variables = np.append(current.used, new)
-            wide = kernel.solve(self.problem, variables, current, cutoff=cutoff, tolerance=1e-2)
+            wide = kernel.solve(
+                self.problem, variables, current, cutoff=cutoff, tolerance=1e-2, rounds=self.effort.rounds
+            )
             # A newcomer that cannot help when added cannot help when swapped in.
             if wide.bound < cutoff:
                 swaps = sorted(self._ways_back(wide), key=lambda swap: swap[0])

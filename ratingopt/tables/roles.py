@@ -17,7 +17,9 @@ FIRM_WORDS = frozenset(
     | {"symbol", "ticker", "isin", "cusip", "lei", "cik", "gvkey", "permno"}
 )
 LABEL_WORDS = frozenset({"id", "code", "name", "no", "nr", "num", "number", "key"})
-CODE_WORDS = FIRM_WORDS | LABEL_WORDS | {"row", "index", "sic", "naics", "nace", "gics", "zip", "postcode"}
+GROUP_CODES = frozenset({"sic", "naics", "nace", "gics", "zip", "postcode"})
+GROUP_WORDS = GROUP_CODES | {"sector", "industry", "country", "region", "state", "city", "agency", "analyst"}
+CODE_WORDS = FIRM_WORDS | LABEL_WORDS | GROUP_CODES | {"row"}
 PERIOD_WORDS = frozenset({"date", "year", "fy", "fyear", "period", "quarter", "month"})
 # Fewer distinct labels than this are a sector or a country, unless the heading says otherwise.
 FEWEST_FIRMS = 30
@@ -39,7 +41,7 @@ def find_firm(numbers: Mapping[Column, Numbers]) -> Column | None:
         subject = [word for word in words if word not in LABEL_WORDS]
         named = bool(subject) and subject[-1] in FIRM_WORDS
         many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
-        if 2 * len(labels) > len(column.cells) and (named or many):
+        if 2 * len(labels) > len(column.cells) and (named or (many and GROUP_WORDS.isdisjoint(words))):
             repeats = distinct < len(labels)
             ranked.append(((repeats and (named or not subject), named, repeats, distinct), column))
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None

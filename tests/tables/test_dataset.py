@@ -112,6 +112,11 @@ def test_a_firm_with_repeats_is_preferred_to_a_row_id(read, table):
     assert read(table).firm.name == "Name"
 
 
+def test_an_industry_is_not_taken_for_the_firm(read, table):
+    table = table.rename(columns={"Firm": "Industry"}).assign(Name=[f"Firm {n}" for n in range(200)])
+    assert read(table).firm.name == "Name"
+
+
 def test_options_match_columns_whatever_their_case_and_spacing(read, table):
     dataset = read(table, target="RATING", id="sector", exclude=("operating_margin",), cutoff="a-")
     assert "Operating margin" not in dataset.ratios

@@ -60,7 +60,7 @@ def _select(problem: Problem, settings: Settings, solvers: Solvers) -> tuple[Sol
         chosen = kernel.solve(problem, choose_variables(problem, path, size, solvers), path[-1])
     if settings.polish:
         log.info("Trying swaps")
-        chosen = swaps.polish(problem, [chosen, path[-1]], relaxed, size, settings.seed)
+        chosen = swaps.polish(problem, [chosen, path[-1]], relaxed, settings)
     return chosen, bound
 
 

@@ -35,6 +35,7 @@ class LossModel:
         to_step = np.column_stack([basis, -self.local.centre])
         # s'Hs as a sum of no more squares than there are unknowns.
         root = np.linalg.qr(np.linalg.cholesky(self.local.hessian / self.centre_margin).T @ to_step).R
+        root[np.abs(root) < 1e-6 * np.abs(root).max()] = 0  # rounding noise can make the simplex cycle
         y, half_square = cp.Variable(len(root)), cp.Variable(len(root), nonneg=True)
         tangents = [half_square >= point * y - point**2 / 2 for point in TANGENT_POINTS]
         return self._linear(to_step @ v, margin) + cp.sum(half_square), [y == root @ v, *tangents]
