@@ -46,7 +46,7 @@ def main() -> int:
     parser = command_line(__doc__)
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--each", type=int, default=12, help="instances from each table")
-    parser.add_argument("--cap", type=float, default=20, help="seconds for each branch and bound")
+    parser.add_argument("--cap", type=float, default=8, help="seconds for each branch and bound")
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
     lines = []

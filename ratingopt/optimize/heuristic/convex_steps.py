@@ -83,7 +83,7 @@ def _minimise(part: Subproblem, loss: LossModel, free: Indices, centre: Floats, 
 
 
 def _matrix(step: cp.Variable, free: Indices, k: int) -> cp.Expression:
-    """The step's part of B. It is sparse to cvxpy, which lets solvers split the cone."""
+    """The step's part of B."""
     first, second = (factor[free] for factor in terms.factors(k))
     own = np.flatnonzero(second < k)
     halves = np.where(first[own] == second[own], 0.5, 1 / terms.ROOT2)

@@ -10,7 +10,8 @@ from ratingopt.errors import InputError, SolverError
 # Limits are counts and solvers get one thread, so that a result never depends on machine load.
 NODE_BUDGET = 2000
 OPTIONS: dict[str, dict[str, Any]] = {
-    cp.CLARABEL: {"direct_solve_method": "faer", "max_threads": 1},
+    # On some sparse B, Clarabel 0.11's chordal decomposition loops until memory runs out.
+    cp.CLARABEL: {"direct_solve_method": "faer", "max_threads": 1, "chordal_decomposition_enable": False},
     cp.SCS: {"eps": 1e-6, "max_iters": 5000},
     # The tree is small, and these heuristics would take longer than the tree.
     cp.HIGHS: {
