@@ -79,8 +79,7 @@ def refit(problem: Problem, variables: Indices, start: Solution, solvers: Solver
     """Step 3: the problem on the chosen variables."""
     centre = kernel.solve(problem, variables, start, rounds=400)
     if not centre.objective - centre.estimate <= FAILED_GAP:
-        raise SolverError(
-            "The fit did not converge. Values that span many orders of magnitude cause this; "
-            "--scaling robust tames them."
-        )
+        # At q = 0 nothing holds the coefficients in, and the optimum may lie at infinity.
+        remedy = "a q below zero" if problem.q == 0 else "--scaling robust, or a q further from zero"
+        raise SolverError(f"The fit did not converge. Try {remedy}.")
     return solve_convex(problem, centre, solvers)
