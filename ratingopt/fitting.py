@@ -8,12 +8,12 @@ from threadpoolctl import threadpool_limits
 
 from ratingopt.arrays import Floats
 from ratingopt.errors import InputError, SolverError, ZeroModelError
+from ratingopt.jit import CompileNotice
 from ratingopt.model.classifier import Shape
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import fit_scalings, scale
 from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import fit_ha, require_solver
-from ratingopt.optimize.jit import CompileNotice
 from ratingopt.optimize.problem import Problem, usual_size
 from ratingopt.optimize.result import Result
 from ratingopt.settings import Settings

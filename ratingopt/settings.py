@@ -9,7 +9,7 @@ CHOICES = {
     "classifier": ("auto", "linear", "quadratic", "ellipsoidal"),
     "inside": ("auto", "good", "bad"),
     "scaling": ("robust", "yeo-johnson", "none"),
-    "method": ("ha",),
+    "method": ("ha", "exact", "cpa"),
     "solver": ("free", "mosek"),
     "decimal": ("auto", "point", "comma"),
 }
@@ -39,6 +39,7 @@ class Settings:
     polish: bool = True
     solver: str = "free"
     gap: float = 0.001
+    time_limit: float = 600
     folds: int = 5
     seed: int = 0
     jobs: int = -1  # all cores
@@ -61,6 +62,7 @@ class Settings:
             "--cutoff is for ratings and --good is for a two-valued target. Give only one.",
         )
         _require(0 <= self.gap < 1, f"--gap must be at least 0 and below 1, not {self.gap}.")
+        _require(self.time_limit > 0, f"--time-limit must be above 0 seconds, not {self.time_limit}.")
         _require(self.folds == 0 or self.folds >= 2, f"--folds must be 0, or at least 2, not {self.folds}.")
         _require(0 <= self.seed < 2**32, f"--seed must be between 0 and {2**32 - 1}, not {self.seed}.")
         _require(self.jobs >= 1 or self.jobs == -1, f"--jobs must be at least 1, not {self.jobs}.")

@@ -1,64 +1,49 @@
-"""The commands and their options. Defaults live in Settings."""
+"""Settings as options. Defaults live in Settings."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, NoReturn
 
-from ratingopt import __version__
 from ratingopt.errors import InputError
 from ratingopt.settings import CHOICES, Settings
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **details: Any) -> None:
+        super().__init__(allow_abbrev=False, **details)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
+    def parse_words(self, arguments: Sequence[str]) -> argparse.Namespace:
+        words = list(arguments)
+        # argparse would take a value such as -1e-2 for an option.
+        while "--q" in words[:-1]:
+            place = words.index("--q")
+            words[place : place + 2] = [f"--q={words[place + 1]}"]
+        return self.parse_args(words)
 
-def parse(arguments: Sequence[str]) -> tuple[argparse.Namespace, Settings]:
-    words = list(arguments)
-    # argparse would take a value such as -1e-2 for an option.
-    while "--q" in words[:-1]:
-        place = words.index("--q")
-        words[place : place + 2] = [f"--q={words[place + 1]}"]
-    options = _parser().parse_args(words)
+
+def settings_from(options: argparse.Namespace) -> Settings:
     given = {field.name: getattr(options, field.name) for field in fields(Settings) if field.name in options}
     given["exclude"] = tuple(given.get("exclude", ()))
-    return options, Settings(**given)
+    return Settings(**given)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="python -m ratingopt", description="Small, explainable credit rating models.")
-    parser.add_argument("--version", action="version", version=f"ratingopt {__version__}")
-    about = "Fit a score to a table of firms and write an Excel rating report."
-    solve = parser.add_subparsers(dest="command", required=True).add_parser(
-        "solve", help=about, description=about, argument_default=argparse.SUPPRESS, allow_abbrev=False
-    )
-    solve.add_argument("input", type=Path, help="an .xlsx or .csv table, one row to a firm and date")
-
+def add_settings(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     def setting(flags: str, text: str, **details: Any) -> None:
         name = details.setdefault("dest", flags.split()[-1].removeprefix("--").replace("-", "_"))
+        if name in without:
+            return
         if name in CHOICES:
             details |= {"choices": CHOICES[name], "type": str.lower}
         default = getattr(Settings, name)
         if "action" not in details and default not in (None, -1):
             text += f" (default: {default})"
-        group.add_argument(*flags.split(), help=text, **details)
+        group.add_argument(*flags.split(), help=text, default=argparse.SUPPRESS, **details)
 
-    group = solve.add_argument_group("output")
-    group.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=None,
-        metavar="PATH",
-        help="the report (default: INPUT-report.xlsx)",
-    )
-    group.add_argument("--model", type=Path, default=None, metavar="PATH", help="also save the model as JSON")
-    group.add_argument("--json", action="store_true", default=False, help="print one JSON object on stdout")
-
-    group = solve.add_argument_group("the table (found unless given)")
+    group = parser.add_argument_group("the table (found unless given)")
     setting("--sheet", "the sheet that holds the table", metavar="NAME")
     setting("--encoding", "of a text file, such as cp1252", metavar="NAME")
     setting("--decimal", "the decimal mark of numbers written as text")
@@ -69,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     setting("--date", "the column of dates", metavar="COL")
     setting("--exclude", "a column that must not be a variable; may repeat", metavar="COL", action="append")
 
-    group = solve.add_argument_group("the model (auto: chosen by cross-validation)")
+    group = parser.add_argument_group("the model (auto: chosen by cross-validation)")
     setting("-S --max-variables", "the most variables that the score may use", type=int, metavar="N")
     setting(
         "--q", "zero or negative; further from zero is more cautious (default: auto)", type=_q, metavar="X"
@@ -78,17 +63,17 @@ def _parser() -> argparse.ArgumentParser:
     setting("--inside", "the class inside the ellipsoid")
     setting("--scaling", "how ratios are scaled")
 
-    group = solve.add_argument_group("the fit")
-    setting("--method", "the heuristic algorithm HA")
+    group = parser.add_argument_group("the fit")
+    setting("--method", "ha is quick, exact proves its model the best, and cpa is the paper's slow baseline")
     setting(
         "--no-polish", "HA's three steps only, without the swap search", dest="polish", action="store_false"
     )
     setting("--solver", "for the cvxpy steps")
     setting("--gap", "the relative gap within which a model is called optimal", type=float, metavar="X")
+    setting("--time-limit", "for exact and cpa", type=float, metavar="SECONDS")
     setting("--folds", "validation folds; 0 skips the validation", type=int, metavar="N")
     setting("--seed", "for folds and restarts", type=int, metavar="N")
     setting("--jobs", "cores to use (default: all cores)", type=int, metavar="N")
-    return parser
 
 
 def _q(text: str) -> float | None:

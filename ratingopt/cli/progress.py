@@ -28,11 +28,13 @@ class _StatusLine(logging.Handler):
 
 @contextmanager
 def progress() -> Iterator[None]:
-    logger, line = logging.getLogger("ratingopt"), _StatusLine()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(line)
+    loggers, line = [logging.getLogger(name) for name in ("ratingopt", "bandit")], _StatusLine()
+    for logger in loggers:
+        logger.setLevel(logging.INFO)
+        logger.addHandler(line)
     try:
         yield
     finally:
-        logger.removeHandler(line)
+        for logger in loggers:
+            logger.removeHandler(line)
         line.erase()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.optimize.jit import compiled
+from ratingopt.jit import compiled
 
 
 class Ranking(NamedTuple):

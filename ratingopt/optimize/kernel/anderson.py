@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats
-from ratingopt.optimize.jit import compiled
+from ratingopt.jit import compiled
 
 MEMORY = 8
 OVER_RELAXATION = 1.5

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ratingopt.arrays import Floats
-from ratingopt.optimize.jit import compiled
+from ratingopt.jit import compiled
 from ratingopt.optimize.kernel.terms import pack, unpack
 
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.optimize.jit import compiled
+from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import admm
 from ratingopt.optimize.kernel.cone import into_cone, outside_cone
 from ratingopt.optimize.kernel.terms import gradient_of, hessian_of, scores_of

@@ -7,7 +7,7 @@ Scores and gradients go through B; the table of all terms by all firms is never 
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.optimize.jit import compiled
+from ratingopt.jit import compiled
 from ratingopt.optimize.pairs import Ranking, Sample, pair_pulls
 
 ROOT2 = 2.0**0.5

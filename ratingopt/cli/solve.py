@@ -1,0 +1,57 @@
+"""Fit a score to a table of firms and write an Excel rating report."""
+
+import argparse
+import json
+import logging
+from pathlib import Path
+
+from ratingopt.cli.options import add_settings, settings_from
+from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, help="an .xlsx or .csv table, one row to a firm and date")
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o", "--output", type=Path, metavar="PATH", help="the report (default: INPUT-report.xlsx)"
+    )
+    group.add_argument("--model", type=Path, metavar="PATH", help="also save the model as JSON")
+    group.add_argument("--json", action="store_true", help="print one JSON object on stdout")
+    add_settings(parser)
+
+
+def run(options: argparse.Namespace) -> str:
+    source, settings = options.input, settings_from(options)
+    if not source.is_file():
+        raise InputError(f"There is no file {source}.")
+    report = options.output or source.with_name(f"{source.stem}-report.xlsx")
+    if report.suffix.lower() != ".xlsx":
+        raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
+    check_outputs([report, options.model] if options.model else [report], source)
+
+    # Imports wait until they are needed, so that --help and mistakes answer at once.
+    log.info("Reading %s", source.name)
+    from ratingopt.tables.dataset import read_dataset
+
+    dataset = read_dataset(source, settings)
+    log.info("Loading the solvers")
+    from ratingopt.fitting import fit
+    from ratingopt.model.saved import to_json
+    from ratingopt.report.facts import digest, facts
+    from ratingopt.report.workbook import build_report
+
+    fitted = fit(dataset, settings)
+    log.info("Writing the report")
+    contents = {report: build_report(fitted)}
+    if options.model:
+        contents[options.model] = to_json(fitted.model).encode()
+    write_outputs(contents)
+
+    for note in dataset.notes:
+        log.warning("%s", note)
+    if options.json:
+        return json.dumps(facts(fitted) | {"report": str(report)}, allow_nan=False)
+    return f"{digest(fitted)}\nReport: {report}"
