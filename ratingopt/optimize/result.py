@@ -15,8 +15,9 @@ class Result:
     coefficients: Coefficients
     objective: float  # f, recomputed from the coefficients
     bound: float  # no model on at most S variables has a lower f
-    status: str  # "optimal" only when the bound proves it
+    status: str  # "optimal" only when the bound proves it; else "heuristic", "time_limit" or "interrupted"
     solvers: tuple[str, ...]
+    nodes: int | None = None  # of the search tree; HA has none
 
     @property
     def gap(self) -> float:
