@@ -12,6 +12,7 @@ CHOICES = {
     "method": ("ha", "exact", "cpa"),
     "solver": ("free", "mosek"),
     "decimal": ("auto", "point", "comma"),
+    "date_order": ("auto", "day-first", "month-first"),
 }
 
 
@@ -27,7 +28,9 @@ class Settings:
     good: str | None = None
     id: str | None = None
     date: str | None = None
+    date_order: str = "auto"
     exclude: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
 
     max_variables: int = 10
     q: float | None = None

@@ -31,10 +31,12 @@ def settings_from(options: argparse.Namespace) -> Settings:
     return Settings(**given)
 
 
-def add_settings(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, without: Collection[str] = (), only: Collection[str] = ()
+) -> None:
     def setting(flags: str, text: str, **details: Any) -> None:
         name = details.setdefault("dest", flags.split()[-1].removeprefix("--").replace("-", "_"))
-        if name in without:
+        if name in without or (only and name not in only):
             return
         if name in CHOICES:
             details |= {"choices": CHOICES[name], "type": str.lower}
@@ -52,6 +54,7 @@ def add_settings(parser: argparse.ArgumentParser, without: Collection[str] = ())
     setting("--good", "the good value of a two-valued target", metavar="VALUE")
     setting("--id", "the column that names the firm", metavar="COL")
     setting("--date", "the column of dates", metavar="COL")
+    setting("--date-order", "of dates such as 01/02/2024")
     setting("--exclude", "a column that must not be a variable; may repeat", metavar="COL", action="append")
 
     group = parser.add_argument_group("the model (auto: chosen by cross-validation)")

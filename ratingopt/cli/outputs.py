@@ -9,13 +9,13 @@ from pathlib import Path
 from ratingopt.errors import InputError, RatingOptError
 
 
-def check_outputs(outputs: Sequence[Path], source: Path) -> None:
+def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
     """Find a bad path before the fit, not after it."""
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("The report and the model need different paths.")
     for path in outputs:
         try:
-            if path.exists() and path.samefile(source):
+            if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
                 raise InputError(f"{path} is the input, which is never changed. Choose another path.")
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not an ordinary file. Choose another path.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Floats
+from ratingopt.arrays import Flags, Floats
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.model.scaling import Scaling, scale
@@ -26,6 +26,12 @@ class RatingModel:
         if missing := [name for name in self.variables if name not in ratios]:
             raise InputError(f"The model needs these columns: {', '.join(missing)}.")
         return scale(ratios[list(self.variables)].to_numpy(float), self.scalings)
+
+    def clipped(self, ratios: pd.DataFrame) -> Flags:
+        """Which values of the model's variables lie beyond their limits."""
+        values = ratios[list(self.variables)].to_numpy(float)
+        low, high = np.array([(scaling.low, scaling.high) for scaling in self.scalings], float).T
+        return (values < low) | (values > high)
 
     def scores(self, ratios: pd.DataFrame) -> Floats:
         """r(x) for each row. Higher is more creditworthy."""

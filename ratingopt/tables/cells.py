@@ -29,6 +29,7 @@ BLANKS = frozenset(
 )
 # NFKC leaves these dashes, and the invisible marks, as they are.
 _PLAIN = str.maketrans(dict.fromkeys("\u2212\u2010\u2013\u2014", "-") | dict.fromkeys("\u200b\u200e\ufeff"))
+_SIGNED = re.compile(r"[-+][\d.,]*")
 _CURRENCY = re.compile(r"[$\u20ac\u00a3\u00a5\u20b9]")
 _NUMBER = re.compile(
     r"(?P<open>\()?\s*(?P<sign>[-+\u25b3\u25b2])?\s*(?P<digits>[\d.,][\d.,' \u2019]*)(?P<power>e[-+]?\d+)?"
@@ -51,6 +52,13 @@ def text_of(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         return str(int(cell))
     return str(cell).strip()
+
+
+def csv_text(cell: object) -> str:
+    """The cell for a CSV file. A leading apostrophe stops a spreadsheet running text as a formula."""
+    text = "" if cell is None else text_of(cell)
+    runs = isinstance(cell, str) and text.startswith(tuple("=+-@")) and not _SIGNED.fullmatch(text)
+    return f"'{text}" if runs else text
 
 
 def plain(cell: object) -> str:

@@ -1,17 +1,20 @@
 """A table made ready for a fit."""
 
+import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Days, Flags, Floats
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables import roles
 from ratingopt.tables.cells import plain
+from ratingopt.tables.dates import read_dates
 from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.table import Column, read_table
 from ratingopt.tables.target import Target, read_target
@@ -20,16 +23,44 @@ FEWEST_ROWS = 10
 FEWEST_OF_A_CLASS = 2
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What a saved model remembers of its table, so that a new one is read in the same way."""
+
+    target: str
+    grades: tuple[str, ...]
+    worst_good: int
+    is_ratings: bool
+    firm: str | None
+    date: str | None
+
+
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """Every row of the table. Only the rated ones are fitted; all are scored."""
+class Firms:
+    """Every row of a table, in its order."""
 
     source: str
-    ratios: pd.DataFrame  # the candidate variables, NaN where blank
-    target: Target
+    sha256: str  # of the file
+    lines: Sequence[int]  # each row's number in the file
+    ratios: pd.DataFrame  # the variables, NaN where blank
     firm: Column | None
     date: Column | None
+    dates: Days | None  # NaT where unknown; a year, quarter or month stands for its first day
     notes: list[str]  # what was found, left out or read as blank
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Firms):
+    """Only the rated rows are fitted; all are scored."""
+
+    target: Target
+    required: tuple[str, ...] = ()  # names in `ratios` that the model must use
+
+    @property
+    def layout(self) -> Layout:
+        target = self.target
+        firm, date = (column.name if column else None for column in (self.firm, self.date))
+        return Layout(target.column.name, target.grades, target.worst_good, target.is_ratings, firm, date)
 
     @property
     def x(self) -> Floats:
@@ -85,7 +116,13 @@ def read_dataset(path: Path, settings: Settings) -> Dataset:
             notes.append(f"{column.quote(read.strays[0])} is not a number. It is read as blank{more}.")
     ratios = pd.DataFrame({column.name: read.values for column, read in candidates.items()})
     source = f"{path.name}, sheet {table.sheet}" if table.sheet else path.name
-    return Dataset(source, ratios, target, firm, date, notes)
+    dates = read_dates(date, settings.date_order) if date else None
+    return Dataset(source, sha256_of(path), target.column.lines, ratios, firm, date, dates, notes, target)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _firm_note(firm: Column | None) -> str:

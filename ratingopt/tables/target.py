@@ -18,9 +18,15 @@ DEFAULT_CUTOFF = "BBB-"
 @dataclass(frozen=True, eq=False)
 class Target:
     column: Column
-    levels: Indices  # each row's grade, or 0 for good and 1 for bad; UNRATED where it has none
+    levels: Indices  # each row's place in `grades`; UNRATED where it has none
+    grades: tuple[str, ...]  # the whole scale, best first; or the good value and the bad one
     worst_good: int
-    meaning: str  # of "good"
+    is_ratings: bool  # and not two-valued
+
+    @property
+    def meaning(self) -> str:
+        """Of "good"."""
+        return f"{self.column.name} is {self.grades[self.worst_good]}{' or better' * self.is_ratings}"
 
     @property
     def rated(self) -> Flags:
@@ -36,6 +42,14 @@ def read_target(table: Table, settings: Settings) -> Target:
     if settings.good is None and _holds_ratings(column):
         return _from_ratings(column, settings.cutoff or DEFAULT_CUTOFF)
     return _from_two_values(column, settings.good)
+
+
+def read_outcomes(column: Column, grades: tuple[str, ...], worst_good: int, is_ratings: bool) -> Target:
+    """A new table's outcomes on a model's scale. A cell that is not on it counts as unrated."""
+    known = {_key(grade): place for place, grade in enumerate(grades)}
+    places = map(read_rating, column.cells) if grades == GRADES else map(known.get, map(_key, column.cells))
+    levels = np.array([UNRATED if place is None else place for place in places])
+    return Target(column, levels, grades, worst_good, is_ratings)
 
 
 def _find(table: Table, settings: Settings) -> Column:
@@ -67,7 +81,7 @@ def _from_ratings(column: Column, cutoff: str) -> Target:
     levels = list(map(cache(read_rating), column.cells))
     if None in levels:
         raise InputError(f"{column.quote(levels.index(None))} is not a rating from AAA to D, or NR.")
-    return Target(column, np.array(levels), worst_good, f"{column.name} is {GRADES[worst_good]} or better")
+    return Target(column, np.array(levels), GRADES, worst_good, is_ratings=True)
 
 
 def _from_two_values(column: Column, good: str | None) -> Target:
@@ -89,7 +103,8 @@ def _from_two_values(column: Column, good: str | None) -> Target:
     if good_key is None or good_key not in places:
         raise InputError(f"--good '{good}' is not in column '{column.name}', which holds {shown}.")
     levels = np.array([UNRATED if key is None else int(key != good_key) for key in keys])
-    return Target(column, levels, 0, f"{column.name} is {text_of(column.cells[places[good_key]])}")
+    values = tuple(text_of(column.cells[places[key]]) for key in sorted(places, key=lambda k: k != good_key))
+    return Target(column, levels, values, 0, is_ratings=False)
 
 
 def _key(cell: object) -> float | str | None:

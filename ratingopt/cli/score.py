@@ -1,0 +1,43 @@
+"""Score a table of new firms with a saved model."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from ratingopt.cli.options import add_settings, settings_from
+from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.errors import InputError
+
+log = logging.getLogger(__name__)
+
+SETTINGS = ("sheet", "encoding", "decimal", "target", "id", "date", "date_order")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a report, or a file saved with --model")
+    parser.add_argument("input", type=Path, help="a table with the model's variables, in any order")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="PATH", help=".xlsx or .csv (default: INPUT-scores.xlsx)"
+    )
+    add_settings(parser, only=SETTINGS)
+
+
+def run(options: argparse.Namespace) -> str:
+    source = options.input
+    output = options.output or source.parent / f"{source.stem}-scores.xlsx"
+    if output.suffix.lower() not in (".xlsx", ".csv"):
+        raise InputError(f"-o must end in .xlsx or .csv, unlike {output}.")
+    check_outputs([output], source, options.model)
+
+    from ratingopt.model.saved import load_model
+    from ratingopt.report.scored import build_scored
+    from ratingopt.tables.new_firms import read_new_firms
+
+    model = load_model(options.model)
+    log.info("Reading %s", source.name)
+    firms, outcomes = read_new_firms(source, model.variables, settings_from(options))
+    log.info("Writing the scores")
+    write_outputs({output: build_scored(model, firms, outcomes, output.suffix.lower())})
+    for note in firms.notes:
+        log.warning("%s", note)
+    return f"Rows scored: {len(firms.ratios):,}\nScores: {output}"

@@ -1,0 +1,92 @@
+"""Reading a column of dates, years or quarters as days that can be put in order."""
+
+import datetime
+import re
+
+import numpy as np
+
+from ratingopt.arrays import Days
+from ratingopt.errors import InputError
+from ratingopt.tables.cells import plain
+from ratingopt.tables.table import Column
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Excel counts days from here. Only counts from 1954 to 2099 are taken for dates.
+EXCEL_EPOCH = datetime.date(1899, 12, 30)
+SERIALS = range(20_000, 73_000)
+
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_ANY_YEAR = r"'?(?P<year>(?:19|20)?\d\d)"
+_NAME = rf"(?P<name>{'|'.join(MONTHS)})[a-z]*\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"{_YEAR}(?:(?P<month>\d\d)(?P<day>\d\d)?)?",
+        rf"{_YEAR} ?[-/.年년] ?(?:(?P<month>\d\d?) ?(?:[-/.月월]期? ?(?:{_DAY}[.日일]?)?)?|度)?",
+        rf"(?P<first>\d\d?)[-/. ] ?(?P<second>\d\d?)[-/. ] ?{_ANY_YEAR}",
+        rf"(?P<month>\d\d?)[-/.]{_YEAR}",
+        rf"(?:{_DAY}[-/. ]*)?{_NAME}[-/, ]*{_ANY_YEAR}",
+        rf"{_NAME} {_DAY},? {_YEAR}",
+        rf"{_YEAR}[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
+        rf"(?:fy ?)?{_YEAR}[-/ ]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])[-/ ]?(?:fy)?{_ANY_YEAR}",
+        rf"(?P<quarter>[1-4])q[-/ ]?{_ANY_YEAR}",
+        rf"[fc]y ?{_ANY_YEAR}",
+        rf"(?:fy ?)?{_YEAR}[-/](?:\d\d|\d{{4}})",  # a fiscal year, as 2023/24
+    )
+]
+_TIME = re.compile(r"[ t]\d\d?:\d\d.*")
+
+
+def day_of(cell: object, day_first: bool = True) -> datetime.date | None:
+    """A year, quarter or month stands for its first day."""
+    if isinstance(cell, datetime.date):
+        return datetime.date(cell.year, cell.month, cell.day)
+    text = _TIME.sub("", plain(cell)).removesuffix(".0")
+    for form in _FORMS:
+        if found := form.fullmatch(text):
+            parts = {name: part for name, part in found.groupdict().items() if part}
+            if "first" in parts:
+                parts["day"], parts["month"] = (parts["first"], parts["second"])[:: 1 if day_first else -1]
+            year, month = int(parts["year"]), int(parts.get("month", 3 * int(parts.get("quarter", 1)) - 2))
+            if "name" in parts:
+                month = MONTHS.index(parts["name"]) + 1
+            if year < 100:
+                year += 2000 if year < 70 else 1900
+            try:
+                return datetime.date(year, month, int(parts.get("day", 1)))
+            except ValueError:
+                continue
+    return None
+
+
+def read_dates(column: Column, order: str) -> Days:
+    """NaT where a cell holds no date. With "auto", the cells settle whether the day or the month is first."""
+    if order != "auto":
+        return _read(column, order == "day-first")
+    by_day, by_month = readings = [_read(column, day_first) for day_first in (True, False)]
+    only_day, only_month = (~np.isnat(one) & np.isnat(other) for one, other in (readings, readings[::-1]))
+    if only_day.any() != only_month.any():
+        return by_day if only_day.any() else by_month
+    ranks = [np.unique(days, return_inverse=True)[1] for days in readings]
+    if not np.array_equal(ranks[0], ranks[1]):
+        place = np.flatnonzero(by_day.view(np.int64) != by_month.view(np.int64))[0]
+        raise InputError(
+            f"{column.quote(place)} could have its day or its month first. "
+            "Give --date-order day-first or --date-order month-first."
+        )
+    # Only the order matters, and it is the same. Of the two, reporting dates keep to fewer days of the month.
+    return min(readings, key=lambda days: len(np.unique(days - days.astype("datetime64[M]"))))
+
+
+def _read(column: Column, day_first: bool) -> Days:
+    distinct = {cell: place for place, cell in enumerate(dict.fromkeys(column.cells))}
+    days = np.array([day_of(cell, day_first) or _serial(cell) for cell in distinct], "datetime64[D]")
+    return days[[distinct[cell] for cell in column.cells]]
+
+
+def _serial(cell: object) -> datetime.date | None:
+    whole = plain(cell).partition(".")[0]
+    is_serial = len(whole) == 5 and whole.isdecimal() and int(whole) in SERIALS
+    return EXCEL_EPOCH + datetime.timedelta(int(whole)) if is_serial else None
