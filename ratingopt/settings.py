@@ -1,56 +1,153 @@
-"""Everything that a user can set, checked once."""
+"""Everything that a user can set, described once and checked once.
+
+The options, --help, the template's sheets and the reading of those sheets all follow from the fields here.
+"""
 
 import math
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from ratingopt.errors import InputError
 
-CHOICES = {
-    "classifier": ("auto", "linear", "quadratic", "ellipsoidal"),
-    "inside": ("auto", "good", "bad"),
-    "scaling": ("robust", "yeo-johnson", "none"),
-    "method": ("ha", "exact", "cpa"),
-    "solver": ("free", "mosek"),
-    "decimal": ("auto", "point", "comma"),
-    "date_order": ("auto", "day-first", "month-first"),
-}
+TABLE, MODEL, FIT = (
+    "the table (found unless given)",
+    "the model (auto: chosen by cross-validation)",
+    "the fit",
+)
+
+
+@dataclass(frozen=True)
+class Description:
+    group: str
+    note: str
+    metavar: str | None = None
+    parse: Callable[[str], object] = str  # raises ValueError with what it wanted
+    choices: tuple[str, ...] = ()
+    short: str | None = None  # a one-letter option
+    unset: str | None = None  # what the default means, where its value does not say
+    repeats: bool = False  # the value is a tuple, and each use of the option adds to it
+    # For a setting that names columns: the heading on the Variables sheet, and the word under it.
+    mark: tuple[str, str] | None = None
+
+    def read(self, text: str) -> object:
+        if not self.choices:
+            return self.parse(text)
+        if text.lower() not in self.choices:
+            raise ValueError(f"one of {', '.join(self.choices)}")
+        return self.parse(text.lower())
+
+
+def _number(text: str) -> float:
+    typed = text.replace("\u2212", "-").replace(",", ".")
+    try:
+        if not re.fullmatch(r"[1-9]\d*,\d{3}", text):  # a thousand, or one?
+            return float(typed[:-1]) / 100 if typed.endswith("%") else float(typed)
+    except ValueError:
+        pass
+    raise ValueError("a plain number")
+
+
+def _whole(text: str) -> int:
+    if not re.fullmatch(r"[-+]?\d+", text):
+        raise ValueError("a whole number")
+    return int(text)
+
+
+def _number_or_auto(text: str) -> float | None:
+    return None if text.lower() == "auto" else _number(text)
+
+
+def _scale(text: str) -> tuple[str, ...]:
+    if ends := re.fullmatch(r"(\d{1,3}) ?(?:\.\.|-|to) ?(\d{1,3})", text):
+        best, worst = int(ends[1]), int(ends[2])
+        step = 1 if best <= worst else -1
+        return tuple(map(str, range(best, worst + step, step)))
+    return tuple(grade.strip() for grade in re.split(";" if ";" in text else ",", text) if grade.strip())
+
+
+def _setting(default: object, group: str, note: str, metavar: str | None = None, **details: Any) -> Any:
+    return field(default=default, metadata={"description": Description(group, note, metavar, **details)})
+
+
+def _choice(group: str, note: str, *choices: str) -> Any:
+    return _setting(choices[0], group, note, choices=choices)
+
+
+def _column(note: str, role: str, repeats: bool = False) -> Any:
+    return _setting(() if repeats else None, TABLE, note, "COL", mark=("Role", role), repeats=repeats)
 
 
 @dataclass(frozen=True)
 class Settings:
     """None stands for "find it" in the first group and for "auto" in `q`."""
 
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str = "auto"
-    target: str | None = None
-    cutoff: str | None = None
-    good: str | None = None
-    id: str | None = None
-    date: str | None = None
-    date_order: str = "auto"
-    exclude: tuple[str, ...] = ()
-    require: tuple[str, ...] = ()
+    sheet: str | None = _setting(None, TABLE, "the sheet that holds the table", "NAME")
+    encoding: str | None = _setting(None, TABLE, "of a text file, such as cp1252", "NAME")
+    decimal: str = _choice(TABLE, "the decimal mark of numbers written as text", "auto", "point", "comma")
+    date_order: str = _choice(
+        TABLE, "how to read a date such as 01/02/2024", "auto", "day-first", "month-first"
+    )
+    target: str | None = _column("the column of ratings, or one with two values", "target")
+    grades: tuple[str, ...] = _setting(
+        (), TABLE, "your own scale, best first, as in 1..10 or Strong,Fair,Weak", "LIST", parse=_scale
+    )
+    cutoff: str | None = _setting(None, TABLE, "the lowest rating that is good", "GRADE", unset="BBB-")
+    good: str | None = _setting(None, TABLE, "the good value of a two-valued target", "VALUE")
+    id: str | None = _column("the column that names the firm", "firm")
+    date: str | None = _column("the column of dates", "date")
+    exclude: tuple[str, ...] = _column("a column that must not be a variable", "excluded", repeats=True)
+    require: tuple[str, ...] = _column(
+        "a column that the score must use, even if it looks like a code", "required", repeats=True
+    )
 
-    max_variables: int = 10
-    q: float | None = None
-    classifier: str = "auto"
-    inside: str = "auto"
-    scaling: str = "robust"
+    max_variables: int = _setting(
+        10, MODEL, "the most variables that the score may use", "N", parse=_whole, short="-S"
+    )
+    q: float | None = _setting(
+        None,
+        MODEL,
+        "zero or negative; further from zero is more cautious",
+        "X",
+        parse=_number_or_auto,
+        unset="auto",
+    )
+    classifier: str = _choice(MODEL, "the shape of the score", "auto", "linear", "quadratic", "ellipsoidal")
+    inside: str = _choice(MODEL, "the class inside the ellipsoid", "auto", "good", "bad")
+    scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "yeo-johnson", "none")
 
-    method: str = "ha"
-    polish: bool = True
-    solver: str = "free"
-    gap: float = 0.001
-    time_limit: float = 600
-    folds: int = 5
-    seed: int = 0
-    jobs: int = -1  # all cores
+    method: str = _choice(
+        FIT,
+        "ha is quick, exact proves its model the best, and cpa is the paper's slow baseline",
+        "ha",
+        "exact",
+        "cpa",
+    )
+    polish: bool = _setting(
+        True,
+        FIT,
+        "the swap search after HA's three steps",
+        choices=("yes", "no"),
+        parse="yes".__eq__,
+        unset="yes",
+    )
+    solver: str = _choice(FIT, "the solver for the cvxpy steps", "free", "mosek")
+    gap: float = _setting(
+        0.001, FIT, "the relative gap within which a model is called optimal", "X", parse=_number
+    )
+    time_limit: float = _setting(600, FIT, "seconds allowed to exact and cpa", "SECONDS", parse=_number)
+    folds: int = _setting(5, FIT, "validation folds; 0 skips the validation", "N", parse=_whole)
+    seed: int = _setting(0, FIT, "the random seed for folds and restarts", "N", parse=_whole)
+    jobs: int = _setting(-1, FIT, "cores to use", "N", parse=_whole, unset="all cores")
 
     def __post_init__(self) -> None:
-        for name, choices in CHOICES.items():
-            value = getattr(self, name)
-            _require(value in choices, f"--{name} must be one of {', '.join(choices)}, not '{value}'.")
+        for name, description in DESCRIPTIONS.items():
+            value, choices = getattr(self, name), description.choices
+            _require(
+                not choices or description.parse is not str or value in choices,
+                f"{option_for(name)} must be one of {', '.join(choices)}, not '{value}'.",
+            )
         _require(self.max_variables >= 1, f"-S must be at least 1, not {self.max_variables}.")
         _require(
             self.q is None or -math.inf < self.q <= 0,
@@ -61,14 +158,27 @@ class Settings:
             f"--inside applies to the ellipsoidal classifier, not to the {self.classifier} one.",
         )
         _require(
-            self.good is None or self.cutoff is None,
-            "--cutoff is for ratings and --good is for a two-valued target. Give only one.",
+            self.good is None or (self.cutoff is None and not self.grades),
+            "--cutoff and --grades are for ratings, and --good is for a two-valued target. Give one kind.",
         )
+        _require(len(self.grades) != 1, "--grades needs at least two grades, with commas between them.")
         _require(0 <= self.gap < 1, f"--gap must be at least 0 and below 1, not {self.gap}.")
         _require(self.time_limit > 0, f"--time-limit must be above 0 seconds, not {self.time_limit}.")
         _require(self.folds == 0 or self.folds >= 2, f"--folds must be 0, or at least 2, not {self.folds}.")
         _require(0 <= self.seed < 2**32, f"--seed must be between 0 and {2**32 - 1}, not {self.seed}.")
         _require(self.jobs >= 1 or self.jobs == -1, f"--jobs must be at least 1, not {self.jobs}.")
+
+
+DESCRIPTIONS: dict[str, Description] = {each.name: each.metadata["description"] for each in fields(Settings)}
+
+
+def option_for(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def shown_default(name: str) -> str | None:
+    default = getattr(Settings, name)
+    return DESCRIPTIONS[name].unset or (None if default in (None, ()) else str(default))
 
 
 def _require(holds: bool, message: str) -> None:
