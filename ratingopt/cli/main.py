@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable, Sequence
 
 from ratingopt import __version__
-from ratingopt.cli import score, solve
+from ratingopt.cli import score, solve, template
 from ratingopt.cli.options import Parser
 from ratingopt.cli.progress import progress
 from ratingopt.errors import InputError, RatingOptError
 
 # Each has a docstring, add_options(parser), and run(options), which returns what to print.
-COMMANDS = {"solve": solve, "score": score}
+COMMANDS = {"solve": solve, "score": score, "template": template}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -48,10 +48,15 @@ def add_settings(
         )
 
 
-def settings_from(options: argparse.Namespace) -> Settings:
+def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = DESCRIPTIONS) -> Settings:
+    """The options, over the Settings and Variables sheets of `options.input`."""
     given = {name: value for name, value in vars(options).items() if name in DESCRIPTIONS}
     given = {name: tuple(value) if DESCRIPTIONS[name].repeats else value for name, value in given.items()}
-    return Settings(**given)
+    if not getattr(options, "input", None):
+        return Settings(**given)
+    from ratingopt.tables.setup_sheets import settings_for
+
+    return settings_for(options.input, given, sheet_may_set)
 
 
 def _value(description: Description, text: str) -> object:

@@ -19,6 +19,8 @@ def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
                 raise InputError(f"{path} is the input, which is never changed. Choose another path.")
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not an ordinary file. Choose another path.")
+            if path.exists() and not os.access(path, os.W_OK):
+                raise InputError(f"{path} is read-only. Choose another path.")
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from error

@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> str:
 
     model = load_model(options.model)
     log.info("Reading %s", source.name)
-    firms, outcomes = read_new_firms(source, model.variables, settings_from(options))
+    firms, outcomes = read_new_firms(source, model.variables, settings_from(options, SETTINGS))
     log.info("Writing the scores")
     write_outputs({output: build_scored(model, firms, outcomes, output.suffix.lower())})
     for note in firms.notes:

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, help="an .xlsx or .csv table, one row to a firm and date")
+    parser.add_argument("input", type=Path, help="a workbook or a CSV file, one row to a firm and date")
     group = parser.add_argument_group("output")
     group.add_argument(
         "-o", "--output", type=Path, metavar="PATH", help="the report (default: INPUT-report.xlsx)"

@@ -11,7 +11,7 @@ from ratingopt.arrays import Flags
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.report.page import Page
 from ratingopt.tables.cells import csv_text
-from ratingopt.tables.dataset import Firms
+from ratingopt.tables.firms import Firms
 from ratingopt.tables.target import Target
 
 

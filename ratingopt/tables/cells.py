@@ -1,57 +1,40 @@
-"""What one cell says: nothing, a number, a date or text."""
+"""What one cell says: nothing, a number or text."""
 
-import datetime
+import difflib
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 
 BLANKS = frozenset(
-    {
-        "",
-        "-",
-        "--",
-        "---",
-        ".",
-        "..",
-        "?",
-        "na",
-        "n.a.",
-        "n.a",
-        "n/a",
-        "nan",
-        "nm",
-        "n.m.",
-        "n/m",
-        "none",
-        "null",
-    }
-    | {"#n/a", "#n/a n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "<na>"}
+    {"", "-", "--", "---", "\u30fc", "\u2015", ".", "..", "...", "?"}
+    | {"nan", "none", "null", "missing", "<na>"}
+    | {"na", "n.a.", "n.a", "n/a", "nm", "n.m.", "n.m", "n/m", "n.d.", "n/d", "n.s.", "k.a.", "н/д"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"}
+    | {"#n/a n/a", "#n/a field not applicable", "#n/a invalid security", "#н/д", "#дел/0!", "#nv"}
 )
 # NFKC leaves these dashes, and the invisible marks, as they are.
 _PLAIN = str.maketrans(dict.fromkeys("\u2212\u2010\u2013\u2014", "-") | dict.fromkeys("\u200b\u200e\ufeff"))
 _SIGNED = re.compile(r"[-+][\d.,]*")
-_CURRENCY = re.compile(r"[$\u20ac\u00a3\u00a5\u20b9]")
+_CURRENCY = re.compile(r"[$\u20ac\u00a3\u00a5\u20b9\u20a9\u20bd]")
 _NUMBER = re.compile(
-    r"(?P<open>\()?\s*(?P<sign>[-+\u25b3\u25b2])?\s*(?P<digits>[\d.,][\d.,' \u2019]*)(?P<power>e[-+]?\d+)?"
-    r"\s*(?P<unit>[%x])?(?P<close>(?(open)\)|-?))(?P<percent>%)?"
+    r"(?P<open>\()?\s*(?P<sign>[-+\u25b3\u25b2])?\s*(?P<digits>[\d.,][\d.,' \u2019]*)"
+    r"(?P<power>e[-+]?\d{1,4})?\s*(?P<unit>[%x\u00d7倍])?(?P<close>(?(open)\)|-?))(?P<percent>%)?"
 )
 _DIGITS = {
     mark: re.compile(
-        rf"(?P<whole>[1-9]\d{{0,2}}(?:[{group}' \u2019]\d{{2,3}})*[{group}' \u2019]\d{{3}}|\d*)"
+        rf"(?P<whole>[1-9]\d{{0,2}}(?P<group>[{group}' \u2019])(?:\d{{2,3}}(?P=group))*\d{{3}}|\d*)"
         rf"(?:[{point}](?P<fraction>\d*))?"
     )
     for mark, point, group in (("point", ".", ","), ("comma", ",", "."))
 }
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ](\d\d|\d{4}))([ t]\d\d?:.*)?"
-)
 
 
 def text_of(cell: object) -> str:
     """The cell as its owner sees it."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         return str(int(cell))
-    return str(cell).strip()
+    return str(cell).strip().strip("\x00")
 
 
 def csv_text(cell: object) -> str:
@@ -63,15 +46,24 @@ def csv_text(cell: object) -> str:
 
 def plain(cell: object) -> str:
     """The cell's text in one spelling: half-width, lower case, single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text_of(cell)).translate(_PLAIN).casefold().split())
+    text = text_of(cell)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return " ".join(text.casefold().split())
 
 
 def is_blank(cell: object) -> bool:
     return plain(cell) in BLANKS
 
 
-def is_date(cell: object) -> bool:
-    return isinstance(cell, datetime.date) or bool(_DATE.fullmatch(plain(cell)))
+def name_key(name: object) -> str:
+    """Equal for names that differ only in case and spacing."""
+    return plain(name).replace(" ", "").replace("_", "")
+
+
+def nearest(name: str, names: Iterable[str]) -> str:
+    by_key = {name_key(each): each for each in names}
+    return by_key[difflib.get_close_matches(name_key(name), by_key, n=1, cutoff=0)[0]]
 
 
 def number(cell: object, decimal: str) -> float | None:
@@ -92,8 +84,3 @@ def number(cell: object, decimal: str) -> float | None:
     if not math.isfinite(value):
         return None
     return -value if parts["close"] or parts["sign"] not in (None, "+") else value
-
-
-def is_value(cell: object) -> bool:
-    """Whether the cell looks like data and not like a heading."""
-    return number(cell, "point") is not None or number(cell, "comma") is not None or is_date(cell)

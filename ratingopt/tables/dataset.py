@@ -1,26 +1,26 @@
 """A table made ready for a fit."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Days, Flags, Floats
+from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables import roles
-from ratingopt.tables.cells import plain
-from ratingopt.tables.dates import read_dates
+from ratingopt.tables import leaks, roles
+from ratingopt.tables.column import Check, Column
+from ratingopt.tables.firms import Firms, read_firms
+from ratingopt.tables.named import Named, named_columns
 from ratingopt.tables.numbers import Numbers, read_numbers
-from ratingopt.tables.table import Column, read_table
-from ratingopt.tables.target import Target, read_target
+from ratingopt.tables.table import Table, read_table
+from ratingopt.tables.target import Target, possible_targets, read_target
 
 FEWEST_ROWS = 10
 FEWEST_OF_A_CLASS = 2
+EXCLUDED = "excluded"
 
 
 @dataclass(frozen=True)
@@ -36,25 +36,12 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class Firms:
-    """Every row of a table, in its order."""
-
-    source: str
-    sha256: str  # of the file
-    lines: Sequence[int]  # each row's number in the file
-    ratios: pd.DataFrame  # the variables, NaN where blank
-    firm: Column | None
-    date: Column | None
-    dates: Days | None  # NaT where unknown; a year, quarter or month stands for its first day
-    notes: list[str]  # what was found, left out or read as blank
-
-
-@dataclass(frozen=True, eq=False)
 class Dataset(Firms):
-    """Only the rated rows are fitted; all are scored."""
+    """Only the rated rows are fitted; all are scored. `ratios` holds the candidate variables."""
 
     target: Target
     required: tuple[str, ...] = ()  # names in `ratios` that the model must use
+    left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
 
     @property
     def layout(self) -> Layout:
@@ -73,56 +60,109 @@ class Dataset(Firms):
     @property
     def firms(self) -> list[str]:
         """The firm of each rated row; empty where unknown."""
-        rated = np.flatnonzero(self.target.rated).tolist()
-        return [plain(self.firm.cells[row]) if self.firm else "" for row in rated]
+        keys = self.firm.keys if self.firm else [""] * len(self.lines)
+        return [keys[row] for row in np.flatnonzero(self.target.rated).tolist()]
 
 
 def read_dataset(path: Path, settings: Settings) -> Dataset:
-    table = read_table(path, settings.sheet, settings.encoding)
+    return dataset_from(path, find_table(path, settings), settings)
+
+
+def find_table(path: Path, settings: Settings) -> Table:
+    def suits(table: Table) -> bool:
+        return len(table.columns[0].lines) >= FEWEST_ROWS and bool(possible_targets(table, settings))
+
+    return read_table(path, settings, suits, [settings.target] if settings.target else [])
+
+
+def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     target = read_target(table, settings)
     _check_classes(target)
-    firm = table.column(settings.id, "--id") if settings.id else None
-    date = table.column(settings.date, "--date") if settings.date else None
-    excluded = [table.column(name, "--exclude") for name in settings.exclude]
+    named = named_columns(table, settings, target.column)
+    others = [column for column in table.columns if column is not target.column]
+    numbers = read_numbers(others, settings.decimal, table.separator)
+    judged = {column: roles.among(read, target.rated) for column, read in numbers.items()}
 
-    others = [column for column in table.columns if column not in (target.column, firm, date)]
-    numbers = read_numbers(others, settings.decimal)
-    firm = firm or roles.find_firm(numbers)
-    date = date or roles.find_date(numbers)
+    free = [read for column, read in judged.items() if not column.aside and column not in named.taken]
+    firm, date = named.firm or roles.find_firm(free), named.date or roles.find_date(free)
+    owners = pd.factorize(np.array(firm.keys, object))[0] if firm else None
+    left_out = {
+        column: reason
+        for column, read in judged.items()
+        if column not in (firm, date) and (reason := _why_left_out(read, target, named, owners))
+    }
+    variables = {column.name: numbers[column] for column in others if column not in (firm, date, *left_out)}
+    reasons = _reasons(left_out)
+    if not variables:
+        raise InputError(" ".join(["No column of numbers is left to use as a variable.", *reasons]))
 
-    candidates: dict[Column, Numbers] = {}
-    left_out = defaultdict(list)
-    for column, read in numbers.items():
-        if column not in (firm, date, *excluded):
-            if reason := roles.why_not_a_variable(column, read, target):
-                left_out[reason].append(column.name)
-            else:
-                candidates[column] = read
-    notes = [f"Not a variable ({reason}): {', '.join(names)}." for reason, names in left_out.items()]
-    if not candidates:
-        raise InputError(" ".join(["No column of numbers is left to use as a variable.", *notes]))
+    firms = read_firms(path, table, variables, firm, date, settings.date_order)
+    checks = _row_checks(firms, target)
+    notes = [_firm_note(firms.firm), *([f"Date: {date.name}."] if date else []), *reasons, *firms.notes]
+    firms = replace(
+        firms, checks=firms.checks + checks, notes=notes + [str(each) for each in checks if each.warns]
+    )
+    required = tuple(column.name for column in named.required)
+    return Dataset(**vars(firms), target=target, required=required, left_out=left_out)
 
-    notes.insert(0, _firm_note(firm))
-    if date:
-        notes.insert(1, f"Date: {date.name}.")
+
+def _why_left_out(read: Numbers, target: Target, named: Named, firms: Indices | None) -> str | None:
+    column = read.column
+    if column in named.excluded:
+        return EXCLUDED
+    if not column.aside and column.heading:
+        column.require_calculated()
+    unusable = "text" if read.is_text else "empty" if not len(read.known) else None
+    unusable = unusable or ("constant" if np.ptp(read.known) == 0 else None)
+    if column in named.required:
+        if unusable:
+            raise InputError(f"--require '{column.name}' cannot be a variable: it is {unusable}.")
+        return None
+    if column.aside:
+        return "a table beside the data"
+    if roles.holds_dates(read):
+        return "dates"
+    if unusable in ("empty", "constant"):
+        return unusable
+    if leaks.restates(read, target):
+        return "restates the target"
+    if leaks.is_second_rating(read):
+        return "a second rating"
+    if unusable:
+        return unusable
+    if roles.holds_codes(read, firms):
+        return "a code or row number"
+    return None if column.heading else "no heading"
+
+
+def _reasons(left_out: dict[Column, str]) -> list[str]:
+    names = defaultdict(list)
+    for column, reason in left_out.items():
+        if reason != EXCLUDED:
+            names[reason].append(column.name)
+    return [f"Not a variable ({reason}): {', '.join(each)}." for reason, each in names.items()]
+
+
+def _row_checks(firms: Firms, target: Target) -> list[Check]:
+    checks = []
     if unrated := np.flatnonzero(~target.rated).tolist():
-        first = target.column.address(unrated[0])
-        notes.append(
-            f"Rows with no rating or outcome are scored but not fitted: {len(unrated):,}, from {first}."
+        checks.append(
+            target.column.check(unrated, "No rating or outcome", "Scored, but not fitted", warns=True)
         )
-    for column, read in candidates.items():
-        if read.strays:
-            more = f", and so are {len(read.strays) - 1:,} more in its column" * (len(read.strays) > 1)
-            notes.append(f"{column.quote(read.strays[0])} is not a number. It is read as blank{more}.")
-    ratios = pd.DataFrame({column.name: read.values for column, read in candidates.items()})
-    source = f"{path.name}, sheet {table.sheet}" if table.sheet else path.name
-    dates = read_dates(date, settings.date_order) if date else None
-    return Dataset(source, sha256_of(path), target.column.lines, ratios, firm, date, dates, notes, target)
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    rated, lines = target.rated, np.array(firms.lines)
+    hashes = pd.util.hash_pandas_object(firms.ratios, index=False)
+    if repeats := lines[
+        pd.DataFrame({"x": hashes, "y": target.levels}).duplicated().to_numpy() & rated
+    ].tolist():
+        action = "Kept, on the same side of every validation split"
+        checks.append(Check.of_rows(repeats, "The same figures and rating as an earlier row", action))
+    for name, values in firms.ratios.items():
+        if leaks.parts_classes(values.to_numpy()[rated], target.good[rated]):
+            action = "Kept. If it is known only after the rating, --exclude it"
+            checks.append(
+                Check("every row", str(name), "Parts good from bad without one error", action, warns=True)
+            )
+    return checks
 
 
 def _firm_note(firm: Column | None) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from ratingopt.arrays import Days
 from ratingopt.errors import InputError
 from ratingopt.tables.cells import plain
-from ratingopt.tables.table import Column
+from ratingopt.tables.column import Column
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # Excel counts days from here. Only counts from 1954 to 2099 are taken for dates.
@@ -17,7 +17,7 @@ SERIALS = range(20_000, 73_000)
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _ANY_YEAR = r"'?(?P<year>(?:19|20)?\d\d)"
-_NAME = rf"(?P<name>{'|'.join(MONTHS)})[a-z]*\.?"
+_NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:r?uary|ch|il|[ey]|ust|t|t?ember|ober)?\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _FORMS = [
     re.compile(form)
@@ -44,6 +44,8 @@ def day_of(cell: object, day_first: bool = True) -> datetime.date | None:
     if isinstance(cell, datetime.date):
         return datetime.date(cell.year, cell.month, cell.day)
     text = _TIME.sub("", plain(cell)).removesuffix(".0")
+    if re.fullmatch(r"\d+\.\d", text):
+        return None  # a figure such as 2024.5
     for form in _FORMS:
         if found := form.fullmatch(text):
             parts = {name: part for name, part in found.groupdict().items() if part}

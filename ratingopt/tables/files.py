@@ -1,126 +1,114 @@
-"""From a file to rows of cells."""
+"""From a file to sheets of cells."""
 
 import csv
+import hashlib
 import io
-import re
 import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import cast
+from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, PasswordError
 
 from ratingopt.errors import InputError
+from ratingopt.tables.sheet import HEADER_SEARCH, Sheet, check_bytes, check_size
+from ratingopt.tables.workbooks import Chooser, read_workbook
 
-Rows = Sequence[Sequence[object]]
-
-MOST_ROWS = 1_000_000
-MOST_COLUMNS = 1_000
-HEADER_SEARCH = 200  # rows
-
-WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TEXT_FILES = (".csv", ".tsv", ".txt")
 # Commas come last and lose ties, because they may be decimal commas.
 SEPARATORS = "\t;|,"
-# A formula with no stored value. One that gave empty text is marked t="str".
-UNCALCULATED = re.compile(rb"(?:</f>|<f [^>]*/>)\s*(?:<v\s*/>|<v></v>|</c>)")
 
 
-@dataclass(frozen=True)
-class Sheet:
-    name: str
-    rows: Rows  # from the first row and column of the file, so that places are addresses
-    uncalculated: tuple[tuple[int, int], ...] = ()  # (row, column) of formulas with no value
-
-
-def read_sheets(path: Path, sheet: str | None, encoding: str | None) -> list[Sheet]:
-    """The named sheet, or every visible one. A text file is one sheet with no name."""
+def read_sheets(path: Path, sheet: str | Chooser | None, encoding: str | None) -> list[Sheet]:
+    """The sheet of that name, those that a function picks by name, or every visible one."""
     suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if suffix not in WORKBOOKS + TEXT_FILES:
-        raise InputError(f"{path.name} is not a type of file that can be read. Save it as .xlsx or .csv.")
-    try:
+    with _one_line_errors(path):
+        if not path.is_file():
+            raise InputError(f"There is no file {path}.")
+        if suffix not in (*WORKBOOKS, *TEXT_FILES, ".zip"):
+            raise InputError(f"{path.name} is not a type of file that can be read. Save it as .xlsx or .csv.")
+        if not path.stat().st_size:
+            raise InputError(f"{path.name} is empty.")
+        check_bytes(path.stat().st_size, path.name)
         if suffix in WORKBOOKS:
-            return _read_workbook(path, sheet)
-        return [Sheet("", _split(_decode(path, encoding)))]
+            return read_workbook(path, sheet)
+        return [_read_text(_unzipped(path) if suffix == ".zip" else path.read_bytes(), path.name, encoding)]
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _one_line_errors(path: Path) -> Iterator[None]:
+    damaged = f"{path.name} is damaged, or is not really a {path.suffix} file. Open it and save it afresh."
+    try:
+        yield
+    except PasswordError as error:
+        raise InputError(f"{path.name} is password-protected. Save a copy without the password.") from error
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ParseError,
+        EOFError,
+        NotImplementedError,
+    ) as error:
+        raise InputError(damaged) from error
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror or error}.") from error
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path.name} is damaged, password-protected or not a workbook.") from error
     except csv.Error as error:
         raise InputError(f"{path.name} is not a readable table ({error}). Is a quote left open?") from error
+    except BaseException as error:
+        # calamine panics on some damaged files, and the class of that exception cannot be imported.
+        if type(error).__name__ == "PanicException":
+            raise InputError(damaged) from error
+        raise
 
 
-def _decode(path: Path, encoding: str | None) -> str:
-    found = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=[encoding] if encoding else None)
-    if not found:
-        raise InputError(f"{path.name} is not {encoding or 'readable'} text. Name its --encoding.")
-    return str(found.best())
+def _unzipped(path: Path) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        names = {member: PurePosixPath(member.filename) for member in archive.infolist()}
+        # macOS packs a hidden twin beside each file.
+        tables = [
+            each for each, name in names.items() if name.suffix.lower() in TEXT_FILES and name.name[0] != "."
+        ]
+        if len(tables) != 1:
+            raise InputError(f"{path.name} holds {len(tables)} text tables, not one. Unpack the one to read.")
+        if tables[0].flag_bits & 1:
+            raise PasswordError
+        check_bytes(tables[0].file_size, path.name)
+        return archive.read(tables[0])
 
 
-def _split(text: str) -> Rows:
-    def rows(source: str, separator: str, strict: bool) -> Iterator[list[str]]:
-        lines = io.StringIO(source, newline="")
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _read_text(content: bytes, name: str, encoding: str | None) -> Sheet:
+    try:
+        encoding = encoding or charset_normalizer.detect(content, should_rename_legacy=True)["encoding"] or ""
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{name} is not {encoding or 'readable'} text. Name its --encoding.") from error
 
     def commonest_width(separator: str) -> tuple[int, int]:
         """The width that most of the first rows split into, and how many do."""
-        first_rows = islice(rows(text[:100_000], separator, False), HEADER_SEARCH)
+        first_rows = islice(_split(text[:100_000], separator, strict=False), HEADER_SEARCH)
         widths = Counter(len(row) for row in first_rows if len(row) > 1)
         return widths.most_common(1)[0] if widths else (1, 0)
 
     separator = max(SEPARATORS, key=lambda each: commonest_width(each)[1])
-    _check_size(text.count("\n"), commonest_width(separator)[0])
+    check_size(max(text.count("\n"), text.count("\r")), commonest_width(separator)[0])
     # Strict, or a quote left open would swallow the rows after it.
-    return list(rows(text, separator, True))
+    rows = cast(list[list[object]], list(_split(text, separator, strict=True)))
+    return Sheet("", rows, encoding, separator)
 
 
-def _read_workbook(path: Path, wanted: str | None) -> list[Sheet]:
-    with CalamineWorkbook.from_path(path) as book:
-        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        if wanted is None:
-            names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        else:
-            names = [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]
-            if not names:
-                raise InputError(f"There is no sheet '{wanted}'. The sheets: {', '.join(book.sheet_names)}.")
-        grids = [_cells(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names]
-    with zipfile.ZipFile(path) as archive:
-        parts = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
-        suspect = any(UNCALCULATED.search(archive.read(part)) for part in parts)
-    return [
-        Sheet(name, rows, _uncalculated(path, name) if suspect else ())
-        for name, rows in zip(names, grids, strict=True)
-    ]
-
-
-def _cells(sheet: CalamineSheet) -> Rows:
-    _check_size(sheet.height, sheet.width)
-    return sheet.to_python(skip_empty_area=False)
-
-
-def _check_size(rows: int, columns: int) -> None:
-    if rows > MOST_ROWS + HEADER_SEARCH or columns > MOST_COLUMNS:
-        raise InputError(
-            f"The table has {rows:,} rows and {columns:,} columns. "
-            f"The limit is {MOST_ROWS:,} by {MOST_COLUMNS:,}."
-        )
-
-
-def _uncalculated(path: Path, name: str) -> tuple[tuple[int, int], ...]:
-    """calamine shows these cells as blanks. openpyxl tells them apart, but is ten times slower."""
-    import openpyxl
-
-    with path.open("rb") as first, path.open("rb") as second:
-        formulas = openpyxl.load_workbook(first, read_only=True)[name]
-        values = openpyxl.load_workbook(second, read_only=True, data_only=True)[name]
-        return tuple(
-            (row, column)
-            for row, cells in enumerate(zip(formulas.iter_rows(), values.iter_rows(), strict=True))
-            for column, (formula, stored) in enumerate(zip(*cells, strict=True))
-            if formula.data_type == "f" and stored.value is None and stored.data_type != "str"
-        )
+def _split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

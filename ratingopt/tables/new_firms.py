@@ -1,17 +1,25 @@
 """A table of firms that a saved model is to score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
+from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables import roles
-from ratingopt.tables.dataset import Firms, Layout, sha256_of
-from ratingopt.tables.dates import read_dates
-from ratingopt.tables.numbers import read_numbers
-from ratingopt.tables.table import Column, read_table
-from ratingopt.tables.target import Target, read_outcomes
+from ratingopt.tables.column import Check, Column
+from ratingopt.tables.dataset import Layout
+from ratingopt.tables.firms import Firms, read_firms
+from ratingopt.tables.headings import words_of
+from ratingopt.tables.numbers import Numbers, read_numbers
+from ratingopt.tables.ratings import UNRATED
+from ratingopt.tables.table import Table, read_table
+from ratingopt.tables.target import Target, reader_for
+
+# In fewer rows than this, a variable with words and no numbers may be a matter of a stray cell or two.
+FEWEST_FOR_TEXT = 5
 
 
 def read_new_firms(
@@ -21,30 +29,73 @@ def read_new_firms(
 
     `fitted` is the layout of the table that the model was fitted to. Options override it.
     """
-    table = read_table(path, settings.sheet, settings.encoding)
-    columns = [table.column(name, "The model's variable") for name in variables]
+    table = read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
+    columns = _variable_columns(table, variables)
 
     def role(given: str | None, option: str, known: str | None) -> Column | None:
         if given:
             return table.column(given, option)
-        return next((column for column in table.columns if column.name == known), None)
+        matches = table.matches(known) if known else []
+        return matches[0] if len(matches) == 1 else None
 
     outcome = role(settings.target, "--target", fitted.target if fitted else None)
-    firm = role(settings.id, "--id", fitted.firm if fitted else None)
-    date = role(settings.date, "--date", fitted.date if fitted else None)
-    numbers = read_numbers([each for each in table.columns if each is not outcome], settings.decimal)
-    others = {column: read for column, read in numbers.items() if column not in columns}
-    firm, date = firm or roles.find_firm(others), date or roles.find_date(others)
-    firms = Firms(
-        source=f"{path.name}, sheet {table.sheet}" if table.sheet else path.name,
-        sha256=sha256_of(path),
-        lines=columns[0].lines,
-        ratios=pd.DataFrame({n: numbers[each].values for n, each in zip(variables, columns, strict=True)}),
-        firm=firm,
-        date=date,
-        dates=read_dates(date, settings.date_order) if date else None,
-        notes=[],
+    if fitted and not outcome:
+        # As "Default - 1" is to "Default".
+        alike = [each for each in table.columns if words_of(each.heading) == words_of(fitted.target)]
+        outcome = alike[0] if len(alike) == 1 and alike[0] not in columns else None
+    numbers = read_numbers(
+        [each for each in table.columns if each is not outcome or each in columns],
+        settings.decimal,
+        table.separator,
     )
-    if not (outcome and fitted):
-        return firms, None
-    return firms, read_outcomes(outcome, fitted.grades, fitted.worst_good, fitted.is_ratings)
+    free = [read for column, read in numbers.items() if column not in columns and not column.aside]
+    firm = role(settings.id, "--id", fitted.firm if fitted else None) or roles.find_firm(free)
+    date = role(settings.date, "--date", fitted.date if fitted else None) or roles.find_date(free)
+
+    chosen = {name: numbers[column] for name, column in zip(variables, columns, strict=True)}
+    firms = read_firms(path, table, chosen, firm, date, settings.date_order)
+    checks = [check for read in chosen.values() for check in _check_has_numbers(read)]
+    outcomes = None
+    if fitted and outcome:
+        outcomes, found = _read_outcomes(outcome, fitted)
+        checks += found
+    notes = [f"Outcomes: {outcomes.column.name}."] if outcomes else []
+    notes += [*firms.notes, *map(str, checks)]
+    return replace(firms, checks=firms.checks + checks, notes=notes), outcomes
+
+
+def _variable_columns(table: Table, variables: Sequence[str]) -> list[Column]:
+    missing = [name for name in variables if not table.matches(name)]
+    try:
+        columns = [table.column(name, "The model's variable") for name in variables]
+    except InputError as error:
+        others = f" Also missing: {', '.join(missing[1:])}." if missing[1:] else ""
+        raise InputError(f"{error}{others}") from None
+    if twice := [column for column in columns if columns.count(column) > 1]:
+        raise InputError(
+            f"Column '{twice[0].name}' matches two of the model's variables: {', '.join(variables)}."
+        )
+    return columns
+
+
+def _check_has_numbers(read: Numbers) -> list[Check]:
+    column = read.column
+    if read.is_text and len(read.strays) >= FEWEST_FOR_TEXT and not len(read.known):
+        raise InputError(f"The model needs numbers where the table has text: {column.quote(read.strays[0])}.")
+    if len(read.known):
+        return []
+    return [
+        column.check(range(len(read.values)), "No number in the whole column", "Scored as blank", warns=True)
+    ]
+
+
+def _read_outcomes(column: Column, fitted: Layout) -> tuple[Target | None, list[Check]]:
+    """No score depends on an outcome, so one that cannot be read is reported and stops nothing."""
+    places = list(map(reader_for(tuple(fitted.grades)), column.cells))
+    checks = []
+    if unknown := [row for row, place in enumerate(places) if place is None]:
+        problem = f"Not on the model's scale, such as {column.shown(unknown[0])}"
+        checks.append(column.check(unknown, problem, "Scored, but counted as unrated", warns=True))
+    levels = np.array([UNRATED if place is None else place for place in places])
+    target = Target(column, levels, tuple(fitted.grades), fitted.worst_good, fitted.is_ratings)
+    return target if target.rated.any() else None, checks

@@ -1,4 +1,4 @@
-"""The S&P letter scale, as people type it."""
+"""Long-term ratings of S&P, Fitch, Moody's, R&I, JCR and DBRS as people type them, on one scale."""
 
 import re
 
@@ -8,19 +8,78 @@ _NOTCHED = [letters + notch for letters in ("AA", "A", "BBB", "BB", "B", "CCC") 
 GRADES = ("AAA", *_NOTCHED, "CC", "C", "D")  # best first
 UNRATED = -1
 
-_PLACES = (
-    {grade.lower(): place for place, grade in enumerate(GRADES)}
-    | dict.fromkeys(("sd", "rd", "ld"), GRADES.index("D"))
-    | dict.fromkeys(("nr", "n.r.", "wr", "wd", "notrated", "unrated"), UNRATED)
+_MOODYS = {"AA": "aa", "A": "a", "BBB": "baa", "BB": "ba", "B": "b", "CCC": "caa"}
+_NOTCHES = {"+": ("+", "(high)", "high", "(h)", "h", "plus"), "-": ("-", "(low)", "low", "(l)", "l", "minus")}
+_SPELLINGS = (
+    {grade.lower(): grade for grade in GRADES}
+    | {
+        letters.lower() + typed: letters + notch
+        for letters in _MOODYS
+        for notch in _NOTCHES
+        for typed in _NOTCHES[notch]
+    }
+    | {letters.lower() + typed: letters for letters in _MOODYS for typed in ("(mid)", "(middle)")}
+    | {
+        moodys + digit: letters + notch
+        for letters, moodys in _MOODYS.items()
+        for digit, notch in zip("123", ("+", "", "-"), strict=True)
+    }
+    | {moodys: letters for letters, moodys in _MOODYS.items()}
+    | {"ca": "CC"}
+    # DBRS alone has notches below CCC.
+    | {
+        f"{letters.lower()}({typed})": letters
+        for letters in ("CC", "C")
+        for typed in ("high", "low", "h", "l")
+    }
+    | dict.fromkeys(("sd", "rd", "ld", "dd", "ddd"), "D")
 )
-# A watch mark has a sign of its own, so it must go before the notch is read.
-_MARKS = re.compile(r"\*[-+]?|/(stable|positive|negative|developing|watch\w*)$|\((sf|exp)\)")
+_PLACES = {typed: GRADES.index(grade) for typed, grade in _SPELLINGS.items()}
+_UNRATED = frozenset({"nr", "n.r.", "n.r", "n/r", "wr", "wd", "notrated", "unrated", "withdrawn"}) | BLANKS
+
+_OUTLOOK = (
+    r"(?:outlook:?|(?:credit|rating)?watch|cw|u\.?r\.?-?)?"
+    r"(?:stable|sta|positive|pos|negative|neg|developing|dev|evolving)\.?(?:outlook|watch)?"
+    r"|(?:credit)?watch|rw[npe]|rur|安定的|ポジティブ|ネガティブ|不確定|方向性(?:複数|未定)"
+)
+_SHORT_TERM = r"a-[123]\+?|p-[123]|f[123]\+?|np"
+_MARKS = "sf|exp|hyb|p|u|pi|op|cr|prelim"
+# One mark at a time is taken from either end. A watch mark has a sign of its own, which goes with it.
+_MARK = re.compile(
+    rf"^(?:\(p\)|#)|(?:/?\*[-+]?|[/,;]?(?:{_OUTLOOK})|\((?:{_OUTLOOK}|{_MARKS}|\*[-+]?)\)|/(?:{_SHORT_TERM})"
+    r"|-pd|sf|pi|op|[up]|(?<=[123])e|(?<=aaa)e|\.)$"
+)
+# In "BBB - Stable" the dash may be a notch, or may only part the words.
+_LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:{_OUTLOOK})")
+
+
+def is_unrated(cell: object) -> bool:
+    text = plain(cell)
+    return text in _UNRATED or text.replace(" ", "") in _UNRATED
 
 
 def read_rating(cell: object) -> int | None:
     """The grade's place in GRADES, UNRATED for a blank or a withdrawn rating, or None if unknown."""
-    text = plain(cell)
-    if text in BLANKS:
+    if is_unrated(cell):
         return UNRATED
-    text = _MARKS.sub("", text.replace(" ", "").replace("\u30fc", "-"))
-    return _PLACES.get(re.sub(r"(u|pi)$", "", text))
+    text = plain(cell).replace("\u30fc", "-")
+    if _LOOSE_DASH.search(text):
+        return None
+    return _place(text.replace(" ", "").replace("[", "(").replace("]", ")"))
+
+
+def _place(text: str) -> int | None:
+    while text and len(text) < 60:
+        if text in _PLACES or text in _UNRATED:
+            return _PLACES.get(text, UNRATED)
+        if inner := re.fullmatch(r"\(([^()]*)\)", text):
+            text = inner[1]
+        elif mark := _MARK.search(text):
+            text = text[: mark.start()] + text[mark.end() :]
+        elif "/" in text:
+            # Moody's adds /LD for a limited default. Two agencies in one cell must agree.
+            first, second = map(_place, text.split("/", 1))
+            return second if first is not None and (first == second or text.endswith("/ld")) else None
+        else:
+            break
+    return None

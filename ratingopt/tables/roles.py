@@ -1,108 +1,136 @@
 """Telling firms, dates and codes from ratios."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from ratingopt.arrays import Floats, Indices
-from ratingopt.tables.cells import is_blank, is_date, plain, text_of
+from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.tables import headings
+from ratingopt.tables.cells import is_blank, text_of
+from ratingopt.tables.column import Column
+from ratingopt.tables.dates import day_of
+from ratingopt.tables.headings import words_of
 from ratingopt.tables.numbers import Numbers
-from ratingopt.tables.table import Column
-from ratingopt.tables.target import Target
 
-# A heading's last word says what it holds: "Firm ID" is a code, and "Number of staff" is not.
-FIRM_WORDS = frozenset(
-    {"firm", "company", "issuer", "obligor", "borrower", "customer", "client", "entity", "corporation"}
-    | {"symbol", "ticker", "isin", "cusip", "lei", "cik", "gvkey", "permno"}
-)
-LABEL_WORDS = frozenset({"id", "code", "name", "no", "nr", "num", "number", "key"})
-GROUP_CODES = frozenset({"sic", "naics", "nace", "gics", "zip", "postcode"})
-GROUP_WORDS = GROUP_CODES | {"sector", "industry", "country", "region", "state", "city", "agency", "analyst"}
-CODE_WORDS = FIRM_WORDS | LABEL_WORDS | GROUP_CODES | {"row"}
-PERIOD_WORDS = frozenset({"date", "year", "fy", "fyear", "period", "quarter", "month"})
 # Fewer distinct labels than this are a sector or a country, unless the heading says otherwise.
 FEWEST_FIRMS = 30
 
 
-def find_date(numbers: Mapping[Column, Numbers]) -> Column | None:
-    return next((column for column, read in numbers.items() if _holds_dates(column, read)), None)
+def among(read: Numbers, rows: Flags) -> Numbers:
+    """Roles are judged on rated rows, since a row of averages has fractions even under a code."""
+    return (
+        replace(read, values=np.where(rows, read.values, np.nan))
+        if not (rows.all() or read.is_text)
+        else read
+    )
 
 
-def find_firm(numbers: Mapping[Column, Numbers]) -> Column | None:
-    """A column that names firms. One with repeats comes first, since repeats are what could leak."""
+def find_date(numbers: Iterable[Numbers]) -> Column | None:
+    """The date of the row, and not that of an event such as the founding. The finest comes first."""
     ranked = []
-    for column, read in numbers.items():
-        if _holds_dates(column, read) or not (read.is_text or _holds_codes(column, read)):
-            continue
-        words = _words(column)
-        labels = [label for label in map(text_of, column.cells) if label]
-        distinct = len(set(labels))
-        subject = [word for word in words if word not in LABEL_WORDS]
-        named = bool(subject) and subject[-1] in FIRM_WORDS
-        many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
-        if 2 * len(labels) > len(column.cells) and (named or (many and GROUP_WORDS.isdisjoint(words))):
-            repeats = distinct < len(labels)
-            ranked.append(((repeats and (named or not subject), named, repeats, distinct), column))
+    for read in numbers:
+        words = words_of(read.column.heading)
+        if holds_dates(read) and headings.EVENT.isdisjoint(words) and 2 * len(read.blanks) < len(read.values):
+            days = {day_of(cell) or day_of(cell, day_first=False) for cell in read.column.sample()} - {None}
+            named = not headings.PERIOD.isdisjoint(words)
+            ranked.append(((bool(days) or "date" in words, named, len(days)), read.column))
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
-def why_not_a_variable(column: Column, read: Numbers, target: Target) -> str | None:
-    values = read.values[target.rated]
-    known = ~np.isnan(values)
-    if _holds_dates(column, read):
-        return "dates"
+def find_firm(numbers: Iterable[Numbers]) -> Column | None:
+    """A column that names firms. One with repeats comes first, since repeats are what could leak."""
+    ranked = []
+    for read in numbers:
+        words = words_of(read.column.heading)
+        named = headings.names_firms(words)
+        if not (read.is_text or holds_codes(read) or (named and _is_whole(read))) or holds_dates(read):
+            continue
+        labels = [label for label in read.column.cells if label != ""]
+        distinct = len(set(labels))
+        many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
+        filled = 2 * len(labels) > len(read.values)
+        if named or (many and filled and headings.GROUP.isdisjoint(words)):
+            repeats, bare = distinct < len(labels), headings.LABEL.issuperset(words)
+            ranked.append(((filled, repeats and (named or bare), named, repeats, distinct), read.column))
+    return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+
+
+def carried_down(firm: Column, dates: Days | None) -> Column:
+    """A name that stands only on the first of a firm's dates, as a pivot table leaves it, fills the rest."""
+    labels = [cell for cell in firm.cells if text_of(cell)]
+    if dates is None or not text_of(firm.cells[0]) or not len(set(labels)) == len(labels) <= 0.7 * len(dates):
+        return firm
+    owners = np.cumsum([bool(text_of(cell)) for cell in firm.cells]) - 1
+    if pd.DataFrame({"firm": owners, "date": dates}).duplicated().any():
+        return firm
+    return replace(firm, cells=[labels[owner] for owner in owners])
+
+
+def holds_dates(read: Numbers) -> bool:
+    words = words_of(read.column.heading)
     if read.is_text:
-        return "text"
-    if not known.any():
-        return "empty"
-    if np.ptp(values[known]) == 0:
-        return "constant"
-    if _holds_codes(column, read):
-        return "a code or row number"
-    if not column.heading:
-        return "no heading"
-    if _restates(values[known], target.levels[target.rated][known]):
-        return "restates the target"
-    return None
+        cells = [cell for cell in read.column.sample(50) if not is_blank(cell)]
+        days = sum(bool(day_of(cell) or day_of(cell, day_first=False)) for cell in cells)
+        return 2 * days > len(cells) or bool(words and words[-1] in headings.PERIOD)
+    if not len(read.known):
+        return False
+    if words and (headings.PERIOD.issuperset(words) or words[-1] == "date" or words[:2] == ["date", "of"]):
+        return True
+    # As in 2024, 202403 and 20240331.
+    low, high = read.known.min(), read.known.max()
+    first = 1600 if not (headings.PERIOD | headings.EVENT).isdisjoint(words) else 1950
+    return _is_whole(read) and any(first * unit <= low <= high < 2100 * unit for unit in (1, 100, 10_000))
 
 
-def _words(column: Column) -> list[str]:
-    return re.findall(r"[^\W\d_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.heading)))
+def holds_codes(read: Numbers, firms: Indices | None = None) -> bool:
+    """`firms` numbers the firm of each row."""
+    column, known = read.column, read.known
+    words = words_of(column.heading)
+    if headings.names_a_code(words):
+        return True
+    if not _is_whole(read):
+        return False
+    distinct = len(np.unique(known))
+    if column.heading in ("", "#") or words in (["unnamed"], ["index"]):
+        return True
+    if distinct > 2 and (headings.names_labels(words) or _has_leading_zeros(column)):
+        return True
+    return _counts_rows(known, distinct) or _has_fixed_width(read, distinct, firms)
 
 
 def _is_whole(read: Numbers) -> bool:
     return bool(len(read.known) and np.all(read.known % 1 == 0))
 
 
-def _holds_dates(column: Column, read: Numbers) -> bool:
-    words = _words(column)
-    if read.is_text:
-        cells = [cell for cell in column.cells[:100] if not is_blank(cell)]
-        return 2 * sum(map(is_date, cells)) > len(cells) or bool(words and words[-1] in PERIOD_WORDS)
-    if not _is_whole(read):
-        return False
-    # As in 2024, 202403 and 20240331.
-    years = any(
-        1950 * unit <= read.known.min() <= read.known.max() < 2100 * unit for unit in (1, 100, 10_000)
-    )
-    return bool(years or words[-1:] == ["date"] or (words and PERIOD_WORDS.issuperset(words)))
+def _has_leading_zeros(column: Column) -> bool:
+    return any(isinstance(cell, str) and re.fullmatch(r"\s*0\d+\s*", cell) for cell in column.sample(1000))
 
 
-def _holds_codes(column: Column, read: Numbers) -> bool:
-    if not _is_whole(read):
-        return False
-    words, known = _words(column), read.known
-    if not column.heading or (words and words[-1] in CODE_WORDS):
+def _counts_rows(known: Floats, distinct: int) -> bool:
+    """Numbers given out in turn: to rows, perhaps afresh in each class, or to firms."""
+    steps = np.diff(known)
+    if len(steps) >= 9 and np.mean(steps == 1) >= 0.9 and 10 * distinct > len(known):
         return True
-    if any(isinstance(cell, str) and re.match(r"\s*0\d", cell) for cell in column.cells[:1000]):
+    if distinct < FEWEST_FIRMS:
+        return False
+    if distinct == len(known):
+        # Amounts rise too in a table that is sorted by them, but they crowd at the low end.
+        spread_evenly = np.median(known) - known.min() > np.ptp(known) / 4
+        return bool(np.ptp(known) < 2 * distinct or (spread_evenly and np.mean(steps > 0) >= 0.95))
+    return bool(np.ptp(known) < distinct and np.all(steps >= 0) and 30 * distinct > len(known))
+
+
+def _has_fixed_width(read: Numbers, distinct: int, firms: Indices | None) -> bool:
+    """Amounts vary in length and from year to year. Registry numbers and industry codes do neither."""
+    low, high = read.known.min(), read.known.max()
+    if low < 100 or distinct <= 2 or len(str(int(low))) != len(str(int(high))):
+        return False
+    if low >= 1e7 and distinct >= FEWEST_FIRMS and np.mean(read.known % 100 == 0) < 0.5:
         return True
-    # Row numbers: all different, and either packed closely or rising down the table.
-    distinct = len(np.unique(known)) == len(known) >= FEWEST_FIRMS
-    return distinct and bool(np.ptp(known) < 2 * len(known) or np.all(np.diff(known) > 0))
-
-
-def _restates(values: Floats, levels: Indices) -> bool:
-    """Whether the target's level fixes the value, as it does an investment-grade flag."""
-    kinds = np.unique(levels)
-    return len(values) >= 3 * len(kinds) and all(np.ptp(values[levels == kind]) == 0 for kind in kinds)
+    if firms is None:
+        return False
+    by_firm = pd.Series(read.values).groupby(firms)
+    return bool((by_firm.count() > 1).sum() >= 10 and by_firm.nunique().max() == 1)

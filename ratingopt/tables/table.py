@@ -1,115 +1,119 @@
-"""Finding the table on a sheet: its header, its rows and its named columns."""
+"""Finding the table in a file, and its columns by name."""
 
-import difflib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
 from xlsxwriter.utility import xl_col_to_name
 
 from ratingopt.errors import InputError
-from ratingopt.tables.cells import is_blank, is_value, plain, text_of
-from ratingopt.tables.files import HEADER_SEARCH, Sheet, read_sheets
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    name: str
-    heading: str  # as written, so it may be blank or repeated
-    letter: str
-    cells: Sequence[object]
-    lines: Sequence[int]  # each cell's row number in the file
-
-    def address(self, place: int) -> str:
-        return f"{self.letter}{self.lines[place]}"
-
-    def quote(self, place: int) -> str:
-        return f"'{text_of(self.cells[place])[:40]}' in cell {self.address(place)} (column '{self.name}')"
+from ratingopt.settings import Settings
+from ratingopt.tables.body import read_body
+from ratingopt.tables.cells import name_key, nearest, text_of
+from ratingopt.tables.column import Check, Column
+from ratingopt.tables.files import read_sheets
+from ratingopt.tables.header import Header, find_header
+from ratingopt.tables.setup_sheets import is_setup_sheet
+from ratingopt.tables.sheet import UNCALCULATED, Sheet
+from ratingopt.tables.workbooks import uncalculated_error
 
 
 @dataclass(frozen=True)
 class Table:
-    sheet: str
+    source: str
     columns: list[Column]
+    separator: str  # of a text file
+    checks: list[Check]
+
+    def matches(self, name: str) -> list[Column]:
+        """The columns of that name or, failing any, of that name but for case and spacing."""
+        key = name_key(name)
+        return (
+            [column for column in self.columns if column.name == name]
+            or [column for column in self.columns if name_key(column.name) == key]
+            or [column for column in self.columns if name_key(column.heading) == key]
+        )
 
     def column(self, name: str, option: str) -> Column:
-        """The column that an option names, whatever its case and spacing."""
-        matches = [column for column in self.columns if column.name == name]
-        matches = matches or [column for column in self.columns if _key(column.name) == _key(name)]
+        matches = self.matches(name)
         if len(matches) == 1:
             return matches[0]
-        names = {_key(column.name): column.name for column in self.columns}
-        nearest = names[difflib.get_close_matches(_key(name), names, n=1, cutoff=0)[0]]
-        problem = "several columns" if matches else "no column"
-        raise InputError(f"{option} '{name}' matches {problem}. The nearest name is '{nearest}'.")
+        if matches:
+            raise InputError(f"{option} '{name}' matches several columns: {quoted(matches)}.")
+        closest = nearest(name, [column.name for column in self.columns])
+        raise InputError(f"{option} '{name}' matches no column. The nearest name is '{closest}'.")
 
 
-def read_table(path: Path, sheet: str | None = None, encoding: str | None = None) -> Table:
-    found = [(each, _header_row(each)) for each in read_sheets(path, sheet, encoding)]
-    tables = [(each, header) for each, header in found if header is not None]
-    if not tables:
+def quoted(columns: Collection[Column]) -> str:
+    return ", ".join(f"'{column.name}'" for column in columns)
+
+
+def read_table(
+    path: Path, settings: Settings, suits: Callable[[Table], bool], expected: Collection[str] = ()
+) -> Table:
+    """Of several sheets, the data is on the one that `suits` the caller. `expected` are known headings."""
+    sheets = read_sheets(path, settings.sheet, settings.encoding)
+    found = [
+        (sheet, header)
+        for sheet in sheets
+        if not is_setup_sheet(sheet) and (header := find_header(sheet, expected))
+    ]
+    if len(found) == 1:
+        return _table(path, *found[0])
+    if not found:
         raise InputError(f"{path.name} holds no table: a row of headings with rows of numbers under it.")
-    if len(tables) > 1:
-        names = ", ".join(f"'{each.name}'" for each, _ in tables)
-        raise InputError(f"Several sheets hold a table: {names}. Choose one with --sheet.")
-    return _table(*tables[0])
+
+    tables, refusals = {}, {}
+    for sheet, header in found:
+        try:
+            tables[sheet.name] = _table(path, sheet, header)
+        except InputError as refusal:
+            refusals[sheet.name] = refusal
+    numbers = {sheet.name: len(header.numeric) for sheet, header in found}
+    # A sheet that could not be read may be the data, so it stays in the running.
+    suited = [name for name in numbers if name in refusals or suits(tables[name])] or list(numbers)
+    # A key to the ratings, or a count of them, has a column or two of numbers.
+    names = [
+        name for name in suited if numbers[name] > 2 or numbers[name] == max(map(numbers.__getitem__, suited))
+    ]
+    if len(names) > 1:
+        raise InputError(
+            f"Several sheets hold a table: {', '.join(map(repr, names))}. Choose one with --sheet."
+        )
+    if names[0] in refusals:
+        raise refusals[names[0]]
+    table, others = tables[names[0]], [name for name in numbers if name != names[0]]
+    passed = Check(
+        ", ".join(others), "", "A table on another sheet", "Not read; --sheet chooses", len(others), True
+    )
+    return replace(table, checks=[passed, *table.checks])
 
 
-def _header_row(sheet: Sheet) -> int | None:
-    """The last wide row of words before the data. Narrow rows above it are titles."""
-    top = [[cell for cell in row if not is_blank(cell)] for row in sheet.rows[:HEADER_SEARCH]]
-    widest = max(map(len, top), default=0)
-    header = None
-    for place, cells in enumerate(top):
-        if len(cells) < 2 or 2 * len(cells) <= widest:
-            continue
-        values = [text_of(cell) for cell in cells if is_value(cell)]
-        if not values or (header is None and (2 * len(values) < len(cells) or _counts_up(values))):
-            # A row of units has repeats, which the header above it has not.
-            if header is None or len(set(cells)) >= len(set(top[header])):
-                header = place
-        elif header is not None:
-            return header
-    return None
+def _table(path: Path, sheet: Sheet, header: Header) -> Table:
+    if UNCALCULATED in (names := sheet.rows[header.row]):
+        raise uncalculated_error(f"cell {xl_col_to_name(names.index(UNCALCULATED))}{header.row + 1}")
+    body = read_body(sheet, header)
+    if not body.rows:
+        raise InputError(f"{path.name} has headings in row {header.row + 1}, but no rows under them.")
+    repeats, everywhere = Counter(header.headings[: body.width]), Counter(header.headings)
+    checks = [Check(f"row {header.row + 1}", "", "The header", "Gives the columns their names"), *body.checks]
+    if sheet.encoding:
+        form = f"Text in {sheet.encoding}, with {sheet.separator!r} between cells"
+        checks.insert(0, Check("the file", "", form, "If letters look wrong, give --encoding"))
 
-
-def _counts_up(values: list[str]) -> bool:
-    """As years or column numbers do in a header."""
-    first = int(values[0]) if values[0].isdecimal() else 0
-    return len(values) > 1 and values == [str(first + step) for step in range(len(values))]
-
-
-def _table(sheet: Sheet, header: int) -> Table:
-    headings = [" ".join(text_of(cell).split()) for cell in sheet.rows[header]]
-    width = len(headings)
-    for row, place in sheet.uncalculated:
-        if row >= header:
-            raise InputError(
-                f"The formula in cell {xl_col_to_name(place)}{row + 1} was never calculated. "
-                "Open the workbook in Excel or LibreOffice and save it."
-            )
-
-    lines, rows = [], []
-    for line, cells in enumerate(sheet.rows[header + 1 :], start=header + 2):
-        if any(map(text_of, cells[width:])):
-            raise InputError(
-                f"Row {line} has more cells than the header. Put quotes round values with commas."
-            )
-        if any(map(text_of, cells)) and cells != sheet.rows[header]:
-            lines.append(line)
-            rows.append(cells[:width])
-
-    repeats = Counter(headings)
     columns = []
-    for place, (_, *values) in enumerate(zip_longest(headings, *rows, fillvalue="")):
-        heading, letter = headings[place], xl_col_to_name(place)
-        if heading or any(map(text_of, values)):
-            name = heading if heading and repeats[heading] == 1 else f"{heading} (column {letter})".strip()
-            columns.append(Column(name, heading, letter, values, lines))
-    return Table(sheet.name, columns)
-
-
-def _key(name: str) -> str:
-    return plain(name).replace(" ", "").replace("_", "")
+    grid = zip(header.headings, zip_longest(*body.rows, header.headings, fillvalue=""), strict=False)
+    for place, (heading, (*cells, _)) in enumerate(grid):
+        if heading or any(map(text_of, cells)):
+            letter, aside = xl_col_to_name(place), place >= body.width
+            unique = heading and (everywhere if aside else repeats)[heading] == 1
+            name = heading if unique else f"{heading} (column {letter})".strip()
+            columns.append(Column(name, heading, letter, cells, body.lines, aside))
+            if heading and not unique and not aside:
+                checks.append(
+                    Check(f"{letter}{header.row + 1}", name, "A repeated heading", "Its letter is added")
+                )
+    source = f"{path.name}, sheet {sheet.name}" if sheet.name else path.name
+    return Table(source, columns, sheet.separator, checks)

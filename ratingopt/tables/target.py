@@ -1,5 +1,7 @@
 """Which rows are good and which are bad."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -8,11 +10,15 @@ import numpy as np
 from ratingopt.arrays import Flags, Indices
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables.cells import is_blank, number, plain, text_of
-from ratingopt.tables.ratings import GRADES, UNRATED, read_rating
-from ratingopt.tables.table import Column, Table
+from ratingopt.tables.cells import number, plain, text_of
+from ratingopt.tables.column import Column
+from ratingopt.tables.ratings import GRADES, UNRATED, is_unrated, read_rating
+from ratingopt.tables.table import Table, quoted
 
 DEFAULT_CUTOFF = "BBB-"
+
+# From a cell to its place on a scale, UNRATED, or None if it is not on the scale.
+Reader = Callable[[object], int | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,77 +45,95 @@ class Target:
 
 def read_target(table: Table, settings: Settings) -> Target:
     column = table.column(settings.target, "--target") if settings.target else _find(table, settings)
-    if settings.good is None and _holds_ratings(column):
-        return _from_ratings(column, settings.cutoff or DEFAULT_CUTOFF)
+    column.require_calculated()
+    if settings.grades or (settings.good is None and holds_ratings(column)):
+        return _from_ratings(column, settings.grades or GRADES, settings.cutoff)
     return _from_two_values(column, settings.good)
 
 
-def read_outcomes(column: Column, grades: tuple[str, ...], worst_good: int, is_ratings: bool) -> Target:
-    """A new table's outcomes on a model's scale. A cell that is not on it counts as unrated."""
-    known = {_key(grade): place for place, grade in enumerate(grades)}
-    places = map(read_rating, column.cells) if grades == GRADES else map(known.get, map(_key, column.cells))
-    levels = np.array([UNRATED if place is None else place for place in places])
-    return Target(column, levels, grades, worst_good, is_ratings)
+def possible_targets(table: Table, settings: Settings) -> list[Column]:
+    if settings.target:
+        return table.matches(settings.target)
+    taken = [column for name in (*settings.exclude, settings.id) if name for column in table.matches(name)]
+    free = [column for column in table.columns if column not in taken and not column.aside]
+    return [column for column in free if holds_ratings(column, settings.grades or GRADES)]
+
+
+def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
+    read, cells = reader_for(grades), set(column.sample())
+    if grades == GRADES and any(isinstance(cell, float) for cell in cells) and len(cells) > 100:
+        return False
+    places = [place for place in map(read, column.sample()) if place != UNRATED]
+    if not places:  # the few rated rows may all lie between those of the sample
+        places = [place for place in map(read, set(column.cells)) if place != UNRATED]
+    return 2 * places.count(None) < len(places)
+
+
+def reader_for(grades: tuple[str, ...]) -> Reader:
+    if grades == GRADES:
+        return cache(read_rating)
+    places = {_key(grade): place for place, grade in enumerate(grades)}
+    if len(places) < len(grades):
+        raise InputError(f"--grades lists a grade twice: {', '.join(grades)}.")
+    return cache(lambda cell: places.get(_key(cell), UNRATED if is_unrated(cell) else None))
 
 
 def _find(table: Table, settings: Settings) -> Column:
-    excluded = [table.column(name, "--exclude") for name in settings.exclude]
-    found = [column for column in table.columns if column not in excluded and _holds_ratings(column)]
+    found = possible_targets(table, settings)
     if len(found) > 1:
-        names = ", ".join(f"'{column.name}'" for column in found)
-        raise InputError(f"Several columns hold ratings: {names}. Choose one with --target.")
+        raise InputError(f"Several columns hold ratings: {quoted(found)}. Choose one with --target.")
     if not found:
+        for column in table.columns:
+            column.require_calculated()
         raise InputError(
-            "No column holds ratings such as AA or BBB-. "
-            "Name a column with two values with --target, and its good value with --good."
+            f"No column holds ratings such as {' or '.join(settings.grades[:2] or ('AA', 'Baa3'))}. "
+            "Name the column with --target. Add --good if it has two values, or --grades for your own scale."
         )
     return found[0]
 
 
-def _holds_ratings(column: Column) -> bool:
-    if all(isinstance(cell, float) for cell in column.cells[:50]):
-        return False
-    stride = 1 + len(column.cells) // 300
-    places = [place for place in map(read_rating, column.cells[::stride]) if place != UNRATED]
-    return 2 * places.count(None) < len(places)
-
-
-def _from_ratings(column: Column, cutoff: str) -> Target:
-    worst_good = read_rating(cutoff)
+def _from_ratings(column: Column, grades: tuple[str, ...], cutoff: str | None) -> Target:
+    read = reader_for(grades)
+    scale = "a long-term rating from AAA to D" if grades == GRADES else f"one of --grades {','.join(grades)}"
+    worst_good = read(cutoff or DEFAULT_CUTOFF)
     if worst_good is None or worst_good == UNRATED:
-        raise InputError(f"--cutoff '{cutoff}' is not a rating. Give one such as BBB- or A.")
-    levels = list(map(cache(read_rating), column.cells))
+        problem = f"--cutoff '{cutoff}' is not {scale}" if cutoff else "Your own scale needs a --cutoff"
+        raise InputError(f"{problem}. Give the lowest grade that is good.")
+    levels = list(map(read, column.cells))
     if None in levels:
-        raise InputError(f"{column.quote(levels.index(None))} is not a rating from AAA to D, or NR.")
-    return Target(column, np.array(levels), GRADES, worst_good, is_ratings=True)
+        remedy = "Correct it, or write NR" + ". For a scale of your own, give --grades" * (grades == GRADES)
+        raise InputError(f"{column.quote(levels.index(None))} is not {scale}. {remedy}.")
+    return Target(column, np.array(levels), grades, worst_good, is_ratings=True)
 
 
 def _from_two_values(column: Column, good: str | None) -> Target:
-    keys = list(map(cache(_key), column.cells))
-    places = {key: place for place, key in reversed(list(enumerate(keys))) if key is not None}
-    firsts = sorted(places.values())
-    shown = " and ".join(f"'{text_of(column.cells[place])}'" for place in firsts[:2])
-    if len(places) > 2:
-        rarest = min(firsts[:3], key=lambda place: keys.count(keys[place]))
+    key_of = {cell: None if is_unrated(cell) else _key(cell) for cell in set(column.cells)}
+    keys = [key_of[cell] for cell in column.cells]
+    counts = Counter(key for key in keys if key is not None)
+    if len(counts) > 2:
+        rarest = keys.index(min(counts, key=counts.__getitem__))
         raise InputError(
-            f"The target must hold two values, or ratings from AAA to D without --good. "
-            f"It has {len(places)} values, such as {column.quote(rarest)}."
+            f"The target has {len(counts):,} values, such as {column.quote(rarest)}. It must hold two, with "
+            "--good; or agency ratings; or your own scale, with --grades and --cutoff."
         )
-    if len(places) < 2:
-        raise InputError(f"Column '{column.name}' has only one class ({shown or 'blank'}). A fit needs two.")
+    values = {key: text_of(column.cells[keys.index(key)]) for key in counts}
+    shown = " and ".join(f"'{value}'" for value in values.values())
+    if len(values) < 2:
+        raise InputError(
+            f"Column '{column.name}' has only one class ({shown or 'blank'}). "
+            "A fit needs two, and a blank counts as unrated."
+        )
     if good is None:
         raise InputError(f"Column '{column.name}' holds {shown}. Say which is good with --good.")
-    good_key = _key(good)
-    if good_key is None or good_key not in places:
+    if (good_key := _key(good)) not in values:
         raise InputError(f"--good '{good}' is not in column '{column.name}', which holds {shown}.")
     levels = np.array([UNRATED if key is None else int(key != good_key) for key in keys])
-    values = tuple(text_of(column.cells[places[key]]) for key in sorted(places, key=lambda k: k != good_key))
-    return Target(column, levels, values, 0, is_ratings=False)
+    grades = (values.pop(good_key), *values.values())
+    return Target(column, levels, grades, 0, is_ratings=False)
 
 
-def _key(cell: object) -> float | str | None:
-    """Equal for 1 and 1.0, and for Yes and yes. None for a blank."""
-    if is_blank(cell):
-        return None
-    value = number(plain(cell).replace(",", "."), "point")
-    return plain(cell) if value is None else value
+def _key(cell: object) -> float | str:
+    """Equal for 1 and 1.0, and for Yes and yes. A grade such as 2- is not the number -2."""
+    text = plain(cell).replace(" ", "").removesuffix(".")
+    value = None if text.endswith("-") else number(text.replace(",", "."), "point")
+    return text if value is None else value

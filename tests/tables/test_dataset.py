@@ -1,35 +1,17 @@
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
 from ratingopt.errors import InputError
-from ratingopt.settings import Settings
-from ratingopt.tables import files
-from ratingopt.tables.dataset import read_dataset
-
-INVESTMENT_GRADE = r"A|BBB"
+from tests.tables.support import INVESTMENT_GRADE, assert_is
 
 
-@pytest.fixture
-def read(tmp_path):
-    def run(content, name="firms.csv", **settings):
-        if isinstance(content, pd.DataFrame):
-            content = content.to_csv(index=False)
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / name, Settings(**settings))
-
-    return run
+def under_header(table, line):
+    return table.to_csv(index=False).replace("\n", f"\n{line}\n", 1)
 
 
-def assert_is(dataset, table):
-    pd.testing.assert_frame_equal(
-        dataset.ratios, table.iloc[:, 4:], check_exact=True, check_column_type=False
-    )
-    assert dataset.target.good.tolist() == table.Rating.str.match(INVESTMENT_GRADE).tolist()
-    assert dataset.target.rated.tolist() == (table.Rating != "NR").tolist()
-    assert (dataset.firm.name, dataset.date.name) == ("Firm", "Year")
+def spelt(table, spell):
+    return table.assign(**table.iloc[:, 4:].map(spell, na_action="ignore")).to_csv(index=False)
 
 
 SAVED_AS = {
@@ -42,6 +24,21 @@ SAVED_AS = {
     "two headers": lambda table: ",".join(f"X{n}" for n in range(10)) + "\n" + table.to_csv(index=False),
     "row numbers": lambda table: table.to_csv(),
     "n.a.": lambda table: table.to_csv(index=False, na_rep="n.a."),
+    "question marks": lambda table: table.to_csv(index=False, na_rep="?"),
+    "one space": lambda table: table.to_csv(index=False, na_rep=" "),
+    "vendor blanks": lambda table: table.to_csv(index=False, na_rep="#N/A N/A"),
+    "names above codes": lambda table: under_header(table, ",".join(f"X{n}" for n in range(10))),
+    "units": lambda table: under_header(table, "name,year,,,USD m,%,x,times,x,%"),
+    "groups": lambda table: "Who,,,,Size,Debt,,,Other,\n" + table.to_csv(index=False),
+    "export details": lambda table: "Exported,2024-01-31\nRows,200\n\n" + table.to_csv(index=False),
+    "totals": lambda table: table.to_csv(index=False) + "Total,,,,1,2,3,4,5,6\nAverage,,,,1,2,3,4,5,6\n",
+    "averages first": lambda table: under_header(table, "Mean,2022.5,,,1,2,3,4,5,6"),
+    "footnotes": lambda table: table.to_csv(index=False) + "\nOwn estimates\nSource: annual reports\n",
+    "header again": lambda table: table[:90].to_csv(index=False) + table[90:].to_csv(index=False),
+    "pivot": lambda table: table.assign(Firm=table.Firm.mask(table.Firm.duplicated())).to_csv(index=False),
+    "percentages": lambda table: spelt(table, lambda value: f"{100 * value:,.2f}%"),
+    "brackets": lambda table: spelt(table, lambda value: f"({-value:,})" if value < 0 else f"{value:,}"),
+    "multiples": lambda table: spelt(table, lambda value: f"{value}x"),
     "lower case": lambda table: table.assign(Rating=table.Rating.str.lower()).to_csv(index=False),
 }
 
@@ -51,9 +48,30 @@ def test_a_csv_as_people_save_it_reads_like_a_clean_one(read, table, form):
     assert_is(read(SAVED_AS[form](table)), table)
 
 
-def test_a_legacy_code_page_is_read(read, table):
-    table = table.rename(columns={"Operating margin": "Рентабельность продаж", "Sector": "Отрасль экономики"})
-    assert_is(read(table.to_csv(index=False).encode("cp1251"), encoding="cp1251"), table)
+@pytest.mark.parametrize(
+    ("encoding", "headings", "minus"),
+    [
+        ("cp1251", ["Компания", "Год", "Код отрасли", "Рейтинг", "Активы", "Рентабельность продаж"], "-"),
+        ("cp932", ["会社名", "年度", "業種コード", "格付", "総資産", "営業利益率"], "△"),
+        ("cp949", ["회사명", "회계연도", "업종코드", "신용등급", "총자산", "영업이익률"], "▲"),
+        ("utf-8", ["Kundennummer", "Jahr", "Branche", "Rating", "Bilanzsumme", "Marge"], "-"),
+    ],
+)
+def test_other_languages_in_their_code_pages(read, table, encoding, headings, minus):
+    random = np.random.default_rng(0)
+    coded = table.assign(
+        Firm=random.permutation(9000)[pd.factorize(table.Firm)[0]], Sector=random.integers(10, 900, 200)
+    ).set_axis([*headings, *table.columns[6:]], axis=1)
+    dataset = read(
+        coded.to_csv(index=False, sep=";", decimal=",").replace(";-", f";{minus}").encode(encoding)
+    )
+    assert (dataset.firm.name, dataset.date.name) == tuple(headings[:2])
+    pd.testing.assert_frame_equal(dataset.ratios, coded.iloc[:, 4:], check_column_type=False)
+
+
+def test_the_encoding_can_be_given(read, table):
+    table = table.rename(columns={"Operating margin": "Marża"})
+    assert_is(read(table.to_csv(index=False).encode("cp1250"), encoding="cp1250"), table)
 
 
 def test_a_table_behind_notes_and_a_title_is_found(read, table, tmp_path):
@@ -74,21 +92,12 @@ def test_two_tables_need_a_choice(read, table, tmp_path):
     assert_is(read(None, "firms.xlsx", sheet="new"), table)
 
 
-def test_a_formula_never_calculated_is_not_a_blank(read, table, tmp_path):
-    table.to_excel(tmp_path / "firms.xlsx", index=False)
-    book = openpyxl.load_workbook(tmp_path / "firms.xlsx")
-    book.active["F7"] = "=1/8"
-    book.save(tmp_path / "firms.xlsx")
-    with pytest.raises(InputError, match="F7 was never calculated"):
-        read(None, "firms.xlsx")
-
-
 def test_a_stray_word_is_a_reported_blank(read, table):
     table = table.astype({"Current ratio": object})
     table.loc[3, "Current ratio"] = "see note"
     dataset = read(table)
     assert np.isnan(dataset.ratios["Current ratio"][3])
-    assert any("'see note' in cell I5" in note for note in dataset.notes)
+    assert any("'see note': I5" in note for note in dataset.notes)
 
 
 def test_codes_dates_and_restatements_are_never_variables(read, table):
@@ -151,9 +160,9 @@ def test_an_ambiguous_comma_needs_a_choice(read):
         (lambda table: table.assign(Fitch=table.Rating), {}, "'Rating', 'Fitch'.*--target"),
         (lambda table: table.drop(columns="Rating"), {}, "--target"),
         (
-            lambda table: table.assign(Rating=["BBB (high)", *table.Rating[1:]]),
+            lambda table: table.assign(Rating=["A-1", *table.Rating[1:]]),
             {},
-            r"'BBB \(high\)' in cell D2",
+            "'A-1' in cell D2",
         ),
         (lambda table: table.assign(Bad=table.Year % 2), {"target": "Bad"}, "--good"),
         (lambda table: table.assign(Bad=table.Year % 2), {"target": "Bad", "good": "2"}, "'2' is not in"),
@@ -163,7 +172,28 @@ def test_an_ambiguous_comma_needs_a_choice(read):
         (lambda table: table.iloc[:, :4], {}, "No column of numbers"),
         (lambda table: table.to_csv(index=False) + "Firm, Inc,2021,Energy,A,1,2,3,4,5,6\n", {}, "Row 202"),
         (lambda table: table.to_csv(index=False).replace("Synthetic 0040", '"Open', 1), {}, "quote"),
-        (lambda table: "", {}, "no table"),
+        (lambda table: "", {}, "is empty"),
+        (lambda table: table.to_csv(index=False, header=False), {}, "no table: a row of headings"),
+        (lambda table: table[:0], {"target": "Rating"}, "no rows under them"),
+        (lambda table: table.to_csv(index=False) + "Firm,2021,A,1,2,3,4,5,6\n", {}, "Row 202 has fewer"),
+        (
+            lambda table: table.to_csv(index=False) + table.iloc[:, ::-1].to_csv(index=False),
+            {},
+            "second table",
+        ),
+        (lambda table: table.assign(Margin=["12.5%", "9.1"] * 100), {}, "percent sign"),
+        (lambda table: table, {"require": ("Sector",)}, "'Sector' cannot be a variable: it is text"),
+        (lambda table: table, {"require": ("rating",)}, "both the target and --require"),
+        (lambda table: table, {"require": ("Year",), "exclude": ("year",)}, "both --require and --exclude"),
+        (lambda table: table, {"require": ("Year", "Sales growth"), "max_variables": 1}, "-S is 1"),
+        (lambda table: table.assign(Own=table.Year - 2020), {"target": "Own"}, "--grades"),
+        (lambda table: table, {"target": "Year", "grades": ("2021", "2022")}, "needs a --cutoff"),
+        (
+            lambda table: table,
+            {"target": "Year", "grades": ("2021", "2022"), "cutoff": "2021"},
+            "'2023' in cell B4",
+        ),
+        (lambda table: table, {"grades": ("A", "B", "a")}, "twice"),
         (lambda table: "é".encode("cp1252") * 9, {"encoding": "utf-8"}, "--encoding"),
         (lambda table: table, {"encoding": "no-such-name"}, "--encoding"),
     ],
@@ -171,18 +201,6 @@ def test_an_ambiguous_comma_needs_a_choice(read):
 def test_a_doubt_stops_with_its_cause(read, table, change, settings, message):
     with pytest.raises(InputError, match=message):
         read(change(table), **settings)
-
-
-def test_a_damaged_workbook_gets_one_line(read):
-    with pytest.raises(InputError, match="damaged"):
-        read(b"PK\x03\x04 not a workbook", "firms.xlsx")
-
-
-def test_a_table_past_the_limit_is_refused(read):
-    with pytest.raises(InputError, match="limit"):
-        read("Rating,Cover\n" + "A,1\n" * (files.MOST_ROWS + 1000))
-    with pytest.raises(InputError, match="limit"):
-        read(pd.DataFrame(np.ones((3, files.MOST_COLUMNS + 1))))
 
 
 def test_columns_may_be_numbered(read, table):
@@ -195,3 +213,116 @@ def test_one_unit_is_read_past_but_mixed_units_are_text(read, table):
     dataset = read(table.assign(Days=[f"{n} days" for n in days], Sales=["900 m", "1.2 bn"] * 100))
     assert dataset.ratios.Days.tolist() == days.tolist()
     assert "Not a variable (text): Sector, Sales." in dataset.notes
+
+
+@pytest.mark.parametrize("slips", [1, 3])
+def test_a_slip_does_not_decide_the_decimal_mark(read, table, slips):
+    sales = ["1,5"] * slips + [f"{37 * n % 101 + 1},{n + 230}" for n in range(slips, 200)]
+    dataset = read(table.assign(Sales=sales))
+    assert dataset.ratios.Sales[10] == 68_240
+    assert dataset.ratios.Sales.isna().sum() == slips
+    with pytest.raises(InputError, match="--decimal"):
+        read(table[["Rating"]].assign(Sales=sales))
+
+
+def test_a_doubt_in_a_column_that_is_not_used_stops_nothing(read, table):
+    whole = table[["Rating"]].assign(Staff=np.arange(200) % 17, Sales="1,234")
+    assert list(read(whole, exclude=("Sales",)).ratios) == ["Staff"]
+
+
+def test_a_word_for_blank_in_most_cells_leaves_a_ratio_a_ratio(read, table):
+    cover = table["Current ratio"].where(table.index % 4 == 0)
+    dataset = read(table.assign(Cover=cover.astype(object).fillna("not disclosed")))
+    np.testing.assert_array_equal(dataset.ratios.Cover, cover)
+
+
+def test_zero_is_not_a_blank_and_the_ticker_na_is_a_firm(read, table):
+    table = table.assign(Firm=table.Firm.replace("Synthetic 0001", "NA"), Dividend=[0, np.nan, 2.5, 0] * 50)
+    dataset = read(table)
+    np.testing.assert_array_equal(dataset.ratios.Dividend, table.Dividend)
+    assert dataset.firms[0] == "na"
+
+
+def test_a_firm_called_total_is_a_firm(read, table):
+    table = table.assign(Firm=table.Firm.replace("Synthetic 0050", "Total"))
+    assert_is(read(table), table)
+
+
+def test_a_summary_row_is_unrated_and_hides_no_code(read, table):
+    table = table.assign(Serial=np.arange(200))
+    dataset = read(under_header(table, ",2022.5,,,1,2,3,4,5,6,99.5"))
+    assert (len(dataset.lines), len(dataset.good)) == (201, (table.Rating != "NR").sum())
+    assert list(dataset.ratios) == list(table.columns[4:10])
+
+
+def test_a_sum_of_defaults_is_no_third_class(read, table):
+    table = table.drop(columns="Rating").assign(Failed=[0, 0, 0, 1] * 50)
+    dataset = read(table.to_csv(index=False) + "Total,,,1,2,3,4,5,6,50\n", target="Failed", good="0")
+    assert (len(dataset.lines), dataset.good.sum()) == (200, 150)
+
+
+def test_codes_in_a_table_sorted_by_class_are_no_variables(read, table):
+    random = np.random.default_rng(0)
+    good = table.Rating.str.match(INVESTMENT_GRADE)
+    firm = pd.factorize(table.Firm)[0]
+    table = table.assign(good=good, Tunnus=random.integers(1000, 9999, 50)[firm]).sort_values("good")
+    table = table.assign(
+        Rivi=table.groupby("good").cumcount(),
+        Rekisteri=random.integers(10**9, 10**10, 200),
+        NACE=random.choice([46.9, 10.11, 62.01], 200),
+        **{"Sales per customer": random.integers(5, 900, 200)},
+    )
+    assert list(read(table).ratios) == [*table.columns[4:10], "Sales per customer"]
+
+
+def test_restatements_are_left_out_and_a_rare_flag_is_not(read, table):
+    good = table.Rating.str.match(INVESTMENT_GRADE).to_numpy()
+    random = np.random.default_rng(0)
+    leaks = {
+        "With a slip": (good ^ (table.index == 7)).astype(int),
+        "In words": np.where(good, "IG", "HY"),
+        "Loss": np.where(good, 0, random.normal(size=200)),
+        "Recovery": np.where(good, np.nan, random.normal(size=200)),
+        "Band": np.where(good, random.integers(1, 5, 200), random.integers(5, 9, 200)),
+    }
+    others = {"Other grade": random.integers(1, 20, 200), "Rare": (table.index % 70 == 3).astype(int)}
+    dataset = read(table.assign(**leaks, **others))
+    assert list(dataset.ratios) == [*table.columns[4:], "Rare"]
+    assert f"Not a variable (restates the target): {', '.join(leaks)}." in dataset.notes
+
+
+def test_require_overrides_the_rules(read, table):
+    table = table.assign(Flag=table.Rating.str.match(INVESTMENT_GRADE).astype(int), ID=np.arange(200))
+    dataset = read(table, require=("flag", "id", "Year"))
+    assert dataset.required == ("Flag", "ID", "Year")
+    assert set(dataset.required) < set(dataset.ratios)
+
+
+def test_agencies_may_be_mixed_in_one_column(read, table):
+    others = {"BBB-": "Baa3 *-", "BB+": "BB (high)", "BBB": "#BBB/安定的", "A-": "A-/Stable", "NR": "WR"}
+    mixed = table.Rating.where(table.index % 2 == 0, table.Rating.replace(others))
+    assert read(table.assign(Rating=mixed)).target.levels.tolist() == read(table).target.levels.tolist()
+
+
+@pytest.mark.parametrize(
+    "grades", [("10", "9", "2", "1"), ("Strong", "Fair", "Weak", "NA"), ("1", "2+", "2", "2-")]
+)
+def test_a_scale_of_ones_own(read, table, grades):
+    levels = np.arange(200) % 4
+    table = table.assign(Rating=[*np.array(grades)[levels[:-1]], "NR"])
+    target = read(table, grades=grades, cutoff=grades[1].lower()).target
+    assert target.levels.tolist() == [*levels[:-1], -1]
+    assert (target.grades, target.meaning) == (grades, f"Rating is {grades[1]} or better")
+
+
+def test_the_date_of_the_row_is_preferred_to_that_of_an_event(read, table):
+    table = table.assign(Year=table.Year.map("31/03/{}".format))
+    table.insert(0, "Date founded", pd.date_range("1980-01-01", periods=200).astype(str))
+    assert read(table).dates[:2].astype(str).tolist() == ["2021-03-31", "2022-03-31"]
+
+
+def test_dates_that_could_be_in_either_order_need_a_choice(read, table):
+    table = table.assign(Year=["01/02/2024", "02/01/2024"] * 100)
+    with pytest.raises(InputError, match=r"'01/02/2024' in cell B2.*--date-order"):
+        read(table)
+    assert str(read(table, date_order="month-first").dates[0]) == "2024-01-02"

@@ -1,0 +1,34 @@
+"""Write an input workbook, in which a whole run can be set up in Excel."""
+
+import argparse
+from pathlib import Path
+
+from ratingopt.cli.options import add_settings, settings_from
+from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.errors import InputError
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", type=Path, help="the new .xlsx workbook")
+    parser.add_argument(
+        "--from",
+        dest="input",
+        type=Path,
+        metavar="TABLE",
+        help="fill it with this table and its columns' roles",
+    )
+    add_settings(parser)
+
+
+def run(options: argparse.Namespace) -> str:
+    path = options.path
+    if path.suffix.lower() != ".xlsx":
+        raise InputError(f"The template is a workbook, so its name must end in .xlsx, unlike {path}.")
+    check_outputs([path])
+    if path.exists():
+        raise InputError(f"{path} exists and may hold your work. Choose another name, or delete it first.")
+
+    from ratingopt.tables.template import build_template
+
+    write_outputs({path: build_template(options.input, settings_from(options))})
+    return f"Template: {path}\nFill it in, then run: python -m ratingopt solve {path}"

@@ -1,0 +1,76 @@
+"""The Data checks sheet: what became of every row, column and rating text, and of each odd cell."""
+
+from collections import Counter
+
+from xlsxwriter import Workbook
+
+from ratingopt.report.page import Page
+from ratingopt.tables.cells import text_of
+from ratingopt.tables.dataset import Dataset
+from ratingopt.tables.firms import Firms
+from ratingopt.tables.ratings import UNRATED
+from ratingopt.tables.target import Target
+
+WIDTHS = (34, 30, 46, 44, 11)
+STYLES = ("prose", "prose", "prose", "prose", "whole")
+
+
+def write_checks(book: Workbook, firms: Firms, target: Target | None) -> None:
+    """For the table of a fit, or for a new table and its outcomes."""
+    page = Page(book, "Data checks", WIDTHS)
+    page.sheet.hide_gridlines(2)
+    page.sheet.set_landscape()
+    page.write(["Data checks"], "title")
+    page.write([firms.source], "text")
+
+    def table(title: str, headings: list[str], rows: list[list[object]]) -> None:
+        if rows:
+            page.section(title)
+            page.write(headings, ["heading"] * 4 + ["number heading"])
+            for row in rows:
+                page.write(row, STYLES)
+                lines = max(-(-len(str(cell)) // width) for cell, width in zip(row, WIDTHS, strict=False))
+                page.sheet.set_row(page.row - 1, 15 * lines)
+
+    page.section("Rows")
+    page.write(["Rows read", len(firms.lines)], ["label", "count"])
+    if isinstance(firms, Dataset):
+        used = len(firms.good)
+        page.write(["Used in the fit", used], ["label", "count"])
+        page.write(["Left out", len(firms.lines) - used, "Unrated, but scored"], ["label", "count", "text"])
+
+    checks = sorted(firms.checks, key=lambda check: not check.warns)
+    table(
+        "Cells and rows",
+        ["Cell", "Column", "Problem", "Action", "Count"],
+        [[check.where, check.column, check.problem, check.action, check.count] for check in checks],
+    )
+    if isinstance(firms, Dataset):
+        table("Columns that are not variables", ["Cell", "Column", "Reason", "Action", ""], _columns(firms))
+    if target:
+        title = f"How each {'rating' if target.is_ratings else 'outcome'} was read"
+        table(title, ["First cell", "Text", "Read as", "Class", "Rows"], _readings(target))
+
+
+def _columns(dataset: Dataset) -> list[list[object]]:
+    roles = (
+        (dataset.target.column, "The target", f"Good means that {dataset.target.meaning}"),
+        (dataset.firm, "The firm", "Validation keeps each firm on one side"),
+        (dataset.date, "The date", "Puts the rows in order of time"),
+    )
+    left_out = [(column, reason.capitalize(), "Left out") for column, reason in dataset.left_out.items()]
+    return [[f"column {each.letter}", each.name, *words] for each, *words in (*roles, *left_out) if each]
+
+
+def _readings(target: Target) -> list[list[object]]:
+    texts = list(map(text_of, target.column.cells))
+    counts = Counter(texts)
+    firsts = {text: place for place, text in reversed(list(enumerate(texts)))}
+    rows: list[list[object]] = []
+    # The remainder puts UNRATED last.
+    for text, place in sorted(firsts.items(), key=lambda each: (target.levels[each[1]] % 1000, each[0])):
+        level = target.levels[place]
+        kind = "good" if level <= target.worst_good else "bad"
+        reading = ["unrated", "none"] if level == UNRATED else [target.grades[level], kind]
+        rows.append([target.column.address(place), text or "(empty)", *reading, counts[text]])
+    return rows

@@ -1,0 +1,64 @@
+"""The rows of any table, with their firms and dates: what a fit and `score` have in common."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ratingopt.arrays import Days
+from ratingopt.tables import roles
+from ratingopt.tables.column import Check, Column
+from ratingopt.tables.dates import read_dates
+from ratingopt.tables.files import sha256_of
+from ratingopt.tables.numbers import Numbers
+from ratingopt.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Firms:
+    """Every row of a table, in its order."""
+
+    source: str
+    sha256: str  # of the file
+    lines: Sequence[int]  # each row's number in the file
+    ratios: pd.DataFrame  # the variables, NaN where blank
+    firm: Column | None
+    date: Column | None
+    dates: Days | None  # NaT where unknown; a year, quarter or month stands for its first day
+    checks: list[Check]
+    notes: list[str]  # what the user should see without opening the checks
+
+
+def read_firms(
+    path: Path,
+    table: Table,
+    variables: Mapping[str, Numbers],
+    firm: Column | None,
+    date: Column | None,
+    date_order: str,
+) -> Firms:
+    """The one way from cells to variables, for fitting and for scoring."""
+    checks, ratios = list(table.checks), {}
+    for name, read in variables.items():
+        ratios[name], found = read.as_variable()
+        checks += found
+
+    dates = None
+    if date:
+        date.require_calculated()
+        dates = read_dates(date, date_order)
+        if undated := np.flatnonzero(np.isnat(dates)).tolist():
+            problem = f"No date that can be put in order, such as {date.shown(undated[0])}"
+            checks.append(date.check(undated, problem, "The row is kept, with no date"))
+    if firm:
+        firm.require_calculated()
+        blank = [place for place, key in enumerate(firm.keys) if not key]
+        if blank:
+            written, firm = firm, roles.carried_down(firm, dates)
+            action = "Treated as a firm of its own" if firm is written else "Takes the name above it"
+            checks.append(firm.check(blank, "No firm", action, warns=firm is not written))
+    notes = [str(check) for check in checks if check.warns]
+    lines = table.columns[0].lines
+    return Firms(table.source, sha256_of(path), lines, pd.DataFrame(ratios), firm, date, dates, checks, notes)

@@ -1,0 +1,86 @@
+"""What a heading's words say that its column holds, in the languages that analysts' tables come in."""
+
+import re
+
+from ratingopt.tables.cells import plain
+
+
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# English; German, French, Spanish, Portuguese, Italian, Dutch and Polish; Russian; Japanese, Chinese, Korean.
+FIRM = _terms("""
+    firm company issuer obligor borrower customer client entity corporation counterparty debtor
+    symbol ticker isin cusip sedol lei cik gvkey permno duns
+    firma unternehmen emittent kunde entreprise société émetteur empresa emisor cliente azienda
+    impresa società bedrijf spółka siren cif cnpj nip regon krs
+    компания компании организация организации предприятие предприятия эмитент заемщик заёмщик инн огрн окпо
+    会社 企業 社名 銘柄 証券 発行体 法人 取引先 公司 企业 证券 股票 회사 기업 종목 업체 거래소 사업자 법인
+""")
+# These make a code of a column wherever they stand in its heading.
+CODE = _terms("""
+    id code sic naics nace gics isic zip postcode isin cusip lei cik gvkey permno duns
+    kennung código codigo codice kod siren siret cif cnpj cnae ateco naf nip regon krs pkd
+    код инн огрн окпо оквэд кпп コード 番号 代码 代碼 编号 編號 序号 코드 번호 순번
+""")
+# These do so only at its end: "Registry number" is a code, and "Number of staff" is not.
+LABEL = CODE | _terms("""
+    name no nr num number key row identifier cd nummer nom nombre nome numéro número numero numer lp
+    номер название наименование 名 名称 명
+""")
+GROUP = _terms("""
+    sic naics nace gics isic zip postcode sector industry subsector country region state city agency analyst
+    branche sektor land secteur pays país pais setor settore branża naf cnae ateco pkd
+    отрасль отрасли регион страна город оквэд 業種 産業 地域 行业 地区 업종 산업 지역
+""")
+PERIOD = _terms("""
+    date year fy fyear yr period quarter month datadate datum stichtag jahr geschäftsjahr année annee exercice
+    fecha año ejercicio ano anno jaar rok дата год период квартал
+    日付 年月日 年月 年度 決算期 決算日 基準日 日期 年份 연도 년도 일자 날짜 기준일 결산일 결산월
+""")
+# A date of one of these is not the date of the row.
+EVENT = _terms("""
+    founded founding foundation established incorporated incorporation birth ipo listing maturity default
+    bankruptcy gründung création основания регистрации 設立 成立 설립 상장
+""")
+RATING = _terms("rating ratings grade notch notation calificación рейтинг 格付 格付け 评级 評級 등급")
+TOTAL = _terms("""
+    total totals subtotal sum average avg mean median count min max minimum maximum stdev std
+    summe gesamt mittelwert moyenne promedio totale razem итого всего среднее 合計 計 平均 合计 总计 합계 평균
+""")
+
+# Chinese, Japanese and Korean put no spaces between these words.
+_UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
+_JOINED = re.compile(
+    "|".join(
+        sorted(filter(_UNSPACED.match, FIRM | LABEL | GROUP | PERIOD | EVENT | RATING), key=len, reverse=True)
+    )
+)
+# German joins them too, as in Kundennummer.
+_COMPOUND = re.compile(r"(?<=\w{3})(?:nummer|code)\b")
+
+
+def words_of(heading: str) -> list[str]:
+    text = plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading))
+    return re.findall(r"[^\W\d_]+", _COMPOUND.sub(r" \g<0>", _JOINED.sub(r" \g<0> ", text)))
+
+
+def names_firms(words: list[str]) -> bool:
+    subject = [word for word in words if word in FIRM or word not in LABEL]
+    return bool(subject) and subject[-1] in FIRM and not _is_measure(words)
+
+
+def names_a_code(words: list[str]) -> bool:
+    """Whatever the cells look like, for an industry code may be 46.90."""
+    return bool(words) and (words[0] in CODE or words[-1] in CODE) and not _is_measure(words)
+
+
+def names_labels(words: list[str]) -> bool:
+    """Whether whole numbers under this heading would be labels."""
+    return bool(words) and words[-1] in FIRM | LABEL | GROUP and not _is_measure(words)
+
+
+def _is_measure(words: list[str]) -> bool:
+    """As "Sales per customer" and "Years as client" are."""
+    return not {"per", "to", "as", "in", "by", "vs", "ratio", "rate", "margin", "growth"}.isdisjoint(words)

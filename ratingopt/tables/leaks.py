@@ -1,0 +1,69 @@
+"""Columns that only say again what the target says. A model built on one would predict nothing."""
+
+import numpy as np
+import pandas as pd
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.tables import headings
+from ratingopt.tables.numbers import Numbers
+from ratingopt.tables.target import Target, holds_ratings
+
+# A restatement that was kept by hand has a few slips.
+AGREEMENT = 0.95
+# A column with more values than this is a measurement, not a scale.
+MOST_GRADES = 30
+# With fewer rows of a class, a real ratio may well part the classes.
+FEWEST_TO_JUDGE = 10
+
+
+def is_second_rating(read: Numbers) -> bool:
+    if read.is_text:
+        return holds_ratings(read.column)
+    named = not headings.RATING.isdisjoint(headings.words_of(read.column.heading))
+    return named and bool(np.all(read.known % 1 == 0)) and 2 < len(np.unique(read.known)) <= MOST_GRADES
+
+
+def restates(read: Numbers, target: Target) -> bool:
+    values = read.values
+    if read.is_text:
+        values = pd.factorize(np.array(read.column.cells, object))[0].astype(float)
+    values, levels, good = values[target.rated], target.levels[target.rated], target.good[target.rated]
+    known = ~np.isnan(values)
+    # As a loss is, which is blank or zero for every firm that did not fail.
+    if _can_judge(good) and any(_marks_one_class(flags, good) for flags in (known, known & (values != 0))):
+        return True
+    values, levels, good = values[known], levels[known], good[known]
+    distinct = len(np.unique(values))
+    if not 1 < distinct <= min(MOST_GRADES, len(values) / 3) or good.all() or not good.any():
+        return False
+    # The second is the scale that a two-valued target was cut from.
+    return _fixed_by(levels, values, good) or (not read.is_text and parts_classes(values, good))
+
+
+def parts_classes(values: Floats, good: Flags) -> bool:
+    """Whether one threshold tells every good row from every bad one."""
+    known = ~np.isnan(values)
+    ours, theirs = values[known & good], values[known & ~good]
+    return _can_judge(good[known]) and bool(ours.min() > theirs.max() or ours.max() < theirs.min())
+
+
+def _can_judge(good: Flags) -> bool:
+    return bool(min(good.sum(), (~good).sum()) >= FEWEST_TO_JUDGE)
+
+
+def _marks_one_class(flags: Flags, good: Flags) -> bool:
+    low, high = sorted((flags[good].mean(), flags[~good].mean()))
+    return bool(low <= 0.01 and high >= AGREEMENT)
+
+
+def _fixed_by(levels: Indices, values: Floats, good: Flags) -> bool:
+    """Whether each level of the target has a value of its own, as with an investment-grade flag."""
+    kinds = np.unique(levels)
+    usual = np.empty(len(values))
+    for kind in kinds:
+        seen, counts = np.unique(values[levels == kind], return_counts=True)
+        usual[levels == kind] = seen[counts.argmax()]
+    # Judged value by value, or a flag that is nearly always 0 would agree with anything.
+    agreed = pd.Series(values == usual)
+    shares = pd.concat([agreed.groupby(good).mean(), agreed.groupby(values == np.median(values)).mean()])
+    return bool(len(values) >= 3 * len(kinds) and np.ptp(usual) > 0 and shares.min() >= AGREEMENT)

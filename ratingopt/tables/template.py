@@ -1,0 +1,168 @@
+"""The input workbook: Data, Settings and Variables. `setup_sheets.py` reads the last two."""
+
+import io
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.properties import PageSetupProperties
+from openpyxl.worksheet.worksheet import Worksheet
+
+from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
+from ratingopt.tables import setup_sheets as setup
+from ratingopt.tables.column import Column
+from ratingopt.tables.dataset import Dataset, dataset_from, find_table
+from ratingopt.tables.ratings import GRADES
+from ratingopt.tables.sheet import MOST_COLUMNS
+
+EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
+DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
+# These say how to read the source of a filled template, and are spent once it is read.
+SPENT = ("sheet", "encoding")
+NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
+NOTE_WIDTH = 72
+
+
+def build_template(source: Path | None = None, settings: Settings | None = None) -> bytes:
+    """Empty, or filled with the table in `source` and with the settings."""
+    settings = settings or Settings()
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    data, options, variables = (
+        book.create_sheet(name) for name in (setup.DATA, setup.SETTINGS, setup.VARIABLES)
+    )
+    if source:
+        table = find_table(source, settings)
+        dataset = dataset_from(source, table, settings)
+        columns = [column for column in table.columns if not column.aside or column.name in dataset.required]
+        _write_data(data, [column.name for column in columns], [_cells(each, dataset) for each in columns])
+        _write_variables(variables, _found(columns, dataset))
+    else:
+        _write_data(data, EXAMPLE_HEADINGS, [])
+        _write_variables(variables, [(name, setup.AUTO, "") for name in EXAMPLE_HEADINGS])
+    _write_settings(options, {name: value for name, value in vars(settings).items() if name not in SPENT})
+    output = io.BytesIO()
+    book.save(output)
+    return output.getvalue()
+
+
+def _cells(column: Column, dataset: Dataset) -> Sequence[object]:
+    """A variable's figures become real numbers. Everything else stays as it was written."""
+    if column.name not in dataset.ratios:
+        return column.cells
+    values = dataset.ratios[column.name].tolist()
+    return [cell if math.isnan(value) else value for cell, value in zip(column.cells, values, strict=True)]
+
+
+def _found(columns: list[Column], dataset: Dataset) -> list[tuple[str, str, str]]:
+    """Each column's name, its role, and what was made of it."""
+    roles = {each.name: "excluded" for each in dataset.left_out} | dict.fromkeys(dataset.required, "required")
+    for column, role in ((dataset.target.column, "target"), (dataset.firm, "firm"), (dataset.date, "date")):
+        if column:
+            roles[column.name] = role
+    return [(each.name, roles.get(each.name, setup.AUTO), dataset.left_out.get(each, "")) for each in columns]
+
+
+def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequence[object]]) -> None:
+    _start(sheet, headings, [max(14, min(30, len(heading) + 4)) for heading in headings])
+    for row in zip(*columns, strict=True):
+        _append(sheet, row)
+    if not columns:
+        sheet.column_dimensions["A"].number_format = "@"  # keeps the zeros of a code such as 006840
+        sheet.add_data_validation(DataValidation(sqref="A2", prompt=DATA_HINT, showInputMessage=True))
+
+
+def _write_settings(sheet: Worksheet, values: Mapping[str, Any]) -> None:
+    _start(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
+    group = None
+    for name, description in DESCRIPTIONS.items():
+        if description.mark or name == "encoding":  # a workbook has no encoding
+            continue
+        if description.group != group:
+            group = description.group
+            _append(sheet, [_sentence(group)])[0].font = Font(bold=True, color=NAVY)
+        value = values.get(name, getattr(Settings, name))
+        typed = None if value == getattr(Settings, name) else _typed(value)
+        cells = _append(
+            sheet, [name.replace("_", " "), typed, shown_default(name), _sentence(description.note)]
+        )
+        cells[1].fill, cells[1].number_format = INPUT, "@"  # or Excel makes a date of 1-10
+        cells[3].alignment = Alignment(wrap_text=True)
+        if description.choices:
+            _drop_down(sheet, cells[1].coordinate, description.choices)
+        elif name == "cutoff":
+            _drop_down(sheet, cells[1].coordinate, GRADES[:-1], strict=False)
+    _append(sheet, [None])
+    _append(sheet, ["A blank value keeps the default. Columns get their roles on the Variables sheet."])
+    for cell in _append(sheet, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"]):
+        cell.font = Font(color="808080")
+
+
+def _write_variables(sheet: Worksheet, rows: list[tuple[str, str, str]]) -> None:
+    marks = list(setup.MARKS)
+    _start(
+        sheet,
+        [setup.NAME_HEADING, *marks, "Note", "", "Key", ""],
+        [34, *[14] * len(marks), 26, 3, 12, NOTE_WIDTH],
+    )
+    for name, role, note in rows:
+        for cell in _append(sheet, [name, role, *[None] * (len(marks) - 1), note])[1:-1]:
+            cell.fill = INPUT
+    key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
+    for place, words in enumerate(setup.MARKS.values(), start=2):
+        letter = get_column_letter(place)
+        _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
+        key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
+    key.append(("", "A column that is not listed is on auto"))
+    for row, (word, meaning) in enumerate(key, start=2):
+        sheet.cell(row, len(marks) + 4, word)
+        sheet.cell(row, len(marks) + 5, meaning)
+    headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
+    sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))
+
+
+def _start(sheet: Worksheet, headings: Sequence[str], widths: Sequence[float]) -> None:
+    for cell, width in zip(_append(sheet, headings), widths, strict=True):
+        if cell.value:
+            cell.font, cell.fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor=NAVY)
+        sheet.column_dimensions[cell.column_letter].width = width
+    sheet.freeze_panes = "A2"
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+
+
+def _append(sheet: Worksheet, values: Iterable[Any]) -> list[Cell]:
+    """Text is marked as text, or openpyxl would make a formula of =A1 and an error of #N/A."""
+    cells = []
+    for value in values:
+        is_text = isinstance(value, str)
+        cell = Cell(sheet, 1, 1, (ILLEGAL_CHARACTERS_RE.sub("", value) or None) if is_text else value)
+        if is_text and cell.value:
+            cell.data_type = "s"
+        cells.append(cell)
+    sheet.append(cells)
+    return cells
+
+
+def _drop_down(sheet: Worksheet, cells: str, choices: Sequence[str], strict: bool = True) -> None:
+    listed = f'"{",".join(choices)}"'
+    rule = DataValidation(
+        type="list", formula1=listed, sqref=cells, allow_blank=True, showErrorMessage=strict
+    )
+    sheet.add_data_validation(rule)
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, tuple):
+        return "; ".join(value)
+    return ("no", "yes")[value] if isinstance(value, bool) else str(value)
+
+
+def _sentence(note: str) -> str:
+    return note[0].upper() + note[1:]

@@ -1,0 +1,150 @@
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from ratingopt.errors import InputError
+from ratingopt.tables import sheet
+from tests.tables.support import assert_is
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def edited(read, table, tmp_path):
+    """Reads the table from a workbook, after a change to its sheet."""
+
+    def run(change, **settings):
+        table.to_excel(tmp_path / "firms.xlsx", index=False)
+        book = openpyxl.load_workbook(tmp_path / "firms.xlsx")
+        change(book.active)
+        book.save(tmp_path / "firms.xlsx")
+        return read(None, "firms.xlsx", **settings)
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["firms.xls", "firms.ods", "firms.xlsm"])
+def test_other_workbooks_as_libreoffice_saves_them(read, table, name):
+    assert_is(read((FIXTURES / name).read_bytes(), name), table[:40])
+
+
+def test_a_zipped_csv(read, table, tmp_path):
+    table.to_csv(tmp_path / "firms.csv.zip", index=False)
+    assert_is(read(None, "firms.csv.zip"), table)
+
+
+def test_merged_firms_fill_their_rows_and_an_empty_merged_row_is_passed(edited, table):
+    def merge(cells):
+        cells.insert_rows(2)
+        cells.merge_cells("A2:J2")
+        for top in range(3, 203, 4):
+            cells.merge_cells(f"A{top}:A{top + 3}")
+
+    dataset = edited(merge)
+    assert_is(dataset, table)
+    assert "No firm" not in [check.problem for check in dataset.checks]
+
+
+def test_groups_above_repeated_headings_tell_them_apart(edited):
+    def group(cells):
+        cells.insert_rows(1)
+        for address, text in {"A1": "Firm", "A2": None, "E1": "Profit", "G1": "Debt"}.items():
+            cells[address] = text
+        for address, text in zip(("E2", "F2", "G2", "H2"), ("now", "before") * 2, strict=True):
+            cells[address] = text
+
+    dataset = edited(group)
+    assert list(dataset.ratios)[:4] == ["Profit now", "Profit before", "Debt now", "Debt before"]
+    assert dataset.firm.name == "Firm"
+
+
+@pytest.mark.parametrize(("top", "left"), [(1, 12), (1, 11), (4, 13)])
+def test_a_summary_beside_the_data_is_no_part_of_it(edited, table, top, left):
+    def summarise(cells):
+        rows = [("Rating", "Count", "Current ratio"), *((each, n, n / 7) for n, each in enumerate("ABCD"))]
+        for row, values in enumerate(rows, start=top):
+            for column, value in enumerate(values, start=left):
+                cells.cell(row, column, value)
+
+    assert_is(edited(summarise), table)
+
+
+def test_an_empty_column_inside_the_data_hides_nothing(edited, table):
+    assert_is(edited(lambda cells: cells.insert_cols(7)), table)
+
+
+def test_notes_and_a_key_on_other_sheets_need_no_choice(edited, table):
+    def add(cells):
+        key, notes = (cells.parent.create_sheet(name, 0) for name in ("Key", "Settings"))
+        for row in [("Rating", "Notch"), *((grade, n) for n, grade in enumerate(table.Rating.unique()))]:
+            key.append(row)
+        for row in [("Currency", "EUR"), ("Unit", 1000), ("Date", "2024-01-31")]:
+            notes.append(row)
+
+    assert_is(edited(add), table)
+
+
+def test_an_error_value_is_a_reported_blank(edited):
+    dataset = edited(lambda cells: cells.cell(7, 5, "#DIV/0!"))
+    assert np.isnan(dataset.ratios.iloc[5, 0])
+    assert any("#DIV/0!" in check.problem and "E7" in check.where for check in dataset.checks)
+
+
+def test_a_formula_never_calculated_is_not_a_blank(edited):
+    with pytest.raises(InputError, match="F7 was never calculated"):
+        edited(lambda cells: cells.cell(7, 6, "=1/8"))
+    assert (
+        "Operating margin"
+        not in edited(lambda cells: cells.cell(7, 6, "=1/8"), exclude=("Operating margin",)).ratios
+    )
+
+
+def test_a_formula_never_calculated_is_not_a_zero(read, table, tmp_path):
+    table.assign(Ratio="=1/8").to_excel(tmp_path / "firms.xlsx", index=False, engine="xlsxwriter")
+    with pytest.raises(InputError, match="K2 was never calculated"):
+        read(None, "firms.xlsx")
+
+
+def test_calculated_formulas_give_their_values(read):
+    dataset = read((FIXTURES / "formulas.xlsx").read_bytes(), "formulas.xlsx")
+    np.testing.assert_array_equal(dataset.ratios.Formula[:4], [0, np.nan, np.nan, 0.125])
+
+
+@pytest.mark.parametrize("name", ["firms.xls", "firms.ods", "firms.xlsm"])
+def test_a_damaged_workbook_gets_one_line(read, name):
+    whole = (FIXTURES / name).read_bytes()
+    for content in (whole[: len(whole) // 2], b"Firm,Rating\nOne,AA\n" * 99):
+        with pytest.raises(InputError, match="damaged"):
+            read(content, name)
+
+
+def test_a_password_is_named(read):
+    with pytest.raises(InputError, match="password-protected"):
+        read((FIXTURES / "password.xlsx").read_bytes(), "password.xlsx")
+
+
+def test_a_table_past_the_limits_is_refused(read, edited):
+    with pytest.raises(InputError, match="limit"):
+        read("Rating,Cover\n" + "A,1\n" * (sheet.MOST_ROWS + 1000))
+    with pytest.raises(InputError, match="limit"):
+        read(pd.DataFrame(np.ones((3, sheet.MOST_COLUMNS + 1))))
+    # Laid out in memory, this one stray cell would take hundreds of gigabytes.
+    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+        edited(lambda cells: cells.cell(1_048_576, 16_384, "end"))
+
+
+def test_formatting_far_away_is_not_size(edited, table):
+    assert_is(edited(lambda cells: setattr(cells.cell(1_048_576, 16_384), "number_format", "0%")), table)
+
+
+@pytest.mark.parametrize("name", ["firms.zip", "firms.xlsx"])
+def test_unpacked_size_is_capped(read, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(sheet, "MOST_BYTES", 100_000)
+    with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("firms.csv", "0" * 200_000)
+    with pytest.raises(InputError, match="unpacked"):
+        read(None, name)
