@@ -6,6 +6,7 @@ from xlsxwriter import Workbook
 
 from ratingopt.fitting import Fit
 from ratingopt.model import saved
+from ratingopt.report.checks import write_checks
 from ratingopt.report.model import write_model
 from ratingopt.report.page import Page
 from ratingopt.report.ratings import write_ratings
@@ -19,6 +20,7 @@ def build_report(fit: Fit) -> bytes:
         write_summary(book, fit)
         write_ratings(book, fit)
         write_model(book, fit)
+        write_checks(book, fit.dataset, fit.dataset.target)
         store = Page(book, saved.SHEET)
         store.sheet.hide()
         for line in saved.to_json(fit.model).splitlines():

@@ -19,7 +19,12 @@ def sheet(path, name, **options):
 def test_every_row_is_scored_in_order_and_the_saved_models_agree(solve, table, tmp_path):
     report = solve(table, *QUICK, "--model", tmp_path / "model.json").facts["report"]
     book = openpyxl.load_workbook(report)
-    assert [each.title for each in book if each.sheet_state == "visible"] == ["Summary", "Ratings", "Model"]
+    assert [each.title for each in book if each.sheet_state == "visible"] == [
+        "Summary",
+        "Ratings",
+        "Model",
+        "Data checks",
+    ]
     ratings = sheet(report, "Ratings")
     assert ratings.Firm.tolist() == table.Firm.tolist()
     assert (ratings["Given class"] == "not fitted").tolist() == (table.Rating == "NR").tolist()
