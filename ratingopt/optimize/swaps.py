@@ -54,6 +54,11 @@ def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, sett
     return _Search(problem, size, THOROUGH).descend(best)
 
 
+def descend(problem: Problem, start: Solution, size: int) -> Solution:
+    """One quick run of swaps, with no restarts."""
+    return _Search(problem, size, QUICK).descend(start)
+
+
 def _best(solutions: Iterable[Solution]) -> Solution:
     return min(solutions, key=lambda solution: solution.objective)
 
