@@ -1,81 +1,115 @@
-"""The whole fit: choose the settings left on auto, run HA, and validate."""
+"""The whole fit: choose the settings left on auto, validate, and find the model."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
+import numpy as np
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from ratingopt.arrays import Floats
 from ratingopt.errors import InputError, SolverError, ZeroModelError
 from ratingopt.jit import CompileNotice
-from ratingopt.model.classifier import Shape
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import fit_scalings, scale
 from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import fit_ha, require_solver
 from ratingopt.optimize.problem import Problem, usual_size
 from ratingopt.optimize.result import Result
 from ratingopt.settings import Settings
 from ratingopt.tables.dataset import Dataset
-from ratingopt.validation.candidates import candidates, workable_q
-from ratingopt.validation.folds import group_rows
-from ratingopt.validation.tuning import CrossValidation, Validation, area_under_curve
+from ratingopt.validation.assessment import Validation, validate
+from ratingopt.validation.candidates import Candidate, workable_q
+from ratingopt.validation.metrics import Measures, measures
+from ratingopt.validation.sample import Sample
+from ratingopt.validation.training import Training
+from ratingopt.validation.tuning import choose
 
 # Beyond this, the squares span more digits than the solvers can resolve.
 WILDEST = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    dataset: Dataset
-    settings: Settings
+class Fitted:
     model: RatingModel
     result: Result
+    seconds: float  # of the final fit alone
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Fitted):
+    """With all that a report needs."""
+
+    dataset: Dataset
+    sample: Sample  # its rated rows
+    settings: Settings
     scores: Floats  # of every row of the table
-    auc_train: float
+    measures: Measures  # on the fitted rows
     validation: Validation | None
-    seconds: float  # of HA alone
+
+    @property
+    def fitted_scores(self) -> Floats:
+        return self.scores[self.dataset.target.rated]
+
+
+def fit_model(sample: Sample, settings: Settings) -> Fitted:
+    """The model alone, with no validation."""
+    with _solvers_ready(settings):
+        training = _prepare(sample, settings)
+        return _final_fit(training, choose(training, settings), settings)
 
 
 def fit(dataset: Dataset, settings: Settings) -> Fit:
+    sample, rated = Sample.from_dataset(dataset), dataset.target.rated
+    dates = None if dataset.dates is None else dataset.dates[rated]
+    with _solvers_ready(settings):
+        training = _prepare(sample, settings)
+        candidate = choose(training, settings)
+        # First, so that a final fit that is interrupted leaves only the report to write.
+        validation = validate(sample, dates, settings) if settings.folds else None
+        fitted = _final_fit(training, candidate, settings)
+        scores = fitted.model.scores(dataset.ratios)
+    return Fit(
+        **vars(fitted),
+        dataset=dataset,
+        sample=sample,
+        settings=settings,
+        scores=scores,
+        measures=measures(sample.good, scores[rated]),
+        validation=validation,
+    )
+
+
+@contextmanager
+def _solvers_ready(settings: Settings) -> Iterator[None]:
     require_solver(settings.solver)
     with event.install_listener("numba:compile", CompileNotice()):
         kernel.warm_up()
     # One BLAS thread keeps sums in one order on any machine, and is the faster at these sizes.
     with threadpool_limits(1):
-        x, good = dataset.x, dataset.good
-        scalings = fit_scalings(x, settings.scaling)
-        problem = Problem.build(scale(x, scalings), good, Shape.LINEAR, 0.0)
-        if settings.classifier != "linear" and settings.scaling != "robust":
-            _refuse_wild_values(problem, dataset)
-        trials = CrossValidation(
-            x, good, group_rows(x, dataset.firms), candidates(problem, settings), settings
-        )
-        shape, q = trials.choose()
-        problem = replace(problem, shape=shape, q=q)
-
-        started = time.perf_counter()
-        result = fit_ha(problem, settings)
-        seconds = time.perf_counter() - started
-        _refuse_zero_model(problem, result, settings)
-
-        chosen, b, B = result.coefficients.variables, result.coefficients.b, result.coefficients.B
-        names = tuple(dataset.ratios.columns[chosen])
-        model = RatingModel(names, tuple(scalings[p] for p in chosen), b, B, shape, q, dataset.target.meaning)
-        scores = model.scores(dataset.ratios)
-        validation = trials.validate() if settings.folds else None
-    auc_train = area_under_curve(good, scores[dataset.target.rated])
-    return Fit(dataset, settings, model, result, scores, auc_train, validation, seconds)
+        yield
 
 
-def _refuse_wild_values(problem: Problem, dataset: Dataset) -> None:
-    for name, column in zip(dataset.ratios, problem.columns, strict=True):
-        if abs(column).max() > WILDEST * usual_size(column):
-            raise InputError(
-                f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
-                "Use --scaling robust or --classifier linear, or --exclude it."
-            )
+def _prepare(sample: Sample, settings: Settings) -> Training:
+    training = Training.of(sample, settings)
+    if settings.classifier != "linear" and settings.scaling != "robust":
+        for name, column in zip(sample.ratios, training.problem.columns, strict=True):
+            if np.abs(column).max() > WILDEST * usual_size(column):
+                raise InputError(
+                    f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
+                    "Use --scaling robust or --classifier linear, or --exclude it."
+                )
+    return training
+
+
+def _final_fit(training: Training, candidate: Candidate, settings: Settings) -> Fitted:
+    problem = training.posed(candidate)
+    started = time.perf_counter()
+    result = fit_ha(problem, settings)
+    seconds = time.perf_counter() - started
+    _refuse_zero_model(problem, result, settings)
+    return Fitted(training.model(result.coefficients, candidate), result, seconds)
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

@@ -30,14 +30,16 @@ def run(options: argparse.Namespace) -> str:
     check_outputs([output], source, options.model)
 
     from ratingopt.model.saved import load_model
+    from ratingopt.report.monitoring import digest, score_firms
     from ratingopt.report.scored import build_scored
     from ratingopt.tables.new_firms import read_new_firms
 
     model = load_model(options.model)
     log.info("Reading %s", source.name)
-    firms, outcomes = read_new_firms(source, model.variables, settings_from(options, SETTINGS))
+    firms, outcomes = read_new_firms(source, model.variables, settings_from(options, SETTINGS), model.layout)
+    scored = score_firms(model, firms, outcomes)
     log.info("Writing the scores")
-    write_outputs({output: build_scored(model, firms, outcomes, output.suffix.lower())})
+    write_outputs({output: build_scored(scored, output.suffix.lower())})
     for note in firms.notes:
         log.warning("%s", note)
-    return f"Rows scored: {len(firms.ratios):,}\nScores: {output}"
+    return f"{digest(scored)}\nScores: {output}"

@@ -3,13 +3,18 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
+from ratingopt.model.drift import Histogram
+from ratingopt.model.grades import Scale
+from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import Scaling
+from ratingopt.model.scaling import PowerScaling, RankScaling, Scaling
+from ratingopt.tables.dataset import Layout
 from ratingopt.tables.files import WORKBOOKS, read_sheets
 
 FORMAT = "ratingopt model"
@@ -21,16 +26,20 @@ def to_json(model: RatingModel) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "good_means": model.good_means,
+        "layout": asdict(model.layout),
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
         "q": model.q,
         "variables": [
-            {"name": name, "scaling": asdict(scaling)}
-            for name, scaling in zip(model.variables, model.scalings, strict=True)
+            {"name": name, "scaling": asdict(scaling), "histogram": asdict(histogram)}
+            for name, scaling, histogram in zip(
+                model.variables, model.scalings, model.histograms, strict=True
+            )
         ],
         "b": model.b.tolist(),
         "B": model.B.tolist(),
+        "scale": asdict(model.scale),
+        "score_histogram": asdict(model.score_histogram),
     }
     return json.dumps(document, indent=1, allow_nan=False)
 
@@ -49,17 +58,44 @@ def load_model(path: str | Path) -> RatingModel:
             raise InputError(
                 f"{path.name} has model format {document['version']}. Upgrade ratingopt to open it."
             )
-        count = len(document["variables"])
-        return RatingModel(
-            variables=tuple(variable["name"] for variable in document["variables"]),
-            scalings=tuple(Scaling(**variable["scaling"]) for variable in document["variables"]),
-            b=np.array(document["b"], float).reshape(count),
-            B=np.array(document["B"], float).reshape(count, count),
-            shape=Shape.of(document["classifier"], document["inside"]),
-            q=document["q"],
-            good_means=document["good_means"],
-        )
+        return _model(document)
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} cannot be opened as a ratingopt model.") from error
+
+
+def _model(document: dict[str, Any]) -> RatingModel:
+    variables = document["variables"]
+    model = RatingModel(
+        variables=tuple(variable["name"] for variable in variables),
+        scalings=tuple(_scaling(variable["scaling"]) for variable in variables),
+        b=np.array(document["b"], float).reshape(len(variables)),
+        B=np.array(document["B"], float).reshape(len(variables), len(variables)),
+        shape=Shape.of(document["classifier"], document["inside"]),
+        q=document["q"],
+        layout=Layout(**_fields(document["layout"])),
+        scale=Scale(**_fields(document["scale"])),
+        score_histogram=Histogram(**_fields(document["score_histogram"])),
+        histograms=tuple(Histogram(**_fields(variable["histogram"])) for variable in variables),
+    )
+    if not variables or not np.isfinite(model.base):
+        raise ValueError("The model gives no score.")
+    if model.layout.is_ratings and not set(model.scale.names) <= set(model.layout.grades):
+        raise ValueError("A grade is not on the scale.")
+    return model
+
+
+def _scaling(saved: dict[str, Any]) -> Scaling:
+    return (RankScaling if "table" in saved else PowerScaling)(**_fields(saved))
+
+
+def _fields(saved: dict[str, Any]) -> dict[str, Any]:
+    """JSON's lists as tuples. An object within an object is a Polyline."""
+
+    def restored(value: object) -> object:
+        if isinstance(value, dict):
+            return Polyline(**_fields(value))
+        return tuple(value) if isinstance(value, list) else value
+
+    return {name: restored(value) for name, value in saved.items()}

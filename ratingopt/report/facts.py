@@ -1,11 +1,15 @@
 """A fit in brief: for scripts as JSON, and for the terminal."""
 
 from ratingopt.fitting import Fit
+from ratingopt.report import findings
+from ratingopt.report.wording import with_interval
 
 
 def facts(fit: Fit) -> dict[str, object]:
     """Outside scripts rely on these keys. Add freely, but rename none."""
     dataset, model, result = fit.dataset, fit.model, fit.result
+    folds, later = fit.validation or (None, None)
+    rivals = folds.challengers if folds else []
     return {
         "rows_read": len(dataset.ratios),
         "rows_used": len(dataset.good),
@@ -21,24 +25,43 @@ def facts(fit: Fit) -> dict[str, object]:
         "q": model.q,
         "b": model.b.tolist(),
         "B": model.B.tolist(),
+        "grades": list(model.scale.names),
+        "cutoffs": list(model.scale.cutoffs),
+        "method": fit.settings.method,
         "objective": result.objective,
         "bound": result.bound,
         "gap": result.gap,
+        "nodes": result.nodes,
         "status": result.status,
         "solvers": list(result.solvers),
-        "auc_train": fit.auc_train,
-        "auc_validation": fit.validation.auc if fit.validation else None,
+        "auc_train": fit.measures.auc,
+        "auc_validation": folds.auc.value if folds else None,
+        "auc_interval": [folds.auc.low, folds.auc.high] if folds else None,
+        "auc_folds": [each.auc for each in folds.measures] if folds else [],
+        "auc_out_of_time": later.test.auc.value if later else None,
+        "challengers": [
+            {"name": name, "auc": auc.value, "lead": lead.value, "lead_interval": [lead.low, lead.high]}
+            for name, auc, lead in rivals
+        ],
         "fit_seconds": fit.seconds,
+        "warnings": findings.warnings(fit),
         "notes": dataset.notes,
     }
 
 
 def digest(fit: Fit) -> str:
-    model, good = fit.model, fit.dataset.good
-    unseen = f"{fit.validation.auc:.3f} on unseen firms, " if fit.validation else ""
-    return (
-        f"Rows: {len(good):,} used, {good.sum():,} good ({model.good_means}), {(~good).sum():,} bad\n"
-        f"Model: {model.shape}, q = {model.q:g} ({fit.result.status})\n"
-        f"Variables: {', '.join(model.variables)}\n"
-        f"AUC: {unseen}{fit.auc_train:.3f} on fitted firms"
-    )
+    model, result, good, validation = fit.model, fit.result, fit.dataset.good, fit.validation
+    nodes = "" if result.nodes is None else f", {result.nodes:,} nodes"
+    unseen = f"{with_interval(validation.folds.auc)} on unseen firms, " if validation else ""
+    lines = [
+        f"Rows: {len(good):,} used, {good.sum():,} good ({model.good_means}), {(~good).sum():,} bad",
+        f"Model: {model.shape}, q = {model.q:g}",
+        f"Fit: {fit.settings.method}, {result.status}; objective {result.objective:.5f}, "
+        f"bound {result.bound:.5f}, gap {result.gap:.2%}{nodes}",
+        f"Variables: {', '.join(model.variables)}",
+        f"Grades: {', '.join(model.scale.names)}",
+        f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",
+        *([f"Challengers: {findings.challenge(validation)}"] if validation else []),
+        *(f"Warning: {warning}" for warning in findings.warnings(fit)),
+    ]
+    return "\n".join(lines)

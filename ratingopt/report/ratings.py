@@ -1,47 +1,51 @@
 """The Ratings sheet: one line for each row of the table, in its order."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
 
 from ratingopt.fitting import Fit
-from ratingopt.report.page import Page
+from ratingopt.report import rows
+from ratingopt.report.page import Field
+from ratingopt.report.unseen import grade_names, unseen
 
 
 def write_ratings(book: Workbook, fit: Fit) -> None:
-    dataset, target = fit.dataset, fit.dataset.target
-    names = np.array(fit.model.variables)
-    blank = dataset.ratios[names].isna().to_numpy()
-    labels = [column for column in (dataset.firm, dataset.date, target.column) if column]
-    # Heading, cells, style and width.
-    columns: list[tuple[str, Sequence[object], str, float]] = [
-        ("Input row", target.column.lines, "text", 12),
-        *(
-            (column.name, column.cells, "text", _width([column.name, *column.cells[:500]]))
-            for column in labels
-        ),
-        (
-            "Given class",
-            np.where(target.good, "good", np.where(target.rated, "bad", "not fitted")).tolist(),
-            "text",
-            14,
-        ),
-        ("Score", fit.scores.tolist(), "score", 14),
-        ("Rank", pd.Series(fit.scores).rank(method="min", ascending=False).tolist(), "whole", 12),
-        ("Blank inputs", [", ".join(names[row]) if row.any() else None for row in blank], "text", 44),
+    dataset, target, model = fit.dataset, fit.dataset.target, fit.model
+    classes = np.where(target.good, "good", np.where(target.rated, "bad", "not fitted"))
+    ranks = pd.Series(fit.scores).rank(method="min", ascending=False).to_numpy()
+    fields = [
+        Field("Given class", classes),
+        Field("Score", fit.scores, "score"),
+        Field("Rank", ranks, "whole"),
+        *rows.grade_fields(model, fit.scores, target),
+        *_out_of_fold(fit),
+        *rows.reason_fields(model, dataset.ratios),
     ]
-    headings, cells, styles, widths = zip(*columns, strict=True)
-
-    page = Page(book, "Ratings", widths)
-    page.write(headings, ["number heading" if style in ("score", "whole") else "heading" for style in styles])
-    for row in zip(*cells, strict=True):
-        page.write(row, styles)
-    page.sheet.freeze_panes(1, 0)
-    page.sheet.repeat_rows(0)
-    page.sheet.autofilter(0, 0, page.row - 1, len(columns) - 1)
+    if rows.contributions_fit(model, dataset.ratios):
+        fields += rows.contribution_fields(model, dataset.ratios)
+    rows.write_rows(book, "Ratings", rows.labelled(fields, dataset, target), dataset)
 
 
-def _width(cells: Sequence[object]) -> float:
-    return min(44, 4 + max(len(str(cell)) for cell in cells))
+def _out_of_fold(fit: Fit) -> list[Field]:
+    held, rated = unseen(fit), fit.dataset.target.rated
+    if not held:
+        return []
+
+    def field(heading: str, values: np.ndarray[Any, Any], style: str) -> Field:
+        cells = np.full(len(rated), None)
+        cells[rated] = values.tolist()
+        return Field(heading, cells, style)
+
+    if fit.model.layout.is_ratings:
+        detail = field("Out-of-fold notch gap", fit.model.notch_gaps(fit.sample.levels, held.grades), "gap")
+    else:
+        detail = field("Out-of-fold probability", held.probabilities, "rate")
+    return [
+        field("Out-of-fold grade", np.array(grade_names(fit), object)[held.grades], "text"),
+        detail,
+        field("Out-of-fold score", held.scores, "score"),
+        field("Fold", held.folds, "whole"),
+    ]

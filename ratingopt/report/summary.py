@@ -1,59 +1,131 @@
-"""The Summary sheet."""
+"""The Summary sheet: one page, in plain words."""
 
-from xlsxwriter import Workbook
+import numpy as np
 
-from ratingopt import __version__
 from ratingopt.fitting import Fit
-from ratingopt.report.page import Page
+from ratingopt.report import findings
+from ratingopt.report.page import Field, Page
+from ratingopt.report.rows import contributions_fit
+from ratingopt.report.unseen import judged_grades
+from ratingopt.report.wording import counted, direction, with_interval
+
+WIDTHS = (34, 20, 58)
+MOST_VARIABLES = 12
+MOST_DATA_WARNINGS = 3
 
 
-def write_summary(book: Workbook, fit: Fit) -> None:
-    dataset, model, result, settings = fit.dataset, fit.model, fit.result, fit.settings
-    page = Page(book, "Summary", widths=(24, 84))
-    page.sheet.hide_gridlines(2)
+def write_summary(page: Page, fit: Fit) -> None:
+    def say(label: str, text: str) -> None:
+        page.paragraph(text, "prose", label)
 
-    def fact(label: str, value: object, style: str = "prose") -> None:
-        page.write([label, value], ["label", style])
+    dataset, model, validation, good = fit.dataset, fit.model, fit.validation, fit.sample.good
+    page.title("Rating report")
+    page.paragraph(dataset.source)
 
-    page.write(["Rating report"], "title")
-    fact("Table", dataset.source)
-    fact("Good means", model.good_means)
-    fact("Score", "A higher score means a more creditworthy firm. It is a ranking, not a probability.")
-    fact("Variables", ", ".join(model.variables))
+    page.section("What the model does")
+    candidates = counted(dataset.ratios.shape[1], "candidate variable")
+    say("Good means", f"{model.good_means}.")
+    say("Score", f"Higher is more creditworthy. It uses {len(model.variables)} of {candidates}.")
+    say("Grades", _grades(fit))
 
-    page.section("How well it ranks")
-    fact("AUC", "The chance that a good firm outscores a bad one: 0.5 is a coin toss and 1 is perfect.")
-    if fit.validation:
-        fact("AUC on unseen firms", fit.validation.auc, "fact")
-        fact(
-            "",
-            f"The mean of {fit.validation.folds} folds. Scaling, variables and auto settings were chosen "
-            "afresh without each fold, using a quicker selection of variables than the final fit's.",
+    page.section("How well it works")
+    if validation:
+        auc = validation.folds.auc
+        say("On unseen firms", _ranking(auc.value))
+        say("", f"AUC {with_interval(auc)}, against {fit.measures.auc:.3f} on the fitted firms.")
+        if later := validation.out_of_time:
+            say(
+                "On later dates",
+                f"AUC {with_interval(later.test.auc)} from {later.start}, fitted on earlier rows.",
+            )
+        say("Best challenger", findings.challenge(validation))
+    else:
+        say("On fitted firms", _ranking(fit.measures.auc))
+    if model.layout.is_ratings:
+        own, grade, guess = findings.grade_agreement(fit)
+        say(
+            "Grades against given ratings",
+            f"On {judged_grades(fit)[1]}, {own.exact:.0%} match and {own.within_one:.0%} are within one "
+            f"{'letter' if model.scale.letters_only else 'notch'}. "
+            f"Always guessing {grade} gives {guess.exact:.0%} and {guess.within_one:.0%}.",
         )
-    else:
-        fact("AUC on unseen firms", f"Not measured: {'too few firms' if settings.folds else '--folds 0'}.")
-    fact("AUC on fitted firms", fit.auc_train, "fact")
-    fact("Buffered AUC", 1 - result.objective, "fact")
 
-    page.section("Data")
-    fact("Rows read", len(dataset.ratios), "count")
-    fact("Rows used", len(dataset.good), "count")
-    fact("Good", int(dataset.good.sum()), "count")
-    fact("Bad", int((~dataset.good).sum()), "count")
-    fact("Candidate variables", dataset.ratios.shape[1], "count")
-    for place, note in enumerate(dataset.notes):
-        fact("" if place else "Notes", note)
+    page.section("Warnings")
+    warnings = [*findings.warnings(fit), *_data_warnings(fit)]
+    for warning in warnings or ["None."]:
+        page.paragraph(warning, "warning" if warnings else "prose")
 
-    page.section("Fit")
-    fact("Classifier", str(model.shape))
-    fact("q", model.q, "text")
-    fact("Most variables (S)", settings.max_variables, "count")
-    fact("Scaling", settings.scaling)
-    fact("Method", f"HA{' and swaps' * settings.polish}, solved with {', '.join(result.solvers)}")
-    if result.status == "optimal":
-        fact("Status", f"Optimal: proved to within {settings.gap:.2%} for this classifier and q.")
-    else:
-        fact("Status", "Heuristic: the best model found. It is not proved to be the best possible.")
-    fact("Objective f", result.objective, "fact")
-    fact("Lower bound on f", result.bound, "fact")
-    fact("Made by", f"ratingopt {__version__}, seed {settings.seed}")
+    page.section("What drives the score")
+    _write_variables(page, fit)
+
+    page.section("How it was made")
+    left_out = len(dataset.ratios) - len(good)
+    say(
+        "Data",
+        f"{counted(len(good), 'row')} used: {good.sum():,} good and {(~good).sum():,} bad. "
+        f"{counted(left_out, 'row')} left out. See Data checks.",
+    )
+    say("Firms", _firms(fit))
+    if validation:
+        folds = len(validation.folds.holdouts)
+        say(
+            "Validation",
+            f"{folds} folds. Each repeats every choice, with a quicker search than the final fit's.",
+        )
+    say("Classifier", f"{str(model.shape).capitalize()}, with q = {model.q:g}.")
+    say("Search", findings.status(fit))
+    if not contributions_fit(model, dataset.ratios):
+        say(
+            "Contributions",
+            "Too many for the Ratings sheet. The score command writes them all to a .csv file.",
+        )
+    page.sheet.fit_to_pages(1, 1)
+
+
+def _ranking(auc: float) -> str:
+    return f"A good firm outscores a bad one {auc:.0%} of the time. A coin toss gives 50%."
+
+
+def _grades(fit: Fit) -> str:
+    scale = fit.model.scale
+    span = f"{len(scale.names)}, from {scale.names[0]} (best) to {scale.names[-1]}"
+    if len(scale.names) == 1:
+        span = f"Only {scale.names[0]}"
+    if fit.model.layout.is_ratings:
+        return f"{span}, on the scale of the given ratings. They are not default probabilities."
+    return f"{span}. Each firm also has a default probability, set to this table's share of bad rows."
+
+
+def _data_warnings(fit: Fit) -> list[str]:
+    # Checks of whole columns, such as one that gives the outcome away, come last and matter most.
+    checks = [str(check) for check in fit.dataset.checks[::-1] if check.warns]
+    more = len(checks[MOST_DATA_WARNINGS:])
+    return [*checks[:MOST_DATA_WARNINGS], *[f"Data checks lists {more:,} more."] * bool(more)]
+
+
+def _firms(fit: Fit) -> str:
+    firm, count = fit.dataset.firm, len(set(fit.dataset.firms) - {""})
+    if firm and count < len(fit.sample.good):
+        return f"{count:,}, named by {firm.name}. Validation keeps each on one side."
+    return "Each row is taken to be a different firm. If that is not so, the figures are too high: give --id."
+
+
+def _write_variables(page: Page, fit: Fit) -> None:
+    model, ratios = fit.model, fit.sample.ratios
+    shares = model.shares(ratios)
+    order = np.argsort(-shares, kind="stable")
+    names = [model.variables[place] for place in order[:MOST_VARIABLES]]
+    top = page.table(
+        [
+            Field("Variable", names, "prose"),
+            Field("Share", shares[order[:MOST_VARIABLES]], "share"),
+            Field(
+                "For a firm that is otherwise typical",
+                [direction(model.curve(name, ratios)) for name in names],
+            ),
+        ]
+    ).top
+    bars = {"type": "data_bar", "bar_color": "#8FAADC", "min_type": "num", "min_value": 0}
+    page.sheet.conditional_format(top, 1, page.row - 1, 1, bars)
+    if len(rest := order[MOST_VARIABLES:]):
+        page.paragraph(f"The Model sheet has {len(rest)} more, with a share of {shares[rest].sum():.0%}.")

@@ -1,28 +1,40 @@
 """Putting the sheets together."""
 
-import io
-
 from xlsxwriter import Workbook
 
 from ratingopt.fitting import Fit
 from ratingopt.model import saved
+from ratingopt.report import run_record, scale, selection, summary, validation
+from ratingopt.report.agreement import agreement_widths, write_agreement
+from ratingopt.report.calculator import calculator_headings, write_calculator
+from ratingopt.report.chart_data import ChartData
 from ratingopt.report.checks import write_checks
-from ratingopt.report.model import write_model
-from ratingopt.report.page import Page
+from ratingopt.report.model import model_widths, write_model
+from ratingopt.report.page import Page, workbook_bytes
 from ratingopt.report.ratings import write_ratings
-from ratingopt.report.summary import write_summary
 
 
 def build_report(fit: Fit) -> bytes:
-    """The .xlsx file. It is built in memory, so that users' data reaches no temporary folder."""
-    output = io.BytesIO()
-    with Workbook(output, {"in_memory": True}) as book:
-        write_summary(book, fit)
-        write_ratings(book, fit)
-        write_model(book, fit)
-        write_checks(book, fit.dataset, fit.dataset.target)
-        store = Page(book, saved.SHEET)
-        store.sheet.hide()
-        for line in saved.to_json(fit.model).splitlines():
-            store.write([line.strip()], "text")
-    return output.getvalue()
+    return workbook_bytes(lambda book: _write(book, fit))
+
+
+def _write(book: Workbook, fit: Fit) -> None:
+    # Sheets stand in the order in which they are made, and some point at later ones.
+    summary.write_summary(Page(book, "Summary", summary.WIDTHS), fit)
+    write_ratings(book, fit)
+    model = Page(book, "Model", model_widths(fit.model))
+    calculator = Page(book, "Calculator", [heading.width for heading in calculator_headings(fit.model)])
+    tests = Page(book, "Validation", validation.WIDTHS)
+    write_checks(book, fit.dataset, fit.dataset.target)
+    write_agreement(Page(book, "Agreement", agreement_widths(fit)), fit)
+    selection.write_selection(Page(book, "Selection", selection.WIDTHS), fit)
+    grades, cutoffs = scale.write_scale(Page(book, "Scale", scale.WIDTHS), fit)
+    run_record.write_run_record(Page(book, "Run record", run_record.WIDTHS), fit)
+    points = ChartData(book)
+    write_calculator(calculator, fit, write_model(model, fit, points), grades, cutoffs)
+    validation.write_validation(tests, fit, points)
+
+    store = Page(book, saved.SHEET)
+    store.sheet.hide()
+    for line in saved.to_json(fit.model).splitlines():
+        store.write([line.strip()], "text")

@@ -1,1 +1,1 @@
-"""Cross-validation that keeps each firm on one side."""
+"""Choosing settings, and measuring the whole procedure on firms that it has not seen."""

@@ -17,18 +17,23 @@ class Candidate(NamedTuple):
     q: float
 
 
-def candidates(problem: Problem, settings: Settings) -> list[Candidate]:
-    """Those that the settings allow, less those that may give the zero model, simplest first."""
-    shapes = [
-        shape
+def allowed(settings: Settings) -> list[Candidate]:
+    """Simplest first."""
+    return [
+        Candidate(shape, q)
         for shape in Shape
         if settings.classifier in ("auto", shape.classifier) and settings.inside in ("auto", shape.inside)
+        for q in (Q_GRID if settings.q is None else (settings.q,))
     ]
+
+
+def viable(problem: Problem, settings: Settings) -> list[Candidate]:
+    """Those allowed, less those that may give the zero model."""
+    options = allowed(settings)
+    shapes = dict.fromkeys(shape for shape, _ in options)
     gaps = {shape: replace(problem, shape=shape).widest_gap(settings.max_variables) for shape in shapes}
-    grid = Q_GRID if settings.q is None else (settings.q,)
     # A hair inside the gap, the model is too faint to tell from zero.
-    safe = [Candidate(shape, q) for shape in shapes for q in grid if -q < 0.9 * gaps[shape]]
-    if safe:
+    if safe := [each for each in options if -each.q < 0.9 * gaps[each.shape]]:
         return safe
     widest = max(shapes, key=lambda shape: gaps[shape])
     return [Candidate(widest, workable_q(gaps[widest]) if settings.q is None else settings.q)]

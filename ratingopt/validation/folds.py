@@ -1,14 +1,24 @@
 """Splitting rows so that a firm, or a repeated row, never stands on both sides."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import StratifiedKFold
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.validation.metrics import has_both_classes
+
+RARE_FIRMS_TO_A_FOLD = 2
+# The out-of-time test takes the latest dates, as near this share of the rows as whole dates allow.
+LATER_SHARE = 0.25
+
+
+class Split(NamedTuple):
+    train: Flags
+    test: Flags
 
 
 def group_rows(x: Floats, firms: Sequence[str]) -> Indices:
@@ -20,16 +30,36 @@ def group_rows(x: Floats, firms: Sequence[str]) -> Indices:
     return pd.factorize(connected_components(links, directed=False)[1][twin])[0]
 
 
-def deal(good: Flags, groups: Indices, wanted: int, seed: int) -> Indices:
-    """Each row's fold. There are fewer than `wanted` if some would lack a firm of the rarer class."""
-    rare = good if 2 * good.sum() < len(good) else ~good
-    holds_rare = np.bincount(groups, weights=rare) > 0
-    count = min(wanted, int(holds_rare.sum()))
-    folds = np.zeros(len(holds_rare), np.int64)
-    if count >= 2:
-        # Stratifying by a handful of groups is not possible, and would gain nothing.
-        strata = holds_rare if (~holds_rare).sum() >= count else np.ones_like(holds_rare)
-        splits = StratifiedKFold(count, shuffle=True, random_state=seed).split(folds, strata)
-        for fold, (_, members) in enumerate(splits):
-            folds[members] = fold
-    return folds[groups]
+def rare_firms(good: Flags, groups: Indices) -> int:
+    """How many firms the class with fewer of them has."""
+    return min(len(np.unique(groups[side])) for side in (good, ~good))
+
+
+def deal(good: Flags, groups: Indices, wanted: int, seed: int, among: Flags | None = None) -> list[Split]:
+    """Folds of the rows `among`, each with both classes. Few firms of a class give fewer folds, or none."""
+    among = np.ones(len(good), bool) if among is None else among
+    rare = rare_firms(good[among], groups[among])
+    if rare < 2:
+        return []
+    count = min(wanted, max(2, rare // RARE_FIRMS_TO_A_FOLD))
+    firm = np.unique(groups[among], return_inverse=True)[1]
+    good_share = np.bincount(firm, weights=good[among]) / np.bincount(firm)
+    # Dealt in turn from bad firms through mixed ones to good, so that every fold gets its part of each.
+    order = np.lexsort((np.random.default_rng(seed).random(len(good_share)), good_share))
+    folds = np.full(len(good), -1)
+    folds[among] = np.argsort(order)[firm] % count
+    return [Split(among & (folds != fold), folds == fold) for fold in range(count)]
+
+
+def split_in_time(x: Floats, good: Flags, dates: Days) -> Split | None:
+    """Earlier rows against later ones, less any that repeat an earlier row. None if a side lacks a class."""
+    days, counts = np.unique(dates[~np.isnat(dates)], return_counts=True)
+    if len(days) < 2:
+        return None
+    later_shares = 1 - counts.cumsum()[:-1] / counts.sum()
+    first_later = days[1 + np.abs(later_shares - LATER_SHARE).argmin()]
+    earlier, twins = dates < first_later, group_rows(x, [""] * len(x))
+    later = (dates >= first_later) & ~np.isin(twins, twins[earlier])
+    return (
+        Split(earlier, later) if has_both_classes(good[earlier]) and has_both_classes(good[later]) else None
+    )

@@ -72,7 +72,8 @@ def test_the_model_is_the_same_whatever_the_jobs_and_the_load(solve, table, tmp_
 
 def test_skipping_validation_changes_no_model(solve, table):
     validated, skipped = solve(table).facts, solve(table, "--folds", 0).facts
-    assert model_of(skipped) == model_of(validated) | {"auc_validation": None}
+    assert skipped["auc_validation"] is None
+    assert all(skipped[key] == validated[key] for key in ("variables", "q", "b", "B", "grades", "cutoffs"))
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,12 @@ VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model_v1.json"
 
 
 def test_a_version_1_model_scores_as_worked_by_hand():
-    # Debt 99 is clipped to 7, so u = 3, y = 2 and x = 2. Debt 1 gives x = -2. A blank margin is 0.5.
+    # Debt 99 is clipped to 7, so x = 2. Debt 1 gives x = -2. A blank margin is 0.5.
     firms = pd.DataFrame({"Margin": [1.0, np.nan], "Other": ["a", "b"], "Debt": [99.0, 1.0]})
-    np.testing.assert_allclose(load_model(VERSION_1).scores(firms), [-2.0, 0.25])
+    model = load_model(VERSION_1)
+    np.testing.assert_allclose(model.scores(firms), [-2.0, 0.25])
+    assert model.grades(firms) == ["G3", "G1"]  # a score on a cut-off takes the better grade
+    np.testing.assert_allclose(model.scale.probabilities(model.scores(firms)), [0.5, 1 / (1 + np.exp(3))])
 
 
 def test_saving_loses_nothing():
@@ -32,6 +35,10 @@ def test_a_missing_column_is_named():
         ('"version": 1', '"version": 2', "Upgrade"),
         ("[-1.0, 2.0]", "[1]", "cannot be opened"),
         ("{", "", "cannot"),
+        ("[0.25, -1.0],", "[-1.0, 0.25],", "cannot be opened"),
+        ("[0.0, 2.0, 7.0]", "[0.0, 7.0, 2.0]", "cannot be opened"),
+        ("[-1.0, 2.0]", "[NaN, 2.0]", "cannot be opened"),
+        ("[40, 60, 0]", "[40]", "cannot be opened"),
     ],
 )
 def test_a_newer_or_damaged_model_is_refused(tmp_path, old, new, message):

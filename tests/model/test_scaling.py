@@ -19,13 +19,18 @@ def test_yeo_johnson_is_scikit_learns():
     np.testing.assert_allclose(scale(new, fit_scalings(train, "yeo-johnson")), expected, atol=1e-5)
 
 
-def test_robust_scaling_clips_centres_and_then_applies_yeo_johnson():
+def test_robust_scaling_follows_the_clipped_normal_scores_of_ranks():
     train = ratios()
-    clipped = np.clip(train, *np.quantile(train, [0.025, 0.975], axis=0))
-    expected = PowerTransformer().fit_transform(
-        (clipped - np.median(train, axis=0)) / stats.iqr(train, axis=0)
-    )
-    np.testing.assert_allclose(scale(train, fit_scalings(train, "robust")), expected, atol=3e-3)
+    normal = stats.zscore(stats.norm.ppf(((stats.rankdata(train, axis=0) - 0.5) / 400).clip(0.025, 0.975)))
+    scaled = scale(train, fit_scalings(train, "robust"))
+    assert np.abs(scaled - normal).mean() < 0.04
+    np.testing.assert_allclose([scaled.mean(axis=0), scaled.std(axis=0)], [[0] * 3, [1] * 3], atol=1e-12)
+
+
+def test_robust_scaling_ignores_units():
+    train = ratios()
+    scaled = [scale(each, fit_scalings(each, "robust")) for each in (train, 1e6 * train + 3)]
+    np.testing.assert_allclose(*scaled, atol=1e-9)
 
 
 def test_an_absurd_ratio_scales_like_the_edge_of_the_training_range():

@@ -1,22 +1,36 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from ratingopt.fitting import fit_model
 from ratingopt.model.classifier import Shape
-from ratingopt.optimize.problem import Problem
+from ratingopt.model.saved import to_json
 from ratingopt.settings import Settings
-from ratingopt.validation import tuning
-from ratingopt.validation.candidates import candidates
-from ratingopt.validation.folds import deal, group_rows
-from ratingopt.validation.tuning import CrossValidation, area_under_curve
+from ratingopt.validation import assessment, holdout
+from ratingopt.validation.assessment import validate
+from ratingopt.validation.folds import deal, group_rows, split_in_time
+from ratingopt.validation.sample import Sample
+from ratingopt.validation.training import Training
+from ratingopt.validation.tuning import choose
+from tests.support import firms
 
 
-def trials(x, good, groups=None, **options):
-    settings = Settings(**options)
-    groups = np.arange(len(x)) if groups is None else groups
-    return CrossValidation(
-        x, good, groups, candidates(Problem.build(x, good, Shape.LINEAR, 0), settings), settings
+def sample_of(x, good, groups=None):
+    return Sample.of(
+        pd.DataFrame(x).add_prefix("x"), good, None if groups is None else list(map(str, groups))
     )
+
+
+def chosen(x, good, **options):
+    settings = Settings(**options)
+    return choose(Training.of(sample_of(x, good), settings), settings)
+
+
+def years(numbers):
+    return np.array([str(2020 + number) for number in numbers], "datetime64[D]")
 
 
 def test_rows_are_joined_by_firm_and_by_identical_values():
@@ -24,14 +38,24 @@ def test_rows_are_joined_by_firm_and_by_identical_values():
     assert group_rows(x, ["a", "a", "b", "b", "", "", "c"]).tolist() == [0, 0, 0, 0, 1, 2, 0]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_no_firm_stands_on_both_sides_and_every_fold_has_a_rare_firm(seed):
-    random = np.random.default_rng(seed)
-    groups = random.permutation(np.repeat(np.arange(40), 3))
-    good = groups >= seed + 3
-    folds = deal(good, groups, 5, seed)
-    assert all(len(set(folds[groups == group])) == 1 for group in range(40))
-    assert set(folds[~good]) == set(folds) == set(range(min(5, seed + 3)))
+@pytest.mark.parametrize(("bad_firms", "count"), [(1, 0), (2, 2), (5, 2), (6, 3), (9, 4), (10, 5), (38, 2)])
+def test_no_firm_stands_on_both_sides_and_few_of_a_class_give_fewer_folds(bad_firms, count):
+    groups = np.random.default_rng(bad_firms).permutation(np.repeat(np.arange(40), 3))
+    good = groups >= bad_firms
+    folds = deal(good, groups, 5, 0)
+    assert len(folds) == count
+    assert np.all(sum(fold.test for fold in folds) == bool(count))
+    for train, test in folds:
+        assert not set(groups[train]) & set(groups[test])
+        assert set(good[train]) == set(good[test]) == {True, False}
+
+
+def test_the_latest_quarter_is_held_out_less_undated_and_repeated_rows():
+    x, good, dates = np.arange(40.0)[:, None], np.arange(40) % 2 == 0, years(np.arange(40) // 10)
+    x[39], dates[38] = x[0], np.datetime64("NaT", "D")
+    train, test = split_in_time(x, good, dates)
+    assert (np.flatnonzero(train).tolist(), np.flatnonzero(test).tolist()) == ([*range(30)], [*range(30, 38)])
+    assert split_in_time(x, good, years([0] * 40)) is split_in_time(x, np.arange(40) < 30, dates) is None
 
 
 @pytest.mark.parametrize(("sign", "expected"), [(1, Shape.GOOD_INSIDE), (-1, Shape.BAD_INSIDE)])
@@ -39,48 +63,92 @@ def test_auto_finds_which_class_is_inside(sign, expected):
     random = np.random.default_rng(0)
     x = random.normal(size=(300, 3))
     good = sign * (x[:, 0] ** 2 + x[:, 1] ** 2 + random.normal(0, 0.5, 300) - 1.4) < 0
-    assert trials(x, good, classifier="ellipsoidal").choose().shape == expected
+    assert chosen(x, good, classifier="ellipsoidal").shape == expected
 
 
 def test_auto_finds_a_saddle():
     x = np.random.default_rng(1).normal(size=(300, 3))
-    assert trials(x, x[:, 0] * x[:, 1] > 0).choose().shape == Shape.QUADRATIC
+    assert chosen(x, x[:, 0] * x[:, 1] > 0).shape == Shape.QUADRATIC
 
 
-def test_classes_dealt_to_firms_at_random_validate_at_a_half():
+def test_a_model_is_fitted_without_a_file():
+    x, good = firms(0, rows=150)
+    sample = sample_of(x, good)
+    model = fit_model(sample, Settings(max_variables=2)).model
+    assert len(model.variables) == 2
+    assert roc_auc_score(good, model.scores(sample.ratios)) > 0.7
+
+
+def test_ratings_dealt_to_firms_at_random_validate_at_a_half_with_no_options(solve):
     random = np.random.default_rng(2)
-    groups = np.repeat(np.arange(120), 4)
-    x = random.normal(size=(120, 10))[groups] + random.normal(0, 0.05, (480, 10))
-    deals = [(random.random(120) < 0.5)[groups] for _ in range(8)]  # one deal's AUC has an SD of 0.06
-    aucs = [trials(x, good, groups, q=-0.05).validate().auc for good in deals]
-    assert np.mean(aucs) == pytest.approx(0.5, abs=0.06)
-    assert trials(x, deals[0], q=-0.05).validate().auc > 0.75  # what splitting rows would claim
-
-
-@pytest.mark.parametrize("folds", [2, 3, 5])
-def test_a_fold_has_no_say_in_the_candidate_that_scores_it(monkeypatch, folds):
-    def trial(x, good, parts, held, options, settings):
-        # The first candidate wins wherever it counts as an inner result; the last, on outer folds.
-        outer = len({part % folds for part in held}) == 1
-        return {part: np.linspace(0.6, 0.9, len(options))[:: 1 if outer else -1] for part in held}
-
-    monkeypatch.setattr(tuning, "_trial", trial)
-    x = np.random.default_rng(3).normal(size=(100, 2))
-    validation = trials(x, x[:, 0] > 0, folds=folds).validate()
-    assert (validation.auc, validation.folds) == (pytest.approx(0.6), folds)
-
-
-def test_scaling_is_learnt_without_the_held_out_rows(monkeypatch):
-    seen, real = [], tuning.fit_scalings
-    monkeypatch.setattr(
-        tuning, "fit_scalings", lambda x, method: seen.append(set(x[:, 0])) or real(x, method)
+    firm = np.repeat(np.arange(150), 4)
+    table = pd.DataFrame(random.normal(size=(150, 4))[firm] + random.normal(0, 0.05, (600, 4))).add_prefix(
+        "ratio "
     )
-    x = np.random.default_rng(4).normal(size=(100, 2))
-    trials(x, x[:, 0] > 0, classifier="linear").choose()
-    assert [sum(value in rows for rows in seen) for value in x[:, 0]] == [4] * 100
+    table["Company"] = [f"Company {number}" for number in firm]
+    deals = [table.assign(Rating=random.choice(["A", "BBB", "BB", "B"], 150)[firm]) for _ in range(3)]
+    runs = [solve(each).facts for each in deals]  # one deal's AUC has an SD of 0.06
+    assert np.mean([run["auc_validation"] for run in runs]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([each["auc"] for run in runs for each in run["challengers"]]) == pytest.approx(
+        0.5, abs=0.06
+    )
+    assert sum("coin toss" in " ".join(run["warnings"]) for run in runs) >= 2
+    by_row = solve(
+        deals[0].drop(columns="Company"), "--classifier", "linear"
+    ).facts  # what splitting rows would claim
+    assert by_row["challengers"][-1]["auc"] > 0.8
 
 
-def test_auc_counts_a_tie_as_a_half():
-    random = np.random.default_rng(5)
-    good, scores = random.random(200) < 0.3, random.integers(0, 5, 200).astype(float)
-    assert area_under_curve(good, scores) == pytest.approx(roc_auc_score(good, scores))
+@pytest.mark.parametrize("folds", [2, 3, 6])
+def test_held_out_rows_have_no_say_in_anything_that_scores_them(monkeypatch, folds):
+    x, good = firms(1, rows=120)
+    sample, dates = sample_of(x, good), years(np.arange(120) % 4)
+    settings = Settings(folds=folds, max_variables=2, classifier="ellipsoidal", inside="good", jobs=1)
+    splits, seen = deal(good, sample.groups, folds, 0), []
+
+    def spy(sample, split, merits, settings):
+        seen.append(merits)
+        return holdout.hold_out(sample, split, merits, settings)
+
+    # Rows in the first fold and the last year are held out twice. Their values change; the splits do not.
+    twice = splits[0].test & (dates == dates.max())
+    changed = replace(sample, ratios=sample.ratios.mask(pd.Series(twice), -50 * sample.ratios, axis=0))
+    monkeypatch.setattr(assessment, "hold_out", spy)
+    runs = [validate(each, dates, settings) for each in (sample, changed)]
+    assert seen[0] == seen[folds + 1] != seen[1] != seen[folds + 2]
+    assert seen[folds] == seen[-1] != {}
+    for before, after in (
+        [run.folds.holdouts[0] for run in runs],
+        [run.out_of_time.test.holdouts[0] for run in runs],
+    ):
+        assert to_json(before.model) == to_json(after.model)
+        same = ~twice[before.rows]
+        assert all(np.allclose(before.rivals[name][same], after.rivals[name][same]) for name in before.rivals)
+
+
+def test_figures_are_means_over_folds_and_a_lead_is_paired():
+    x, good = firms(2, rows=200)
+    test = validate(sample_of(x, good), None, Settings(q=-0.05, classifier="quadratic")).folds
+
+    def mean_auc(scores):
+        return np.mean([roc_auc_score(good[fold.rows], scores(fold)) for fold in test.holdouts])
+
+    assert test.auc.value == pytest.approx(mean_auc(lambda fold: fold.scores))
+    assert test.auc.value == pytest.approx(np.mean([fold.auc_by_size[4] for fold in test.holdouts]))
+    assert [each.name for each in test.challengers] == [
+        "Logistic regression",
+        "Linear bAUC",
+        "Gradient boosting",
+    ]
+    for name, auc, lead in test.challengers:
+        assert auc.value == pytest.approx(mean_auc(lambda fold, name=name: fold.rivals[name]))
+        assert lead.low < lead.value == pytest.approx(auc.value - test.auc.value)
+        assert lead.high - lead.low < np.hypot(auc.high - auc.low, test.auc.high - test.auc.low)
+
+
+def test_a_link_that_reverses_over_time_fails_the_out_of_time_test():
+    x, year = np.random.default_rng(3).normal(size=(400, 2)), np.arange(400) % 4
+    good = (x[:, 0] > 0) != (year == 3)
+    validation = validate(sample_of(x, good), years(year), Settings(classifier="linear", q=-0.1))
+    assert validation.out_of_time.test.auc.high < 0.1 < 0.65 < validation.folds.auc.value
+    assert str(validation.out_of_time.start) == "2023-01-01"

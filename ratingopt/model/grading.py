@@ -1,0 +1,107 @@
+"""Learning a scale from the scores of training rows."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression, minimize
+from scipy.special import expit
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.model.grades import Scale, letters
+from ratingopt.model.polyline import Polyline, distinct
+from ratingopt.tables.dataset import Layout
+
+FEWEST_GRADES, MOST_GRADES = 7, 10  # for a two-valued target
+FEWEST_IN_A_GRADE = 5
+MOST_PIECES = 5
+RARE_FIRMS_TO_A_PIECE = 60
+# In log odds over one piece. It keeps a better score strictly safer.
+LEAST_RISE = 1e-3
+
+
+def fit_scale(scores: Floats, levels: Indices, layout: Layout) -> Scale:
+    order = np.lexsort((levels, -scores))
+    scores, levels = scores[order], levels[order]
+    if layout.is_ratings:
+        return _rating_scale(scores, levels, layout.grades)
+    return _default_scale(scores, levels > layout.worst_good)
+
+
+def _rating_scale(scores: Floats, levels: Indices, grades: tuple[str, ...]) -> Scale:
+    """Each cut-off lies midway, by rank, between two choices.
+
+    One gives each grade its share of the given ratings, but hands out extreme grades too freely.
+    The other makes the fewest errors, but skips grades and squeezes the scale.
+    """
+    given = np.unique(levels)
+    counts = []
+    for level in given[:-1]:
+        better = levels <= level
+        fewest_errors = np.append(0, np.cumsum(np.where(better, 1, -1))).argmax()
+        counts.append(fewest_errors + int((better.sum() - fewest_errors) / 2))
+    ends = _between_ties(scores, np.array([*counts, len(scores)]))
+    used = np.diff(ends, prepend=0) > 0
+    plain = letters(grades)
+    return Scale(
+        names=tuple(grades[level] for level in given[used]),
+        cutoffs=_cutoffs(scores, ends[used]),
+        letters_only=plain is not None and bool((plain[given] == given).all()),
+    )
+
+
+def _default_scale(scores: Floats, bad: Flags) -> Scale:
+    """Bands, pooled wherever a worse one has no higher a default rate than the one before."""
+    log_odds = _calibrate(scores, ~bad)
+    chance = expit(log_odds(scores))
+    # Between equal numbers of firms and equal numbers of defaults: bands narrow as the risk grows.
+    mass = np.cumsum(np.sqrt(chance * (1 - chance)))
+    most_bands = max(1, len(scores) // (2 * FEWEST_IN_A_GRADE))
+    best = np.array([len(scores)])
+    for bands in range(min(MOST_GRADES, most_bands), min(2 * MOST_GRADES, most_bands) + 1):
+        cuts = np.searchsorted(mass, mass[-1] * np.arange(1, bands) / bands) + 1
+        ends = _pooled(bad, np.unique(_between_ties(scores, np.append(cuts, len(scores)))))
+        if len(best) < len(ends) <= MOST_GRADES:
+            best = ends
+        if len(best) >= FEWEST_GRADES:
+            break
+    return Scale(tuple(f"G{place + 1}" for place in range(len(best))), _cutoffs(scores, best), log_odds)
+
+
+def _pooled(bad: Flags, ends: Indices) -> Indices:
+    kept = [0]
+    for end in ends:
+        if end - kept[-1] >= FEWEST_IN_A_GRADE and len(bad) - end >= FEWEST_IN_A_GRADE:
+            kept.append(end)
+    edges = np.array([*kept, len(bad)])
+    sizes = np.diff(edges)
+    rates = isotonic_regression(np.add.reduceat(bad.astype(int), edges[:-1]) / sizes, weights=sizes).x
+    return edges[1:][np.append(np.diff(rates) > 1e-12, True)]
+
+
+def _calibrate(scores: Floats, good: Flags) -> Polyline:
+    """Logistic regression on straight pieces of the score, each of which must rise."""
+    rare = good if 2 * good.sum() < len(good) else ~good
+    pieces = int(np.clip(rare.sum() // RARE_FIRMS_TO_A_PIECE, 1, MOST_PIECES))
+    inner = np.quantile(scores[rare], np.arange(1, pieces) / pieces)
+    knots = distinct(np.concatenate([inner, scores[[0, -1]]]))
+    ramps = ((scores[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
+    design = np.column_stack([np.ones(len(scores)), ramps])
+    # Platt's targets: half a step short of certainty, so that separated classes give finite odds.
+    targets = np.where(good, (good.sum() + 1) / (good.sum() + 2), 1 / ((~good).sum() + 2))
+
+    def surprise(rises: Floats) -> tuple[float, Floats]:
+        odds = design @ rises
+        return float(np.sum(np.logaddexp(0, odds) - targets * odds)), (expit(odds) - targets) @ design
+
+    bounds = [(None, None)] + [(LEAST_RISE, None)] * (len(knots) - 1)
+    found = minimize(surprise, np.ones(len(knots)), jac=True, bounds=bounds, options={"ftol": 1e-13})
+    return Polyline.through(knots, np.cumsum(found.x))
+
+
+def _between_ties(scores: Floats, counts: Indices) -> Indices:
+    """The nearest counts of top rows that part no equal scores."""
+    steps = np.flatnonzero(-np.diff(scores) > 1e-9 * np.abs(scores[1:]) + 1e-12) + 1
+    edges = np.concatenate([[0], steps, [len(scores)]])
+    return edges[np.searchsorted((edges[:-1] + edges[1:]) / 2, counts)]
+
+
+def _cutoffs(scores: Floats, ends: Indices) -> tuple[float, ...]:
+    return tuple(((scores[ends[:-1] - 1] + scores[ends[:-1]]) / 2).tolist())

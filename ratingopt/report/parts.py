@@ -1,0 +1,126 @@
+"""Tables and charts that the report and `score` both show. Nothing here needs a solver."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.model.rating_model import RatingModel
+from ratingopt.report import charts
+from ratingopt.report.chart_data import ChartData
+from ratingopt.report.charts import Axis
+from ratingopt.report.page import Field, Page
+from ratingopt.validation.backtests import Agreement, Tally, cross_table
+from ratingopt.validation.metrics import CURVE_POINTS, Estimate, Measures
+
+MEASURES_NOTE = (
+    "AUC is the chance that a good firm outscores a bad one. bAUC is a cautious form of it that also counts "
+    "near misses. The accuracy ratio is 2 AUC - 1. KS is the widest gap between the shares of bad and of "
+    "good firms below one score. Intervals are 95%, from resampling whole firms."
+)
+JEFFREYS_NOTE = (
+    "A Jeffreys p-value under 0.05 says that a grade had more defaults than its probability allows. "
+    "The test takes rows to be independent."
+)
+
+
+def interval_fields(
+    heading: str, estimates: Sequence[Estimate | None], style: str = "measure"
+) -> list[Field]:
+    return [
+        Field(name, [estimate[place] if estimate else None for estimate in estimates], style)
+        for place, name in enumerate((heading, "95% from", "95% to"))
+    ]
+
+
+def measure_fields(measures: Sequence[Measures]) -> list[Field]:
+    """All but the AUC."""
+    _, *columns = np.array(measures).T
+    return [Field(*each, "measure") for each in zip(("bAUC", "Accuracy ratio", "KS"), columns, strict=True)]
+
+
+def power_charts(
+    page: Page, curves: Mapping[str, tuple[Floats, Floats]], good: Flags, points: ChartData
+) -> list[Any]:
+    """ROC and CAP."""
+    ends, caught = np.array([0.0, 1.0]), Axis("Bad firms caught", "0%", 0, 1)
+    chance = points.series("Chance", ends, ends, faint=True)
+    perfect = points.series("Perfect", np.array([0, 1 - good.mean(), 1]), np.array([0.0, 1, 1]), faint=True)
+    roc, cap = (
+        [
+            points.series(name, np.append(0, CURVE_POINTS), np.append(0, pair[kind]))
+            for name, pair in curves.items()
+        ]
+        for kind in (0, 1)
+    )
+    return [
+        charts.lines(page, "ROC", [*roc, chance], Axis("Good firms flagged", "0%", 0, 1), caught),
+        charts.lines(
+            page, "CAP", [*cap, perfect, chance], Axis("All firms, worst first", "0%", 0, 1), caught
+        ),
+    ]
+
+
+def commonest_guess(model: RatingModel, given: Indices) -> tuple[str, Agreement]:
+    level = int(np.bincount(model.coarse(given)).argmax())
+    return model.layout.grades[level], Agreement.of(model.notch_gaps(given, np.full(len(given), level)))
+
+
+def write_agreement_table(
+    page: Page, model: RatingModel, given: Indices, fitted: Mapping[str, Indices]
+) -> None:
+    grade, guess = commonest_guess(model, given)
+    rows = [*(Agreement.of(model.notch_gaps(given, levels)) for levels in fitted.values()), guess]
+    headings = ("Exact", "Within one", "Within two", "Mean gap", "Bias")
+    styles = ("share", "share", "share", "measure", "change")
+    columns = map(Field, headings, np.array(rows).T, styles)
+    page.table([Field("Grades of", [*fitted, f"Always guessing {grade}"]), *columns])
+    letters = " The given ratings have no + or -, so a notch is a whole letter." * model.scale.letters_only
+    page.paragraph(f"Gaps are in notches. A positive bias means that the model is the kinder.{letters}")
+
+
+def write_confusion(page: Page, model: RatingModel, given: Indices, fitted: Indices) -> None:
+    given = model.coarse(given)
+    shown = np.union1d(given, fitted)
+    counts = cross_table(given, fitted, len(model.layout.grades))[np.ix_(shown, shown)]
+    names = [model.layout.grades[level] for level in shown]
+    write_matrix(page, "Given (down), model (across)", names, counts, "cell", counts.sum(axis=1))
+
+
+def matrix_widths(grades: int) -> list[float]:
+    return [28, *[10] * max(8, 1 + grades)]
+
+
+def write_matrix(
+    page: Page, corner: str, names: Sequence[str], cells: Floats | Indices, style: str, totals: Indices
+) -> None:
+    """Shaded by size, with zeros left empty and the diagonal boxed."""
+    columns = [
+        Field(name, np.where(each > 0, each, np.nan), style)
+        for name, each in zip(names, cells.T, strict=True)
+    ]
+    top = page.table([Field(corner, names, "label"), *columns, Field("Rows", totals, "cell")]).top
+    shading = {"type": "2_color_scale", "min_color": "#FFFFFF", "max_color": "#8FAADC"}
+    page.sheet.conditional_format(top, 1, page.row - 1, len(names), shading)
+    boxed = {
+        "type": "formula",
+        "criteria": f"=ROW()-{top}=COLUMN()-1",
+        "format": page.book.add_format({"border": 1}),
+    }
+    page.sheet.conditional_format(top, 1, page.row - 1, len(names), boxed)
+
+
+def tally_fields(tally: Tally, with_probabilities: bool) -> list[Field]:
+    fields = [
+        Field("Rows", tally.rows, "whole"),
+        Field("Share", tally.rows / tally.rows.sum(), "share"),
+        Field("Bad", tally.bad, "whole"),
+        Field("Observed bad rate", tally.observed, "rate"),
+    ]
+    if with_probabilities:
+        fields += [
+            Field("Default probability", tally.expected, "rate"),
+            Field("Jeffreys p-value", tally.jeffreys, "measure"),
+        ]
+    return fields

@@ -1,0 +1,94 @@
+"""What is shown of each row of a table, by the Ratings sheet and by `score`."""
+
+import numpy as np
+import pandas as pd
+from xlsxwriter import Workbook
+
+from ratingopt.arrays import Flags, Floats
+from ratingopt.model.rating_model import RatingModel
+from ratingopt.report.page import Field, write_listing
+from ratingopt.tables.firms import Firms
+from ratingopt.tables.target import Target
+
+MOST_REASONS = 4
+# A contribution under this share of a firm's largest is no reason.
+FAINT = 0.1
+# Beyond this many cells, contributions would make a workbook slow to write and to open.
+MOST_CONTRIBUTIONS = 500_000
+# Shown when a heading is selected.
+NOTES = {
+    "score": "Higher is more creditworthy.",
+    "Score": "Higher is more creditworthy.",
+    "Rank": "1 is the best score.",
+    "Notch gap": "Positive where the model's grade is better than the given rating.",
+    "Out-of-fold grade": "From a model that never saw this firm. Judge the model by these columns.",
+    "Out-of-fold score": "Each fold has its own model, so these compare only within a fold.",
+    "Reason 1": "The largest contributions to the score. High and low are against the median firm.",
+    "Base score": "The median firm's score. With the columns to its right, it adds up to the score.",
+}
+
+
+def labelled(fields: list[Field], firms: Firms, target: Target | None) -> list[Field]:
+    """After the table's own columns, none of which may pass for one of these."""
+    taken = {field.heading.casefold() for field in fields}
+    columns = (firms.firm, firms.date, target.column if target else None)
+    own = [
+        Field(each.name + " (given)" * (each.name.casefold() in taken), each.cells)
+        for each in columns
+        if each
+    ]
+    return [Field("Input row", firms.lines), *own, *fields]
+
+
+def write_rows(book: Workbook, name: str, fields: list[Field], firms: Firms) -> None:
+    sheet = write_listing(book, name, fields, frozen=2 if firms.firm else 1).sheet
+    headings = [field.heading for field in fields]
+    sheet.print_area(0, 0, len(firms.lines), headings.index("Reason 1") + 1)
+    for place, heading in enumerate(headings):
+        if heading in NOTES:
+            sheet.data_validation(0, place, 0, place, {"validate": "any", "input_message": NOTES[heading]})
+
+
+def grade_fields(model: RatingModel, scores: Floats, target: Target | None) -> list[Field]:
+    scale = model.scale
+    fields = [Field("Grade", np.array(scale.names, object)[scale.places(scores)])]
+    if not model.layout.is_ratings:
+        fields.append(Field("Default probability", scale.probabilities(scores), "rate"))
+    elif target:
+        gaps = model.notch_gaps(target.levels, scale.levels(scores, target.grades))
+        fields.append(Field("Notch gap", np.where(target.rated, gaps, np.nan), "gap"))
+    return fields
+
+
+def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
+    """The largest contributions in words, then the inputs that were not used as they stand."""
+    parts = model.contributions(ratios)
+    sizes, states = np.abs(parts), np.array(model.states(ratios), object).T
+    rows = np.arange(len(parts))
+    fields = []
+    for turn, places in enumerate(np.argsort(-sizes, kind="stable")[:, :MOST_REASONS].T, start=1):
+        verbs = np.array(["Lowered by ", "Raised by "], object)[(parts[rows, places] > 0).astype(int)]
+        counts = sizes[rows, places] > FAINT * sizes.max(axis=1)
+        fields.append(Field(f"Reason {turn}", np.where(counts, verbs + states[rows, places], "")))
+
+    def named(flags: Flags) -> list[str]:
+        patterns, kinds = np.unique(np.packbits(flags, axis=1), axis=0, return_inverse=True)
+        names = np.array(model.variables)
+        texts = [", ".join(names[np.unpackbits(each, count=len(names)) > 0]) for each in patterns]
+        return [texts[kind] for kind in kinds.tolist()]
+
+    blank, clipped = named(model.blank(ratios)), named(model.clipped(ratios))
+    return [*fields, Field("Blank inputs", blank), Field("Clipped inputs", clipped)]
+
+
+def contribution_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
+    """In each row they add up to the score."""
+    parts = zip(model.variables, model.contributions(ratios).T, strict=True)
+    return [
+        Field("Base score", np.full(len(ratios), model.base), "score"),
+        *(Field(f"From {name}", part, "change") for name, part in parts),
+    ]
+
+
+def contributions_fit(model: RatingModel, ratios: pd.DataFrame) -> bool:
+    return len(ratios) * len(model.variables) <= MOST_CONTRIBUTIONS

@@ -1,0 +1,68 @@
+"""The Run record sheet: what it takes to make this report again."""
+
+import datetime
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+
+from ratingopt import __version__
+from ratingopt.fitting import Fit
+from ratingopt.model import saved
+from ratingopt.report.findings import method_name
+from ratingopt.report.page import Page
+
+WIDTHS = (26, 76)
+LIBRARIES = (
+    *("numpy", "scipy", "pandas", "numba", "scikit-learn", "cvxpy"),
+    *("clarabel", "highspy", "pyomo", "pyscipopt", "xlsxwriter"),
+)
+
+
+def write_run_record(page: Page, fit: Fit) -> None:
+    dataset, result = fit.dataset, fit.result
+    sections: dict[str, dict[str, object]] = {
+        "Input": {
+            "Table": dataset.source,
+            "SHA-256 of the file": dataset.sha256,
+            "Target": dataset.target.column.name,
+            "Firm": dataset.firm.name if dataset.firm else "none",
+            "Date": dataset.date.name if dataset.date else "none",
+            "Rows read": len(dataset.ratios),
+            "Rows used": len(dataset.good),
+            "Candidate variables": dataset.ratios.shape[1],
+        },
+        "Final fit": {
+            "Classifier": str(fit.model.shape),
+            "q": fit.model.q,
+            "Method": method_name(fit),
+            "Solvers": ", ".join(result.solvers),
+            "Status": result.status,
+            "Objective f": result.objective,
+            "Lower bound on f": result.bound,
+            "Gap": f"{result.gap:.3%}",
+            "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
+            "Seconds": round(fit.seconds, 2),
+        },
+        "Settings": {name: _shown(value) for name, value in asdict(fit.settings).items()},
+        "Software": {
+            "Written": f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d %H:%M} UTC",
+            "ratingopt": __version__,
+            "Model format": saved.VERSION,
+            "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+            **{name: version(name) for name in LIBRARIES},
+        },
+    }
+    page.title("Run record")
+    for title, entries in sections.items():
+        page.section(title)
+        for label, value in entries.items():
+            page.write([label, value], ["label", "prose"])
+    page.sheet.fit_to_pages(1, 1)
+
+
+def _shown(setting: object) -> object:
+    if isinstance(setting, tuple):
+        return ", ".join(map(str, setting)) or "none"
+    if isinstance(setting, bool):
+        return "yes" if setting else "no"
+    return "auto" if setting is None else setting

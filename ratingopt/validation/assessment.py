@@ -1,0 +1,121 @@
+"""Nested validation: each held-out row is scored by a model for which nothing was chosen with it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ratingopt.arrays import Days, Flags
+from ratingopt.settings import Settings
+from ratingopt.validation.candidates import allowed
+from ratingopt.validation.folds import Split, deal, rare_firms, split_in_time
+from ratingopt.validation.holdout import Holdout, hold_out, linear_only
+from ratingopt.validation.metrics import (
+    Estimate,
+    Measures,
+    area_under_curve,
+    auc_with_interval,
+    measures,
+    resample_count,
+    resampled_aucs,
+)
+from ratingopt.validation.sample import Sample
+from ratingopt.validation.tuning import TUNING_FOLDS, compare, in_parallel
+
+INNER_FOLDS = TUNING_FOLDS - 1
+FEWEST_NEWCOMERS = 5  # firms of each class
+
+
+class Challenger(NamedTuple):
+    name: str
+    auc: Estimate
+    lead: Estimate  # its AUC less the model's, on the same folds and the same resamples
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """Figures are means over the holdouts."""
+
+    holdouts: list[Holdout]
+    measures: list[Measures]  # of each holdout
+    auc: Estimate
+    challengers: list[Challenger]
+
+    @property
+    def mean(self) -> Measures:
+        return Measures(*np.mean(self.measures, axis=0).tolist())
+
+    @property
+    def best_challenger(self) -> Challenger:
+        return max(self.challengers, key=lambda challenger: challenger.auc.value)
+
+
+class OutOfTime(NamedTuple):
+    start: np.datetime64  # the first date tested
+    test: Test
+    newcomers: Estimate | None  # AUC on the firms that have no earlier row
+
+
+class Validation(NamedTuple):
+    folds: Test
+    out_of_time: OutOfTime | None
+
+
+def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validation | None:
+    """None if there are too few firms to make folds."""
+    from ratingopt.validation.challengers import quietly  # scikit-learn takes a second to load
+
+    folds = deal(sample.good, sample.groups, settings.folds, settings.seed)
+    if not folds:
+        return None
+    later = None if dates is None else split_in_time(sample.ratios.to_numpy(), sample.good, dates)
+    splits = [*folds, later] if later else folds
+    options = list(dict.fromkeys([*allowed(linear_only(settings)), *allowed(settings)]))
+    choosing = len(allowed(settings)) > 1
+    plans = [_inner(sample, split.train, folds, settings.seed) if choosing else [] for split in splits]
+    merits = compare(sample, plans, options, settings, "Choosing settings within folds")
+
+    def run(place: int) -> Holdout:
+        return hold_out(sample, splits[place], merits[place], settings)
+
+    with quietly():
+        holdouts = in_parallel(run, range(len(splits)), settings, "Validating")
+    out_of_time = None
+    if later and dates is not None:
+        last = holdouts.pop()
+        newcomers = _newcomers(last, ~np.isin(last.groups, sample.groups[later.train]), settings.seed)
+        out_of_time = OutOfTime(dates[later.test].min(), _test([last], settings.seed), newcomers)
+    return Validation(_test(holdouts, settings.seed), out_of_time)
+
+
+def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[Split]:
+    """Splits within the training rows.
+
+    The other outer folds serve where they can: the fits without folds i and j then do for both.
+    """
+    if 3 <= len(folds) <= TUNING_FOLDS and any(train is fold.train for fold in folds):
+        return [Split(train & fold.train, fold.test) for fold in folds if train is not fold.train]
+    return deal(sample.good, sample.groups, INNER_FOLDS, seed, among=train)
+
+
+def _test(holdouts: list[Holdout], seed: int) -> Test:
+    count = resample_count(sum(len(each.rows) for each in holdouts))
+    aucs, resampled = [], []
+    for place, each in enumerate(holdouts):
+        models = [each.scores, *each.rivals.values()]
+        aucs.append([area_under_curve(each.good, scores) for scores in models])
+        resampled.append(resampled_aucs(each.good, models, each.groups, count, seed + place))
+    (own, *others), (own_draws, *other_draws) = np.mean(aucs, axis=0), np.mean(resampled, axis=0).T
+    challengers = [
+        Challenger(name, Estimate.of(auc, draws), Estimate.of(auc - own, draws - own_draws))
+        for name, auc, draws in zip(holdouts[0].rivals, others, other_draws, strict=True)
+    ]
+    each_measures = [measures(each.good, each.scores) for each in holdouts]
+    return Test(holdouts, each_measures, Estimate.of(own, own_draws), challengers)
+
+
+def _newcomers(holdout: Holdout, new: Flags, seed: int) -> Estimate | None:
+    good, groups = holdout.good[new], holdout.groups[new]
+    if new.all() or rare_firms(good, groups) < FEWEST_NEWCOMERS:
+        return None
+    return auc_with_interval(good, holdout.scores[new], groups, seed)

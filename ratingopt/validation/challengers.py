@@ -1,0 +1,51 @@
+"""Rival models from scikit-learn. Each may use every candidate variable."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import ThreadpoolController
+
+from ratingopt.arrays import Flags, Floats
+
+LOGISTIC = "Logistic regression"
+LINEAR = "Linear bAUC"
+BOOSTING = "Gradient boosting"
+
+# Made after scikit-learn has loaded its OpenMP library, which it could not limit otherwise.
+_POOLS = ThreadpoolController()
+
+
+def logistic_scores(x: Floats, good: Flags, new: Floats) -> Floats:
+    """On scaled variables, with scikit-learn's default ridge penalty."""
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500))
+    return np.asarray(model.fit(x, good).decision_function(new))
+
+
+def boosting_scores(x: Floats, good: Flags, new: Floats, seed: int) -> Floats:
+    """On raw values, blanks included."""
+    known = ~np.isnan(x).all(axis=0)
+    model = HistGradientBoostingClassifier(
+        max_leaf_nodes=8,
+        max_bins=63,
+        min_samples_leaf=int(np.clip(len(x) // 20, 1, 20)),
+        early_stopping=False,
+        random_state=seed,
+    )
+    # Folds already fill the cores. OpenMP's limit holds for one thread only, so each sets its own.
+    with _POOLS.limit(limits=1, user_api="openmp"):
+        return np.asarray(model.fit(x[:, known], good).decision_function(new[:, known]))
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """A challenger that stops short is still scored as it stands, and the user can do nothing about it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield

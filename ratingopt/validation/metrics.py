@@ -1,0 +1,122 @@
+"""How well scores rank. A higher score should mean a good firm, and a tie counts as one half."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+
+CONFIDENCE = 0.95
+# Large tables have narrow intervals, which need fewer resamples.
+RESAMPLES = (200, 1000)
+RESAMPLED_ROWS = 20_000_000
+CURVE_POINTS = np.linspace(0, 1, 101)
+
+
+class Measures(NamedTuple):
+    auc: float
+    bauc: float
+    accuracy_ratio: float
+    ks: float
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, value: float, resampled: Floats) -> "Estimate":
+        low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+        return cls(float(value), float(low), float(high))
+
+
+def measures(good: Flags, scores: Floats) -> Measures:
+    auc = area_under_curve(good, scores)
+    goods, bads = _shares_below(good, scores)
+    return Measures(auc, buffered_auc(good, scores), 2 * auc - 1, float(np.abs(bads - goods).max()))
+
+
+def area_under_curve(good: Flags, scores: Floats) -> float:
+    goods, bads = _shares_below(good, scores)
+    return float(np.trapezoid(bads, goods))
+
+
+def buffered_auc(good: Flags, scores: Floats) -> float:
+    """1 - min over a >= 0 of the mean of max(0, 1 + a (r_bad - r_good)). It never exceeds the AUC."""
+    goods, bads = np.sort(scores[good]), np.sort(scores[~good])
+    if goods[0] > bads[-1]:
+        return 1.0
+    if goods.mean() <= bads.mean():
+        return 0.0
+    centre = bads[len(bads) // 2]
+    goods, bads = goods - centre, bads - centre
+    sums = np.append(0.0, np.cumsum(goods))
+
+    def pairs_within(margin: float) -> tuple[float, float]:
+        """Of the pairs with r_good - r_bad below the margin: their count, and the sum of those gaps."""
+        counts = np.searchsorted(goods, bads + margin)
+        return float(counts.sum()), float((sums[counts] - counts * bads).sum())
+
+    # The slope in a is minus that sum, at the margin 1 / a. It changes sign once.
+    low, high = 0.0, 2 * (goods[-1] - bads[0])
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (low, middle) if pairs_within(middle)[1] > 1e-13 * middle else (middle, high)
+    count, total = pairs_within(high)
+    return 1 - (count - total / high) / (len(goods) * len(bads))
+
+
+def curves(good: Flags, scores: Floats) -> tuple[Floats, Floats]:
+    """ROC and CAP: the share of bad firms caught, at CURVE_POINTS of the good firms and of all firms."""
+    goods, bads = _shares_below(good, scores)
+    everyone = good.mean() * goods + (1 - good.mean()) * bads
+    return np.interp(CURVE_POINTS, goods, bads), np.interp(CURVE_POINTS, everyone, bads)
+
+
+def resampled_aucs(good: Flags, scores: Sequence[Floats], groups: Indices, count: int, seed: int) -> Floats:
+    """AUCs on `count` resamples of whole firms, by model. All models see the same resamples.
+
+    A resample that lacks a class is drawn again.
+    """
+    random = np.random.default_rng(seed)
+    firm = np.unique(groups, return_inverse=True)[1]
+    firms = int(firm.max()) + 1
+    good_firm, bad_firm = firm[good], firm[~good]
+    rankings = []
+    for each in scores:
+        order = np.argsort(each[~good])
+        places = [np.searchsorted(each[~good][order], each[good], side) for side in ("left", "right")]
+        rankings.append((order, *places))
+    aucs: list[list[float]] = []
+    while len(aucs) < count:
+        draws = np.bincount(random.integers(firms, size=firms), minlength=firms)
+        goods, bads = draws[good_firm], draws[bad_firm]
+        if pairs := int(goods.sum()) * int(bads.sum()):
+            aucs.append([])
+            for order, below, up_to in rankings:
+                passed = np.zeros(len(bads) + 1, np.int64)
+                bads[order].cumsum(out=passed[1:])
+                aucs[-1].append(goods @ (passed[below] + passed[up_to]) / (2 * pairs))
+    return np.array(aucs)
+
+
+def resample_count(rows: int) -> int:
+    return int(np.clip(RESAMPLED_ROWS // rows, *RESAMPLES))
+
+
+def auc_with_interval(good: Flags, scores: Floats, groups: Indices, seed: int) -> Estimate:
+    resampled = resampled_aucs(good, [scores], groups, resample_count(len(good)), seed)
+    return Estimate.of(area_under_curve(good, scores), resampled)
+
+
+def has_both_classes(good: Flags) -> bool:
+    return bool(good.any() and not good.all())
+
+
+def _shares_below(good: Flags, scores: Floats) -> tuple[Floats, Floats]:
+    """From zero, the shares of good and of bad firms at or below each distinct score."""
+    distinct, place = np.unique(scores, return_inverse=True)
+    goods, bads = (np.bincount(place[side] + 1, minlength=len(distinct) + 1) for side in (good, ~good))
+    return goods.cumsum() / goods.sum(), bads.cumsum() / bads.sum()

@@ -1,0 +1,82 @@
+import shutil
+import subprocess
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from ratingopt.model.saved import load_model, to_json
+from ratingopt.report.calculator import NOT_A_NUMBER, ROWS
+from tests.report.reading import sheet
+
+FIRST_ROW, FIRMS = 5, 60
+needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+
+
+def calculator(path):
+    return sheet(path, "Calculator", header=FIRST_ROW - 2)
+
+
+def assert_rates(cells, model, firms):
+    np.testing.assert_allclose(cells.Score.astype(float), model.scores(firms), rtol=1e-9, atol=1e-9)
+    assert cells.Grade.tolist() == model.grades(firms)
+    counts = zip(model.blank(firms).sum(axis=1), model.clipped(firms).sum(axis=1), strict=True)
+    assert cells.Check.tolist() == [f"{blank} blank, {clipped} clipped" for blank, clipped in counts]
+    if not model.layout.is_ratings:
+        expected = model.scale.probabilities(model.scores(firms))
+        np.testing.assert_allclose(cells["Default probability"].astype(float), expected, atol=1e-9)
+
+
+def test_stored_values_are_the_models(ratings, defaults):
+    for report in (ratings, defaults):
+        cells = calculator(report.path).dropna(subset="Firm")
+        assert report.model.blank(cells).any()
+        assert_rates(cells, report.model, cells)
+
+
+@pytest.fixture(scope="module")
+def recalculated(ratings, defaults, report_on, firms, tmp_path_factory):
+    """Firms are pasted into each report. openpyxl drops every stored value, so LibreOffice must calculate."""
+    folder, random = tmp_path_factory.mktemp("calculators"), np.random.default_rng(0)
+    reports = {
+        "ratings": ratings,
+        "defaults": defaults,
+        "yeo-johnson": report_on(firms, scaling="yeo-johnson", folds=0),
+        "one variable": report_on(firms, scaling="none", classifier="linear", max_variables=1, folds=0),
+    }
+    pasted = {}
+    for name, report in reports.items():
+        block = report.table[list(report.model.variables)][-FIRMS:].reset_index(drop=True)
+        block = (block * random.choice([1, 1, 1, 1, 0, -3, 40, np.nan], block.shape)).round(6)
+        block.iloc[:3, 0] = block.iloc[3] = np.nan
+        book = openpyxl.load_workbook(report.path)
+        cells = book["Calculator"]
+        first = [cell.value for cell in cells[FIRST_ROW - 1]].index("Firm") + 1
+        for row, values in enumerate(block.to_numpy().tolist(), start=FIRST_ROW):
+            for column, value in enumerate([f"Firm {row}", *values], start=first):
+                cells.cell(row, column).value = None if pd.isna(value) else value
+        for row, text in ((0, "n.a."), (1, "=1/0"), (2, " "), (FIRMS, "12.5%")):
+            cells.cell(FIRST_ROW + row, first + 1).value = text
+        book.save(folder / f"{name}.xlsx")
+        pasted[name] = report.model, block, folder / "out" / f"{name}.xlsx"
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
+    subprocess.run([*command, *folder.glob("*.xlsx")], check=True, capture_output=True, timeout=300)
+    return pasted
+
+
+@needs_libreoffice
+@pytest.mark.parametrize("name", ["ratings", "defaults", "yeo-johnson", "one variable"])
+def test_libreoffice_rates_a_pasted_block_as_python_does(recalculated, name):
+    model, block, path = recalculated[name]
+    cells = calculator(path).reindex(range(ROWS))
+    assert_rates(cells[:FIRMS], model, block)
+    assert cells.Check[FIRMS] == NOT_A_NUMBER
+    assert cells[["Score", "Grade"]][FIRMS:].isna().all(axis=None)
+
+
+@needs_libreoffice
+def test_the_model_survives_being_saved_by_libreoffice(recalculated):
+    for model, _, path in recalculated.values():
+        assert to_json(load_model(path)) == to_json(model)
