@@ -1,0 +1,67 @@
+"""The public tables, split for measuring accuracy. No firm or repeated row stands on both sides."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GroupKFold
+
+from benchmarks.common import TABLES
+from ratingopt.arrays import Flags, Indices
+from ratingopt.settings import Settings
+from ratingopt.tables.dataset import Dataset, read_dataset
+from ratingopt.validation.folds import group_rows
+
+OPTIONS = TABLES | {
+    "russia.csv": {"target": "Банкрот", "good": "0"},
+    "consumer_150k.csv.zip": {"target": "SeriousDlqin2yrs", "good": "0"},
+}
+PUBLISHED = "corporate, published folds"
+# How many test sets, each a fifth of the firms. A large table's AUC settles on fewer.
+SPLITS = {
+    PUBLISHED: 5,
+    "corporate_rating.csv": 15,
+    "watch_flags.csv": 10,
+    "russia.csv": 15,
+    "india_fit.xlsx": 10,
+    "polish_5year.csv": 5,
+    "card_default.xlsx": 2,
+    "consumer_150k.csv.zip": 1,
+}
+
+
+class Table(NamedTuple):
+    ratios: pd.DataFrame
+    good: Flags
+    groups: Indices
+    tests: list[Flags]
+
+
+def load(data: Path, name: str) -> Table:
+    dataset = _read(data, "corporate_rating.csv" if name == PUBLISHED else name)
+    groups = group_rows(dataset.x, dataset.firms)
+    if name == PUBLISHED:
+        folds = pd.read_csv(data / "corporate_rating_folds.csv")["fold"].to_numpy()
+        tests = [folds == fold for fold in range(5)]
+    else:
+        tests = list(_tests(groups, SPLITS[name]))
+    return Table(dataset.ratios[dataset.target.rated], dataset.good, groups, tests)
+
+
+def _read(data: Path, name: str) -> Dataset:
+    path = data / name
+    with tempfile.TemporaryDirectory() as folder:
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                path = Path(archive.extract(archive.namelist()[0], folder))
+        return read_dataset(path, Settings(**OPTIONS[name]))
+
+
+def _tests(groups: Indices, count: int) -> Iterator[Flags]:
+    for place in range(count):
+        splits = GroupKFold(5, shuffle=True, random_state=100 + place // 5).split(groups, groups=groups)
+        yield np.isin(np.arange(len(groups)), list(splits)[place % 5][1])
