@@ -22,13 +22,13 @@ def _fingerprint(package: str) -> str:
     return hashlib.sha256(here.read_bytes() + text).hexdigest()[:8]
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: object) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that threads run side by side."""
     # numba notices a change to a function's own file only, and would keep a stale callee from
     # another file. The cache's file names come from the qualified name, so that carries them all.
     function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
     # Reordering lets sums vectorise. Infinities and NaN keep their meaning.
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, **options)
     return cast(Function, jit(function))
 
 
