@@ -1,0 +1,24 @@
+"""Compiling for the policies, whose kernels work in place and make no array.
+
+So @compiled here does without reference counts, which on a state of many arrays would take
+most of a round.
+"""
+
+from typing import cast
+
+from numba.extending import register_jitable
+
+from ratingopt import jit
+from ratingopt.jit import Function
+
+PART_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """For a function that Python calls."""
+    return jit.compiled(function, _nrt=False, no_cfunc_wrapper=True)
+
+
+def compiled_part(function: Function) -> Function:
+    """Compiled only inside its callers, which shortens the first run. From Python it runs as Python."""
+    return cast(Function, register_jitable(**PART_OPTIONS)(function))

@@ -1,0 +1,1 @@
+"""Judging a policy on a log of another's choices."""

@@ -1,0 +1,70 @@
+"""Checking what a caller hands to a policy, before anything changes."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bandit.policies.loop import LARGEST, is_sound
+from ratingopt.arrays import Floats
+from ratingopt.errors import InputError
+
+Arm = Any  # a number or a text
+
+
+def checked_arms(arms: Iterable[Arm]) -> tuple[Arm, ...]:
+    if isinstance(arms, str) or not isinstance(arms, Iterable):
+        raise InputError(f"arms must be a list such as [0, 1, 2] or ['red', 'blue'], not {arms!r}.")
+    listed = tuple(arm.item() if isinstance(arm, np.generic) else arm for arm in arms)
+    for arm in listed:
+        if not isinstance(arm, str | int) and not (isinstance(arm, float) and math.isfinite(arm)):
+            raise InputError(f"An arm must be a number or a text, not {arm!r}.")
+    if not listed or len(set(listed)) < len(listed):
+        raise InputError("arms must list at least one arm, and none twice.")
+    return listed
+
+
+def checked_contexts(contexts: ArrayLike, dimensions: int, width: int | None) -> Floats:
+    """A fresh array, so that compiled code always meets the same type."""
+    try:
+        values = np.array(contexts, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"A context must be a row of numbers: {error}.") from None
+    if values.ndim != dimensions:
+        wanted = "A context must be one row" if dimensions == 1 else "Contexts must be a table, with rows"
+        raise InputError(f"{wanted} of numbers. The shape given is {values.shape}.")
+    if width is not None and values.shape[-1] != width:
+        raise InputError(f"This policy's contexts have length {width}, not {values.shape[-1]}.")
+    if not is_sound(values if dimensions == 1 else values.ravel()):
+        place = np.argwhere(~(np.abs(values) <= LARGEST))[0]
+        raise InputError(
+            f"The context holds {values[tuple(place)]} at index {place.tolist()}. "
+            f"Every value must be a number between -{LARGEST:g} and {LARGEST:g}."
+        )
+    return values
+
+
+def checked_reward(reward: object) -> int:
+    try:
+        return {0: 0, 1: 1}[reward]  # type: ignore[index]
+    except (KeyError, TypeError):
+        raise InputError(f"A reward must be 0 or 1, not {reward!r}.") from None
+
+
+def check_number(name: str, value: Any, highest: float = LARGEST) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) <= highest:
+        span = "of 0 or more" if highest == LARGEST else f"from 0 to {highest:g}"
+        raise InputError(f"{name} must be a number {span}, not {value!r}.")
+
+
+def check_whole(name: str, value: Any, lowest: int, optional: bool = False) -> None:
+    if not (value is None and optional) and (not isinstance(value, Integral) or int(value) < lowest):
+        raise InputError(f"{name} must be a whole number of {lowest} or more, not {value!r}.")
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be True or False, not {value!r}.")

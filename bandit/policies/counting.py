@@ -1,0 +1,89 @@
+"""The two policies that ignore the context, and only count each arm's wins."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit.chance import Stream
+from bandit.jit import compiled_part
+from bandit.policies.base import Policy
+from bandit.policies.checks import check_number
+from ratingopt.arrays import Floats
+
+
+@compiled_part
+def _score(state: "Counts", context: Floats, arm: int, stream: Stream) -> float:
+    rows = state.rows[arm]
+    if rows == 0:
+        return math.inf
+    return state.wins[arm] / rows + state.multiplier * math.sqrt(2 * math.log(state.total[0]) / rows)
+
+
+@compiled_part
+def _learn(state: "Counts", context: Floats, arm: int, reward: int) -> None:
+    state.total[0] += 1
+    state.rows[arm] += 1
+    state.wins[arm] += reward
+
+
+class Counts(NamedTuple):
+    multiplier: float
+    total: Floats  # of length 1
+    rows: Floats
+    wins: Floats
+
+    score, learn = _score, _learn  # type: ignore[misc]
+
+
+class _Counting(Policy):
+    def _new_state(self, width: int) -> Counts:
+        return Counts(0.0, np.zeros(1), np.zeros(len(self.arms)), np.zeros(len(self.arms)))
+
+    def _means(self, context: Floats) -> Floats:
+        state: Counts = self._memory.state
+        return state.wins / np.where(state.rows > 0, state.rows, np.nan)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EpsilonGreedy(_Counting):
+    """Plays the best mean so far, or with chance `epsilon` any arm."""
+
+    epsilon: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("epsilon", self.epsilon, highest=1)
+
+    @property
+    def _epsilon(self) -> float:
+        return float(self.epsilon)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PrintedEpsilonGreedy(EpsilonGreedy):
+    """With the paper's epsilon."""
+
+    epsilon: float = 0.05
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class UCB(_Counting):
+    """Plays the best of mean + multiplier * sqrt(2 ln(all rows) / the arm's rows)."""
+
+    multiplier: float = 0.25
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("multiplier", self.multiplier)
+
+    def _new_state(self, width: int) -> Counts:
+        return super()._new_state(width)._replace(multiplier=float(self.multiplier))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PrintedUCB(UCB):
+    """UCB1 of Auer, Cesa-Bianchi and Fischer, which the paper cites."""
+
+    multiplier: float = 1.0

@@ -1,0 +1,94 @@
+"""Choosing and learning, compiled once for each kind of state.
+
+A state is a named tuple of arrays. Its class names two functions, which are compiled here:
+
+    score(state, context, arm, stream)    how much the policy wants this arm
+    learn(state, context, arm, reward)
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+from numpy.typing import NDArray
+
+from bandit.chance import Stream, uniform
+from bandit.jit import PART_OPTIONS, compiled
+from ratingopt.arrays import Flags, Floats, Indices
+
+Outcomes = NDArray[np.int8]  # [row, arm]: the reward, or UNSEEN
+UNSEEN = -1
+LARGEST = 1e50  # sums of squares must stay finite
+
+
+def _score(state: Any, context: Floats, arm: int, stream: Stream) -> float:
+    return float(type(state).score(state, context, arm, stream))
+
+
+def _learn(state: Any, context: Floats, arm: int, reward: int) -> None:
+    type(state).learn(state, context, arm, reward)
+
+
+# numba cannot cache a function that is passed another, but it can pick one by an argument's type.
+@overload(_score, jit_options=PART_OPTIONS, strict=False)
+def _score_of(state: Any, *_: Any) -> Any:
+    return state.instance_class.score
+
+
+@overload(_learn, jit_options=PART_OPTIONS, strict=False)
+def _learn_of(state: Any, *_: Any) -> Any:
+    return state.instance_class.learn
+
+
+@compiled
+def is_sound(context: Floats) -> bool:
+    sound = True
+    for value in context:
+        sound &= abs(value) <= LARGEST
+    return sound
+
+
+@compiled
+def choose(state: Any, context: Floats, available: Flags, epsilon: float, stream: Stream) -> int:
+    """The available arm with the highest score, or with chance epsilon any. Ties fall at random."""
+    blind = epsilon > 0 and uniform(stream) < epsilon
+    best, chosen, ties = -math.inf, 0, 0
+    for arm in range(len(available)):
+        if available[arm]:
+            score = 0.0 if blind else _score(state, context, arm, stream)
+            if ties == 0 or score > best:
+                best, chosen, ties = score, arm, 1
+            elif score == best:
+                ties += 1
+                if uniform(stream) * ties < 1:
+                    chosen = arm
+    return chosen
+
+
+@compiled
+def learn(state: Any, contexts: Floats, arms: Indices, rewards: Indices) -> None:
+    for row in range(len(arms)):
+        _learn(state, contexts[row], arms[row], rewards[row])
+
+
+@compiled
+def play(
+    state: Any,
+    contexts: Floats,
+    outcomes: Outcomes,
+    available: Flags,
+    epsilon: float,
+    stream: Stream,
+    rounds: int,
+    choices: Indices,
+) -> tuple[int, int]:
+    """Fill `choices` until `rounds` rewards have been seen. Returns the rows used and the rewards seen."""
+    row = seen = 0
+    while row < len(contexts) and seen < rounds:
+        arm = choices[row] = choose(state, contexts[row], available, epsilon, stream)
+        if outcomes[row, arm] != UNSEEN:
+            _learn(state, contexts[row], arm, 1 if outcomes[row, arm] else 0)
+            seen += 1
+        row += 1
+    return row, seen

@@ -1,0 +1,116 @@
+"""Running policies side by side. Within a set they all meet the same rows."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.special import stdtrit
+from threadpoolctl import threadpool_limits
+
+import bandit
+from bandit.catalogue import CLASSES, PAPER_ORDER
+from bandit.environments import Rows
+from bandit.policies.base import Policy
+from bandit.policies.loop import UNSEEN
+from ratingopt.arrays import Floats, Indices
+
+log = logging.getLogger(__name__)
+
+Draw = Callable[[np.random.Generator], Rows]  # one set's rows, from one environment
+POINTS = 50  # on a curve, at even steps; a few more stand at round numbers
+
+
+@dataclass(frozen=True)
+class Plan:
+    policies: Sequence[str]
+    rounds: int
+    sets: int
+    seed: int = 0
+    jobs: int = -1
+
+
+@dataclass(frozen=True)
+class Results:
+    """Arrays run over [environment, set, policy], and curves then over `rounds`."""
+
+    plan: Plan
+    rounds: Indices
+    reward: Floats  # the mean reward up to that round
+    regret: Floats  # the oracle's expected rewards less the policy's, summed up to that round
+    oracle: Floats  # the oracle's expected reward in a round
+    fewest_plays: Floats  # of any arm
+    seconds: Floats
+
+    def interval(self, measure: Floats) -> tuple[Floats, Floats]:
+        """The mean, and the half-width of its 95% interval: over environments, or else over sets."""
+        units = measure.mean(axis=1) if len(measure) > 1 else measure[0]
+        count = len(units)
+        return units.mean(axis=0), stdtrit(count - 1, 0.975) * deviation(units) / np.sqrt(count)
+
+    def in_order(self, names: Sequence[str]) -> int | None:
+        """In how many environments these policies' mean rewards fall in this order. None unless all ran."""
+        if not set(names) <= set(self.plan.policies):
+            return None
+        means = self.reward[..., -1].mean(axis=1)[:, [self.plan.policies.index(name) for name in names]]
+        return int((np.diff(means) < 0).all(axis=1).sum())
+
+    def orderings(self) -> dict[str, dict[str, int | None]]:
+        forms = {"printed": [f"printed-{name}" for name in PAPER_ORDER], "sound": list(PAPER_ORDER)}
+        return {
+            form: {"whole": self.in_order(names), "treeucb_over_treebootstrap": self.in_order(names[:2])}
+            for form, names in forms.items()
+        }
+
+
+def deviation(units: Floats) -> Floats:
+    return units.std(axis=0, ddof=1) if len(units) > 1 else np.full(units.shape[1:], np.nan)
+
+
+def new_policy(name: str, arms: int, seed: int) -> Policy:
+    policy: Policy = getattr(bandit, CLASSES[name])(range(arms), seed)
+    return policy
+
+
+def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
+    steps = np.ceil(np.arange(1, POINTS + 1) * plan.rounds / POINTS)
+    round_numbers = np.outer(10 ** np.arange(1, 7), [1, 2, 5]).ravel()
+    rounds = np.union1d(steps, round_numbers[round_numbers < plan.rounds]).astype(np.int64)
+    for name in plan.policies:  # compile now, outside the timings
+        new_policy(name, 1, 0).play(np.zeros((300, 1)), np.zeros((300, 1)))
+
+    tasks = [(draw, place, number) for place, draw in enumerate(environments) for number in range(plan.sets)]
+    # The compiled loop releases the GIL, so threads do, and they start at once.
+    parallel = Parallel(plan.jobs, prefer="threads", return_as="generator")
+    sets = []
+    with threadpool_limits(1):
+        for done in parallel(delayed(_one_set)(plan, rounds, *task) for task in tasks):
+            sets.append(done)
+            log.info("Set %d of %d", len(sets), len(tasks))
+    measures = (np.array(each) for each in zip(*(run for done in sets for run in done), strict=True))
+    shape = len(environments), plan.sets, len(plan.policies)
+    return Results(plan, rounds, *(each.reshape(shape + each.shape[1:]) for each in measures))
+
+
+def _one_set(
+    plan: Plan, rounds: Indices, draw: Draw, environment: int, number: int
+) -> list[tuple[Floats, Floats, float, float, float]]:
+    """Every seed follows from the set's place, so neither the jobs nor the other policies matter."""
+    random = np.random.default_rng([plan.seed, environment, number + 1])
+    rows, seed = draw(random), int(random.integers(2**63))
+    best, arms = rows.means.max(axis=1), rows.means.shape[1]
+    runs = []
+    for name in plan.policies:
+        started = time.perf_counter()
+        choices = new_policy(name, arms, seed).play(rows.contexts, rows.outcomes, plan.rounds)
+        seconds = time.perf_counter() - started
+        kept = np.flatnonzero(rows.outcomes[np.arange(len(choices)), choices] != UNSEEN)
+        played = kept, choices[kept]
+        reward = rows.outcomes[played].cumsum()[rounds - 1] / rounds
+        regret = (best[kept] - rows.means[played]).cumsum(dtype=float)[rounds - 1]
+        runs.append(
+            (reward, regret, best[kept].mean(), np.bincount(played[1], minlength=arms).min(), seconds)
+        )
+    return runs

@@ -1,0 +1,1 @@
+"""One CART tree for each arm, grown only along the paths that are asked for."""
