@@ -30,6 +30,8 @@ def run(options: argparse.Namespace) -> str:
     report = options.output or source.with_name(f"{source.stem}-report.xlsx")
     if report.suffix.lower() != ".xlsx":
         raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
+    if options.model and options.model.suffix.lower().startswith((".xls", ".ods")):
+        raise InputError(f"The model is JSON, so --model cannot be a workbook, as {options.model} is.")
     check_outputs([report, options.model] if options.model else [report], source)
 
     # Imports wait until they are needed, so that --help and mistakes answer at once.

@@ -1,5 +1,6 @@
 """A column of cells that knows their addresses, and what was found in them."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,12 +63,16 @@ class Column:
         return [keys[cell] for cell in self.cells]
 
     def sample(self, size: int = 200) -> Sequence[object]:
-        """Cells from the whole height, since tables are often sorted."""
-        return self.cells[:: 1 + len(self.cells) // size]
+        return sample_of(self.cells, size)
 
     def require_calculated(self) -> None:
         if UNCALCULATED in self.cells:
             raise uncalculated_error(f"cell {self.address(self.cells.index(UNCALCULATED))}")
+
+
+def sample_of(cells: Sequence[object], size: int) -> Sequence[object]:
+    """Neither the first nor every nth would do: tables are sorted, and panels repeat."""
+    return cells if len(cells) <= size else random.Random(0).sample(cells, size)
 
 
 def _listed(first: list[str], count: int) -> str:

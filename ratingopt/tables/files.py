@@ -24,6 +24,15 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TEXT_FILES = (".csv", ".tsv", ".txt")
 # Commas come last and lose ties, because they may be decimal commas.
 SEPARATORS = "\t;|,"
+DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    NotImplementedError,
+    UnicodeError,
+)
 
 
 def read_sheets(path: Path, sheet: str | Chooser | None, encoding: str | None) -> list[Sheet]:
@@ -54,14 +63,7 @@ def _one_line_errors(path: Path) -> Iterator[None]:
         yield
     except PasswordError as error:
         raise InputError(f"{path.name} is password-protected. Save a copy without the password.") from error
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        ParseError,
-        EOFError,
-        NotImplementedError,
-    ) as error:
+    except DAMAGE as error:
         raise InputError(damaged) from error
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror or error}.") from error

@@ -52,6 +52,7 @@ def read_firms(
         if undated := np.flatnonzero(np.isnat(dates)).tolist():
             problem = f"No date that can be put in order, such as {date.shown(undated[0])}"
             checks.append(date.check(undated, problem, "The row is kept, with no date"))
+            dates = dates if len(undated) < len(dates) else None
     if firm:
         firm.require_calculated()
         blank = [place for place, key in enumerate(firm.keys) if not key]

@@ -57,15 +57,18 @@ def find_header(sheet: Sheet, expected: Collection[str] = ()) -> Header | None:
     if any(hits.values()):
         row = max(hits, key=hits.__getitem__)
     elif data < len(top) and (above := [place for place in range(data) if widths[place] > 1]):
-        row = _most_like_names(top, above, numeric)
+        row = _most_like_names(top, above, numeric, data)
         if 2 * widths[row] <= widths[data] and row not in wide:
             return None
     else:
         return None
 
     first = row + 1
-    while first < data and _is_second_header(top[first], numeric):
-        first += 1
+    for place in range(first, data):
+        if _is_second_header(top[place], numeric):
+            first = place + 1
+        elif any(map(text_of, top[place])):
+            break
     return Header(row, _headings(top, row), first, numeric)
 
 
@@ -81,12 +84,21 @@ def _is_figure(cell: object) -> bool:
     return is_value(cell) or bool(_NUMBER_WITH_UNIT.fullmatch(text_of(cell)))
 
 
+def _is_unit(cell: object) -> bool:
+    return bool(_UNIT.fullmatch(plain(cell)))
+
+
 def _is_data(row: Row, numeric: frozenset[int], is_first: bool) -> bool:
     cells = [cell for column, cell in enumerate(row) if column in numeric and not is_blank(cell)]
     figures = [text_of(cell) for cell in cells if _is_figure(cell)]
-    if is_first and len(figures) < len(cells):
+    if _numbers_the_columns(row) or (is_first and len(figures) < len(cells)):
         return False
     return 2 * len(figures) > len(cells) and not (is_first and _counts_up(figures))
+
+
+def _numbers_the_columns(row: Row) -> bool:
+    texts = list(filter(None, map(text_of, row)))
+    return len(texts) > 4 and texts[0] in ("0", "1") and _counts_up(texts)
 
 
 def _counts_up(texts: list[str]) -> bool:
@@ -95,32 +107,30 @@ def _counts_up(texts: list[str]) -> bool:
     return all(text.isdecimal() for text in texts) and steps in ({1}, {-1})
 
 
-def _most_like_names(top: list[list[object]], places: list[int], numeric: frozenset[int]) -> int:
+def _most_like_names(top: list[list[object]], places: list[int], numeric: frozenset[int], data: int) -> int:
     """Names are many and different, unlike groups and units. Of two such rows the lower counts."""
+    rows = [row for row in top[data : data + _SAMPLE] if _is_data(row, numeric, is_first=False)]
+    labels = {(column, cell) for row in rows for column, cell in enumerate(row) if column not in numeric}
 
     def names(place: int) -> float:
-        texts = {plain(cell) for cell in top[place] if not is_blank(cell)}
+        cells = [cell for column, cell in enumerate(top[place]) if (column, cell) not in labels]
+        texts = {plain(cell) for cell in cells if not is_blank(cell)}
         stems = {text.rstrip("0123456789") for text in texts}
-        over_numbers = [plain(cell) for column, cell in enumerate(top[place]) if column in numeric]
-        are_units = 2 * sum(not text or bool(_UNIT.fullmatch(text)) for text in over_numbers) > len(
-            over_numbers
-        )
+        over_numbers = [cell for column, cell in enumerate(top[place]) if column in numeric]
+        units = sum(is_blank(cell) or _is_unit(cell) for cell in over_numbers)
         are_codes = len(stems) <= 2 and len(texts) > 3  # X1, X2, X3, ..., Y
-        return len(texts) * (0.6 if are_units or are_codes else 1)
+        return len(texts) * (0.6 if 2 * units > len(over_numbers) or are_codes else 1)
 
     counts = {place: names(place) for place in places}
     return max(place for place, count in counts.items() if count >= 0.75 * max(counts.values()))
 
 
 def _is_second_header(row: Row, numeric: frozenset[int]) -> bool:
-    """Units or codes under the names, or an empty row."""
+    """Units or codes under the names. A firm's row may have one word for a blank, many times over."""
     cells = [cell for column, cell in enumerate(row) if column in numeric and not is_blank(cell)]
-    words = sum(map(is_word, cells))
-    return (
-        not any(map(text_of, row))
-        or (words > 1 and 2 * words > len(cells))
-        or (words == len(cells) == 1 and bool(_UNIT.fullmatch(plain(cells[0]))))
-    )
+    words = list(filter(is_word, cells))
+    varied = len(set(words)) > 1 or any(map(_is_unit, words))
+    return _numbers_the_columns(row) or (varied and 2 * len(words) > len(cells))
 
 
 def _headings(top: list[list[object]], row: int) -> list[str]:

@@ -13,15 +13,15 @@ def _terms(text: str) -> frozenset[str]:
 FIRM = _terms("""
     firm company issuer obligor borrower customer client entity corporation counterparty debtor
     symbol ticker isin cusip sedol lei cik gvkey permno duns
-    firma unternehmen emittent kunde entreprise société émetteur empresa emisor cliente azienda
+    firma unternehmen emittent kunde kunden firmen entreprise société émetteur empresa emisor cliente azienda
     impresa società bedrijf spółka siren cif cnpj nip regon krs
     компания компании организация организации предприятие предприятия эмитент заемщик заёмщик инн огрн окпо
     会社 企業 社名 銘柄 証券 発行体 法人 取引先 公司 企业 证券 股票 회사 기업 종목 업체 거래소 사업자 법인
 """)
-# These make a code of a column wherever they stand in its heading.
+# These make a code of a column at either end of its heading.
 CODE = _terms("""
-    id code sic naics nace gics isic zip postcode isin cusip lei cik gvkey permno duns
-    kennung código codigo codice kod siren siret cif cnpj cnae ateco naf nip regon krs pkd
+    id code sic naics nace gics isic zip postcode isin cusip cik gvkey permno duns
+    kennung código codigo codice kod siren siret cnpj cnae ateco naf nip regon krs pkd
     код инн огрн окпо оквэд кпп コード 番号 代码 代碼 编号 編號 序号 코드 번호 순번
 """)
 # These do so only at its end: "Registry number" is a code, and "Number of staff" is not.
@@ -31,6 +31,7 @@ LABEL = CODE | _terms("""
 """)
 GROUP = _terms("""
     sic naics nace gics isic zip postcode sector industry subsector country region state city agency analyst
+    type
     branche sektor land secteur pays país pais setor settore branża naf cnae ateco pkd
     отрасль отрасли регион страна город оквэд 業種 産業 地域 行业 地区 업종 산업 지역
 """)
@@ -39,6 +40,8 @@ PERIOD = _terms("""
     fecha año ejercicio ano anno jaar rok дата год период квартал
     日付 年月日 年月 年度 決算期 決算日 基準日 日期 年份 연도 년도 일자 날짜 기준일 결산일 결산월
 """)
+# These change nothing beside the words above.
+FILLERS = _terms("of the parent legal rated stock tax registry de du des der la del di da")
 # A date of one of these is not the date of the row.
 EVENT = _terms("""
     founded founding foundation established incorporated incorporation birth ipo listing maturity default
@@ -62,13 +65,15 @@ _COMPOUND = re.compile(r"(?<=\w{3})(?:nummer|code)\b")
 
 
 def words_of(heading: str) -> list[str]:
+    """Without what stands in brackets, which is a unit."""
     text = plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading))
+    text = re.sub(r"(?<=.)[(\[].*?[)\]]", " ", text)
     return re.findall(r"[^\W\d_]+", _COMPOUND.sub(r" \g<0>", _JOINED.sub(r" \g<0> ", text)))
 
 
 def names_firms(words: list[str]) -> bool:
-    subject = [word for word in words if word in FIRM or word not in LABEL]
-    return bool(subject) and subject[-1] in FIRM and not _is_measure(words)
+    """As "Name of issuer" does, and "Age of firm" does not."""
+    return not FIRM.isdisjoint(words) and (FIRM | LABEL | FILLERS).issuperset(words)
 
 
 def names_a_code(words: list[str]) -> bool:
@@ -78,9 +83,15 @@ def names_a_code(words: list[str]) -> bool:
 
 def names_labels(words: list[str]) -> bool:
     """Whether whole numbers under this heading would be labels."""
-    return bool(words) and words[-1] in FIRM | LABEL | GROUP and not _is_measure(words)
+    return bool(words) and (words[-1] in LABEL or (FIRM | LABEL | GROUP | FILLERS).issuperset(words))
+
+
+def names_dates(words: list[str]) -> bool:
+    """Whatever the cells look like, for Excel keeps a date as a number."""
+    dated = words[-1:] == ["date"] or words[:2] == ["date", "of"]
+    return bool(words) and (PERIOD.issuperset(words) or (dated and not _is_measure(words)))
 
 
 def _is_measure(words: list[str]) -> bool:
-    """As "Sales per customer" and "Years as client" are."""
-    return not {"per", "to", "as", "in", "by", "vs", "ratio", "rate", "margin", "growth"}.isdisjoint(words)
+    """As "Sales to date" and "Income per zip code" are."""
+    return not {"per", "to", "by", "vs", "ratio", "rate", "margin", "growth"}.isdisjoint(words)

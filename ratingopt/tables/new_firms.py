@@ -9,10 +9,10 @@ import numpy as np
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables import roles
+from ratingopt.tables.cells import plain
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.firms import Firms, read_firms
-from ratingopt.tables.headings import words_of
 from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.ratings import UNRATED
 from ratingopt.tables.table import Table, read_table
@@ -41,7 +41,7 @@ def read_new_firms(
     outcome = role(settings.target, "--target", fitted.target if fitted else None)
     if fitted and not outcome:
         # As "Default - 1" is to "Default".
-        alike = [each for each in table.columns if words_of(each.heading) == words_of(fitted.target)]
+        alike = [each for each in table.columns if _letters(each.name) == _letters(fitted.target) != ""]
         outcome = alike[0] if len(alike) == 1 and alike[0] not in columns else None
     numbers = read_numbers(
         [each for each in table.columns if each is not outcome or each in columns],
@@ -62,6 +62,10 @@ def read_new_firms(
     notes = [f"Outcomes: {outcomes.column.name}."] if outcomes else []
     notes += [*firms.notes, *map(str, checks)]
     return replace(firms, checks=firms.checks + checks, notes=notes), outcomes
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, plain(name)))
 
 
 def _variable_columns(table: Table, variables: Sequence[str]) -> list[Column]:

@@ -52,7 +52,8 @@ def find_firm(numbers: Iterable[Numbers]) -> Column | None:
         distinct = len(set(labels))
         many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
         filled = 2 * len(labels) > len(read.values)
-        if named or (many and filled and headings.GROUP.isdisjoint(words)):
+        # "Client" over yes and no is a flag.
+        if (named and distinct != 2) or (many and filled and headings.GROUP.isdisjoint(words)):
             repeats, bare = distinct < len(labels), headings.LABEL.issuperset(words)
             ranked.append(((filled, repeats and (named or bare), named, repeats, distinct), read.column))
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
@@ -77,7 +78,7 @@ def holds_dates(read: Numbers) -> bool:
         return 2 * days > len(cells) or bool(words and words[-1] in headings.PERIOD)
     if not len(read.known):
         return False
-    if words and (headings.PERIOD.issuperset(words) or words[-1] == "date" or words[:2] == ["date", "of"]):
+    if headings.names_dates(words):
         return True
     # As in 2024, 202403 and 20240331.
     low, high = read.known.min(), read.known.max()

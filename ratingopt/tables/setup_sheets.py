@@ -98,6 +98,16 @@ def _overridden(sheet: dict[str, Any], options: Mapping[str, Any]) -> dict[str, 
     return kept | dict(options) | added
 
 
+def marks_of(settings: Settings) -> dict[tuple[str, str], str]:
+    """The word that the Variables sheet has for a column under a heading. An excluded firm stays the firm."""
+    marks: dict[tuple[str, str], str] = {}
+    for heading, words in MARKS.items():
+        for word, name in words.items():
+            for column in _as_tuple(getattr(settings, name)):
+                marks.setdefault((column, heading), word)
+    return marks
+
+
 def _as_tuple(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else value or ()
 

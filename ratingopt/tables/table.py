@@ -61,14 +61,14 @@ def read_table(
         if not is_setup_sheet(sheet) and (header := find_header(sheet, expected))
     ]
     if len(found) == 1:
-        return _table(path, *found[0])
+        return _table(path, *found[0], expected)
     if not found:
         raise InputError(f"{path.name} holds no table: a row of headings with rows of numbers under it.")
 
     tables, refusals = {}, {}
     for sheet, header in found:
         try:
-            tables[sheet.name] = _table(path, sheet, header)
+            tables[sheet.name] = _table(path, sheet, header, expected)
         except InputError as refusal:
             refusals[sheet.name] = refusal
     numbers = {sheet.name: len(header.numeric) for sheet, header in found}
@@ -91,10 +91,11 @@ def read_table(
     return replace(table, checks=[passed, *table.checks])
 
 
-def _table(path: Path, sheet: Sheet, header: Header) -> Table:
+def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) -> Table:
     if UNCALCULATED in (names := sheet.rows[header.row]):
         raise uncalculated_error(f"cell {xl_col_to_name(names.index(UNCALCULATED))}{header.row + 1}")
-    body = read_body(sheet, header)
+    unlabelled = {name_key(heading) for heading in header.headings if heading} <= set(map(name_key, expected))
+    body = read_body(sheet, header, unlabelled)
     if not body.rows:
         raise InputError(f"{path.name} has headings in row {header.row + 1}, but no rows under them.")
     repeats, everywhere = Counter(header.headings[: body.width]), Counter(header.headings)

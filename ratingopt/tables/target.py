@@ -55,14 +55,15 @@ def possible_targets(table: Table, settings: Settings) -> list[Column]:
     if settings.target:
         return table.matches(settings.target)
     taken = [column for name in (*settings.exclude, settings.id) if name for column in table.matches(name)]
-    free = [column for column in table.columns if column not in taken and not column.aside]
-    return [column for column in free if holds_ratings(column, settings.grades or GRADES)]
+    found = [
+        each for each in table.columns if each not in taken and holds_ratings(each, settings.grades or GRADES)
+    ]
+    # A country that is always CA, or a key at the side, is no rival to a column of ratings.
+    return [each for each in found if not each.aside and len(set(each.keys) - {""}) > 1] or found
 
 
 def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
-    read, cells = reader_for(grades), set(column.sample())
-    if grades == GRADES and any(isinstance(cell, float) for cell in cells) and len(cells) > 100:
-        return False
+    read = reader_for(grades)
     places = [place for place in map(read, column.sample()) if place != UNRATED]
     if not places:  # the few rated rows may all lie between those of the sample
         places = [place for place in map(read, set(column.cells)) if place != UNRATED]

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
 from ratingopt.tables import setup_sheets as setup
+from ratingopt.tables.cells import name_key
 from ratingopt.tables.column import Column
 from ratingopt.tables.dataset import Dataset, dataset_from, find_table
 from ratingopt.tables.ratings import GRADES
@@ -23,8 +25,6 @@ from ratingopt.tables.sheet import MOST_COLUMNS
 
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
-# These say how to read the source of a filled template, and are spent once it is read.
-SPENT = ("sheet", "encoding")
 NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
 NOTE_WIDTH = 72
 
@@ -42,11 +42,14 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
         dataset = dataset_from(source, table, settings)
         columns = [column for column in table.columns if not column.aside or column.name in dataset.required]
         _write_data(data, [column.name for column in columns], [_cells(each, dataset) for each in columns])
-        _write_variables(variables, _found(columns, dataset))
+        settings = _with_roles_found(settings, dataset)
+        reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
+        notes = {column.name: reasons.get(column.name, "") for column in columns}
     else:
         _write_data(data, EXAMPLE_HEADINGS, [])
-        _write_variables(variables, [(name, setup.AUTO, "") for name in EXAMPLE_HEADINGS])
-    _write_settings(options, {name: value for name, value in vars(settings).items() if name not in SPENT})
+        notes = dict.fromkeys(EXAMPLE_HEADINGS, "")
+    _write_variables(variables, notes, settings)
+    _write_settings(options, replace(settings, sheet=None))
     output = io.BytesIO()
     book.save(output)
     return output.getvalue()
@@ -60,13 +63,9 @@ def _cells(column: Column, dataset: Dataset) -> Sequence[object]:
     return [cell if math.isnan(value) else value for cell, value in zip(column.cells, values, strict=True)]
 
 
-def _found(columns: list[Column], dataset: Dataset) -> list[tuple[str, str, str]]:
-    """Each column's name, its role, and what was made of it."""
-    roles = {each.name: "excluded" for each in dataset.left_out} | dict.fromkeys(dataset.required, "required")
-    for column, role in ((dataset.target.column, "target"), (dataset.firm, "firm"), (dataset.date, "date")):
-        if column:
-            roles[column.name] = role
-    return [(each.name, roles.get(each.name, setup.AUTO), dataset.left_out.get(each, "")) for each in columns]
+def _with_roles_found(settings: Settings, dataset: Dataset) -> Settings:
+    layout = dataset.layout
+    return replace(settings, target=layout.target, id=layout.firm, date=layout.date)
 
 
 def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequence[object]]) -> None:
@@ -78,7 +77,7 @@ def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequenc
         sheet.add_data_validation(DataValidation(sqref="A2", prompt=DATA_HINT, showInputMessage=True))
 
 
-def _write_settings(sheet: Worksheet, values: Mapping[str, Any]) -> None:
+def _write_settings(sheet: Worksheet, settings: Settings) -> None:
     _start(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
     group = None
     for name, description in DESCRIPTIONS.items():
@@ -87,7 +86,7 @@ def _write_settings(sheet: Worksheet, values: Mapping[str, Any]) -> None:
         if description.group != group:
             group = description.group
             _append(sheet, [_sentence(group)])[0].font = Font(bold=True, color=NAVY)
-        value = values.get(name, getattr(Settings, name))
+        value = getattr(settings, name)
         typed = None if value == getattr(Settings, name) else _typed(value)
         cells = _append(
             sheet, [name.replace("_", " "), typed, shown_default(name), _sentence(description.note)]
@@ -104,15 +103,24 @@ def _write_settings(sheet: Worksheet, values: Mapping[str, Any]) -> None:
         cell.font = Font(color="808080")
 
 
-def _write_variables(sheet: Worksheet, rows: list[tuple[str, str, str]]) -> None:
+def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Settings) -> None:
     marks = list(setup.MARKS)
     _start(
         sheet,
         [setup.NAME_HEADING, *marks, "Note", "", "Key", ""],
-        [34, *[14] * len(marks), 26, 3, 12, NOTE_WIDTH],
+        [34, *[14] * len(marks), 30, 3, 12, NOTE_WIDTH],
     )
-    for name, role, note in rows:
-        for cell in _append(sheet, [name, role, *[None] * (len(marks) - 1), note])[1:-1]:
+    marked = setup.marks_of(settings)
+    listed = set(map(name_key, notes))
+    others = [name for name in dict.fromkeys(name for name, _ in marked) if name_key(name) not in listed]
+    chosen = {(name_key(name), heading): word for (name, heading), word in reversed(marked.items())}
+    for name in (*notes, *others):
+        row = [
+            name,
+            *(chosen.get((name_key(name), heading), setup.AUTO) for heading in marks),
+            notes.get(name),
+        ]
+        for cell in _append(sheet, row)[1:-1]:
             cell.fill = INPUT
     key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
     for place, words in enumerate(setup.MARKS.values(), start=2):
@@ -120,9 +128,9 @@ def _write_variables(sheet: Worksheet, rows: list[tuple[str, str, str]]) -> None
         _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
         key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
     key.append(("", "A column that is not listed is on auto"))
-    for row, (word, meaning) in enumerate(key, start=2):
-        sheet.cell(row, len(marks) + 4, word)
-        sheet.cell(row, len(marks) + 5, meaning)
+    for line, (word, meaning) in enumerate(key, start=2):
+        sheet.cell(line, len(marks) + 4, word)
+        sheet.cell(line, len(marks) + 5, meaning)
     headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
     sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))
 

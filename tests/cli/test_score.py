@@ -63,3 +63,19 @@ def test_scoring_loads_no_solver(fitted, tmp_path):
     )
     command = [sys.executable, "-c", code, "score", tmp_path / "model.json", tmp_path / "fit.csv"]
     assert subprocess.check_output(command, cwd=ROOT, text=True).splitlines()[-1] == "set()"
+
+
+def test_users_text_stays_text(score, table):
+    names = ["=1+1", "006840", "NA", "@SUM(A1)"]
+    new = table[:4].assign(Firm=names)
+    assert score(new, output="out.xlsx").Firm.tolist() == names
+    assert score(new).Firm.tolist() == ["'=1+1", "006840", "NA", "'@SUM(A1)"]
+
+
+def test_neither_input_is_an_output(score, table, tmp_path):
+    assert score(table, output="new.csv") == 2
+    assert (tmp_path / "new.csv").read_text() == table.to_csv(index=False)
+    report = tmp_path / "report.xlsx"
+    report.write_text("the only copy of a model")
+    assert main(["score", str(report), str(tmp_path / "new.csv"), "-o", str(report)]) == 2
+    assert report.read_text() == "the only copy of a model"

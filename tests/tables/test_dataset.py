@@ -29,6 +29,7 @@ SAVED_AS = {
     "vendor blanks": lambda table: table.to_csv(index=False, na_rep="#N/A N/A"),
     "names above codes": lambda table: under_header(table, ",".join(f"X{n}" for n in range(10))),
     "units": lambda table: under_header(table, "name,year,,,USD m,%,x,times,x,%"),
+    "numbered columns": lambda table: under_header(table, "1,2,3,4,5,6,7,8,9,10"),
     "groups": lambda table: "Who,,,,Size,Debt,,,Other,\n" + table.to_csv(index=False),
     "export details": lambda table: "Exported,2024-01-31\nRows,200\n\n" + table.to_csv(index=False),
     "totals": lambda table: table.to_csv(index=False) + "Total,,,,1,2,3,4,5,6\nAverage,,,,1,2,3,4,5,6\n",
@@ -181,6 +182,12 @@ def test_an_ambiguous_comma_needs_a_choice(read):
             {},
             "second table",
         ),
+        (
+            lambda table: table.to_csv(index=False) + "Firm,2021,Energy,A,1,234,2,3,4,5,\n",
+            {},
+            "Row 202 has more",
+        ),
+        (lambda table: table.assign(Margin=["12.5", "9,1", "3,2", "7,0"] * 50), {}, "decimal point, but many.*--decimal"),
         (lambda table: table.assign(Margin=["12.5%", "9.1"] * 100), {}, "percent sign"),
         (lambda table: table, {"require": ("Sector",)}, "'Sector' cannot be a variable: it is text"),
         (lambda table: table, {"require": ("rating",)}, "both the target and --require"),
@@ -326,3 +333,24 @@ def test_dates_that_could_be_in_either_order_need_a_choice(read, table):
     with pytest.raises(InputError, match=r"'01/02/2024' in cell B2.*--date-order"):
         read(table)
     assert str(read(table, date_order="month-first").dates[0]) == "2024-01-02"
+
+
+@pytest.mark.parametrize(
+    "heading", ["Age of firm", "Revenue (lei)", "Sales to date", "投資有価証券", "종업원수(명)"]
+)
+def test_a_measure_is_not_mistaken_for_what_its_last_word_names(read, table, heading):
+    dataset = read(table.drop(columns="Firm").assign(**{heading: np.arange(200) * 37 % 61}))
+    assert heading in dataset.ratios
+    assert dataset.firm is None
+
+
+def test_a_table_sorted_by_an_amount_keeps_it(read, table):
+    sales = np.sort(np.random.default_rng(0).lognormal(14, 1.5, 200)).round()
+    assert "Sales" in read(table.assign(Sales=sales)).ratios
+
+
+@pytest.mark.parametrize("word", ["n.a.", "not given"])
+def test_a_first_firm_with_no_figures_is_no_header(read, table, word):
+    table = table[["Firm", "Sector", "Rating", "Debt to assets"]].assign(Country="CA", City="Toronto")
+    dataset = read(under_header(table, f"First,Energy,A,{word},CA,Toronto"))
+    assert (dataset.firm.cells[0], dataset.target.column.name, len(dataset.lines)) == ("First", "Rating", 201)

@@ -1,0 +1,78 @@
+"""Whether numbers written as text have a decimal point or a decimal comma."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ratingopt.tables.cells import number
+from ratingopt.tables.column import Column, sample_of
+
+MARKS = ("point", "comma")
+# Cells of one column that are asked.
+WITNESSES = 200
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    doubt: str | None = None  # why the column cannot be used until --decimal is given
+
+
+def find_marks(cells: Mapping[Column, Sequence[object]], separator: str) -> dict[Column, Mark]:
+    """A column's own cells settle its mark. If they cannot, the whole table's do."""
+    votes = {column: _votes(each) for column, each in cells.items()}
+    everyone = sum(votes.values(), Counter())
+    return {column: _mark(column, each, votes[column], everyone, separator) for column, each in cells.items()}
+
+
+def _mark(
+    column: Column, cells: Sequence[object], own: Counter[str], everyone: Counter[str], separator: str
+) -> Mark:
+    def first(vote: str) -> str:
+        return column.quote(next(place for place, cell in enumerate(cells) if _vote(cell) == vote))
+
+    rarer, commoner = sorted(MARKS, key=own.__getitem__)
+    if own[rarer] > 3 and 10 * own[rarer] > own[commoner]:
+        return Mark(
+            commoner, f"{first(rarer)} has a decimal {rarer}, but many in its column have a {commoner}"
+        )
+    if settled := _settled(own, own["either"]) or _settled(everyone, own["either"]):
+        return Mark(settled)
+    # Where commas part the cells, nobody writes a thousand as 1.000.
+    if not own["either"] or (
+        separator == "," and not everyone["comma"] and "," not in "".join(map(str, cells))
+    ):
+        return Mark("point")
+    return Mark(commoner, f"{first('either')} could have a decimal mark or a thousands mark")
+
+
+def _settled(votes: Counter[str], doubtful: int) -> str | None:
+    """A few cells among many doubtful ones may be slips, and must not decide for the rest."""
+    loser, winner = sorted(MARKS, key=votes.__getitem__)
+    lead = votes[winner]
+    if not doubtful:
+        return winner if lead > votes[loser] else None
+    enough = lead >= doubtful or (lead >= 3 and 5 * lead >= doubtful)
+    return winner if enough and lead >= 10 * votes[loser] else None
+
+
+def _votes(cells: Sequence[object]) -> Counter[str]:
+    def ask(witnesses: list[str]) -> Counter[str]:
+        return Counter(map(_vote, sample_of(witnesses, WITNESSES)))
+
+    marked = [
+        cell for cell in cells if type(cell) is str and ("." in cell or "," in cell or not cell.isascii())
+    ]
+    votes = ask(marked)
+    # Many an "n.a." may have crowded out the numbers.
+    return ask(list(filter(_DIGIT.search, marked))) if 2 * votes["neither"] > votes.total() else votes
+
+
+def _vote(cell: object) -> str:
+    """The one mark under which the cell is a number; "either" for 1,234; "neither" for 12 and for words."""
+    by_point, by_comma = (number(cell, mark) for mark in MARKS)
+    if by_point == by_comma:
+        return "neither"
+    return "point" if by_comma is None else "comma" if by_point is None else "either"
