@@ -18,9 +18,8 @@ STYLES = ("prose", "prose", "prose", "prose", "whole")
 def write_checks(book: Workbook, firms: Firms, target: Target | None) -> None:
     """For the table of a fit, or for a new table and its outcomes."""
     page = Page(book, "Data checks", WIDTHS)
-    page.sheet.hide_gridlines(2)
     page.sheet.set_landscape()
-    page.write(["Data checks"], "title")
+    page.title("Data checks")
     page.write([firms.source], "text")
 
     def table(title: str, headings: list[str], rows: list[list[object]]) -> None:
@@ -29,8 +28,6 @@ def write_checks(book: Workbook, firms: Firms, target: Target | None) -> None:
             page.write(headings, ["heading"] * 4 + ["number heading"])
             for row in rows:
                 page.write(row, STYLES)
-                lines = max(-(-len(str(cell)) // width) for cell, width in zip(row, WIDTHS, strict=False))
-                page.sheet.set_row(page.row - 1, 15 * lines)
 
     page.section("Rows")
     page.write(["Rows read", len(firms.lines)], ["label", "count"])

@@ -110,7 +110,7 @@ def _why_left_out(read: Numbers, target: Target, named: Named, firms: Indices | 
     column = read.column
     if column in named.excluded:
         return EXCLUDED
-    if not column.aside and column.heading:
+    if read.strays and column.heading and not column.aside:
         column.require_calculated()
     unusable = "text" if read.is_text else "empty" if not len(read.known) else None
     unusable = unusable or ("constant" if np.ptp(read.known) == 0 else None)

@@ -10,8 +10,8 @@ from ratingopt.tables.column import Column, sample_of
 
 MARKS = ("point", "comma")
 # Cells of one column that are asked.
-WITNESSES = 200
-_DIGIT = re.compile(r"\d")
+WITNESSES = 100
+_MARKED = re.compile(r"[.,\uff0e\uff0c]\d")
 
 
 @dataclass(frozen=True)
@@ -59,15 +59,17 @@ def _settled(votes: Counter[str], doubtful: int) -> str | None:
 
 
 def _votes(cells: Sequence[object]) -> Counter[str]:
-    def ask(witnesses: list[str]) -> Counter[str]:
-        return Counter(map(_vote, sample_of(witnesses, WITNESSES)))
+    """Those of a sample, unless it has too few cells with a mark to speak for the column."""
+    votes = Counter(map(_vote, filter(_may_have_mark, sample_of(cells, WITNESSES))))
+    if 2 * (votes.total() - votes["neither"]) > WITNESSES:
+        return votes
+    # The quick tests come first, for the sake of whole numbers and of workbooks.
+    marked = [cell for cell in cells if type(cell) is str and not cell.isdigit() and _may_have_mark(cell)]
+    return Counter(map(_vote, sample_of(marked, WITNESSES)))
 
-    marked = [
-        cell for cell in cells if type(cell) is str and ("." in cell or "," in cell or not cell.isascii())
-    ]
-    votes = ask(marked)
-    # Many an "n.a." may have crowded out the numbers.
-    return ask(list(filter(_DIGIT.search, marked))) if 2 * votes["neither"] > votes.total() else votes
+
+def _may_have_mark(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_MARKED.search(cell))
 
 
 def _vote(cell: object) -> str:

@@ -43,7 +43,8 @@ class Numbers:
     def as_variable(self) -> tuple[Floats, list[Check]]:
         """The values and what there is to say of them. Doubts stop a run only here, where they matter."""
         column = self.column
-        column.require_calculated()
+        if self.strays:
+            column.require_calculated()
         if self.doubt:
             raise InputError(f"{self.doubt}. Give --decimal point or --decimal comma.")
         self._refuse_mixed_percentages()

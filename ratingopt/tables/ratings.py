@@ -63,7 +63,7 @@ def read_rating(cell: object) -> int | None:
     if is_unrated(cell):
         return UNRATED
     text = plain(cell).replace("\u30fc", "-")
-    if _LOOSE_DASH.search(text):
+    if text[:1].isdigit() or _LOOSE_DASH.search(text):
         return None
     return _place(text.replace(" ", "").replace("[", "(").replace("]", ")"))
 

@@ -187,7 +187,11 @@ def test_an_ambiguous_comma_needs_a_choice(read):
             {},
             "Row 202 has more",
         ),
-        (lambda table: table.assign(Margin=["12.5", "9,1", "3,2", "7,0"] * 50), {}, "decimal point, but many.*--decimal"),
+        (
+            lambda table: table.assign(Margin=["12.5", "9,1", "3,2", "7,0"] * 50),
+            {},
+            "decimal point, but many.*--decimal",
+        ),
         (lambda table: table.assign(Margin=["12.5%", "9.1"] * 100), {}, "percent sign"),
         (lambda table: table, {"require": ("Sector",)}, "'Sector' cannot be a variable: it is text"),
         (lambda table: table, {"require": ("rating",)}, "both the target and --require"),
