@@ -119,7 +119,7 @@ class Settings:
 
     method: str = _choice(
         FIT,
-        "ha is quick, exact proves its model the best, and cpa is the paper's slow baseline",
+        "quick (ha), proved the best (exact), or the paper's slow baseline (cpa)",
         "ha",
         "exact",
         "cpa",

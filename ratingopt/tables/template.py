@@ -26,6 +26,7 @@ from ratingopt.tables.sheet import MOST_COLUMNS
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
 NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
+FONT = "Calibri"
 NOTE_WIDTH = 72
 
 
@@ -85,7 +86,7 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
             continue
         if description.group != group:
             group = description.group
-            _append(sheet, [_sentence(group)])[0].font = Font(bold=True, color=NAVY)
+            _append(sheet, [_sentence(group)])[0].font = Font(FONT, 11, bold=True, color=NAVY)
         value = getattr(settings, name)
         typed = None if value == getattr(Settings, name) else _typed(value)
         cells = _append(
@@ -100,7 +101,7 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
     _append(sheet, [None])
     _append(sheet, ["A blank value keeps the default. Columns get their roles on the Variables sheet."])
     for cell in _append(sheet, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"]):
-        cell.font = Font(color="808080")
+        cell.font = Font(FONT, 11, color="808080")
 
 
 def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Settings) -> None:
@@ -138,7 +139,10 @@ def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Setti
 def _start(sheet: Worksheet, headings: Sequence[str], widths: Sequence[float]) -> None:
     for cell, width in zip(_append(sheet, headings), widths, strict=True):
         if cell.value:
-            cell.font, cell.fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", fgColor=NAVY)
+            cell.font, cell.fill = (
+                Font(FONT, 11, bold=True, color="FFFFFF"),
+                PatternFill("solid", fgColor=NAVY),
+            )
         sheet.column_dimensions[cell.column_letter].width = width
     sheet.freeze_panes = "A2"
     sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)

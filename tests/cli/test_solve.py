@@ -93,6 +93,7 @@ def test_skipping_validation_changes_no_model(solve, table):
         (lambda table: table, ["--target", "Grade"], "no column"),
         (lambda table: table, ["-o", "no-such-folder/report.xlsx"], "cannot be written"),
         (lambda table: table, ["-o", "report.csv"], ".xlsx"),
+        (lambda table: table, ["--model", "model.xlsx"], "JSON"),
         (lambda table: table.assign(Wild=[1e9, *np.linspace(0.5, 1, 199)]), ["--scaling", "none"], "'Wild'"),
         (lambda table: "absent.xlsx", [], "no file"),
     ],
@@ -161,6 +162,13 @@ def test_a_report_locked_by_excel_does_not_cost_the_fit(solve, table, tmp_path, 
     monkeypatch.setattr(Path, "replace", replace)
     kept = re.search(r"firms-report-\w+\.xlsx", solve(table, *QUICK).err)[0]
     assert load_model(tmp_path / kept).variables
+
+
+def test_a_read_only_report_is_found_before_the_fit(solve, table, tmp_path, monkeypatch):
+    (tmp_path / "firms-report.xlsx").write_text("signed off")
+    monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind an administrator
+    run = solve(table, *QUICK)
+    assert (run.status, "read-only" in run.err) == (2, True)
 
 
 def test_progress_shows_on_a_terminal_only(solve, table, monkeypatch):
