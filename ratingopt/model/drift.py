@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri
 
 from ratingopt.arrays import Floats, Indices
 
@@ -45,8 +44,14 @@ class Histogram:
         filled = then + now > 0
         expected, actual = (np.maximum(each[filled], EMPTY_BIN) / each.sum() for each in (then, now))
         psi = np.sum((actual - expected) * np.log(actual / expected))
-        chance = chdtri(max(1, filled.sum() - 1), 0.05) * (1 / then.sum() + 1 / now.sum())
+        chance = _chi_squared_95(max(1, int(filled.sum()) - 1)) * (1 / then.sum() + 1 / now.sum())
         return Drift(float(psi), float(chance), float(then[-1] / then.sum()), float(now[-1] / now.sum()))
+
+
+def _chi_squared_95(freedom: int) -> float:
+    """Wilson and Hilferty's formula. It is within 3%, and spares scoring the wait for SciPy."""
+    spread = 2 / (9 * freedom)
+    return freedom * (1 - spread + 1.645 * spread**0.5) ** 3
 
 
 def _counts(edges: tuple[float, ...], values: Floats) -> Indices:

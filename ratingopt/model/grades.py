@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.model.polyline import Polyline
@@ -27,7 +26,7 @@ class Scale:
 
     def probabilities(self, scores: Floats) -> Floats:
         """Of default. A scale of ratings has none."""
-        return expit(-self.log_odds(scores)) if self.log_odds else np.full(len(scores), np.nan)
+        return 1 / (1 + np.exp(self.log_odds(scores))) if self.log_odds else np.full(len(scores), np.nan)
 
     def levels(self, scores: Floats, grades: tuple[str, ...]) -> Indices:
         """Each score's place on the user's whole scale of ratings, of which `names` is a part."""

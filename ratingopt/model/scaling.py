@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import boxcox1p, ndtri
 
 from ratingopt.arrays import Floats
 from ratingopt.model.polyline import Polyline, distinct
@@ -44,6 +44,8 @@ class PowerScaling:
     def apply(self, values: Floats) -> Floats:
         values = np.where(np.isnan(values), self.fill, values)
         if self.power != 1:
+            from scipy.special import boxcox1p  # SciPy is slow to load, and most models score without it
+
             powers = np.where(values >= 0, self.power, 2 - self.power)
             values = np.sign(values) * boxcox1p(np.abs(values), powers)
         return (values - self.mean) / self.deviation
@@ -73,7 +75,7 @@ def _fit(column: Floats, method: str) -> Scaling:
     if method == "robust":
         knots = _knots(known)
         ranks = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / (2 * len(known))
-        normal = ndtri(ranks.clip(CLIP, 1 - CLIP))
+        normal = np.array([NormalDist().inv_cdf(rank) for rank in ranks.clip(CLIP, 1 - CLIP)])
         mean, deviation = _moments(RankScaling(plain.fill, Polyline.through(knots, normal)).apply(column))
         return RankScaling(plain.fill, Polyline.through(knots, (normal - mean) / deviation))
     powered = replace(plain, power=_likeliest_power(known))
@@ -94,7 +96,7 @@ def _moments(values: Floats) -> tuple[float, float]:
 
 
 def _likeliest_power(values: Floats) -> float:
-    from scipy.stats import yeojohnson_normmax  # takes half a second, and scoring does not need it
+    from scipy.stats import yeojohnson_normmax
 
     if len(np.unique(values)) <= 2:
         return 1.0  # any power gives two values the same standardised form

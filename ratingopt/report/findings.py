@@ -75,7 +75,9 @@ def challenge(validation: Validation) -> str:
     noise = " The gap is within noise." * (lead.low <= 0 <= lead.high)
     if lead.value > 0:
         margin = f"{lead.value:.3f} (interval {lead.low:+.3f} to {lead.high:+.3f})"
-        return f"{name} beat this model by {margin}, at AUC {auc.value:.3f}.{noise}"
+        others = [each.name for each in validation.folds.challengers if "better" in standing(each)]
+        also = f" Also ahead: {', '.join(each for each in others if each != name)}." * (len(others) > 1)
+        return f"{name} beat this model by {margin}, at AUC {auc.value:.3f}.{noise}{also}"
     return f"None beat this model. {name} came nearest, at AUC {auc.value:.3f}.{noise}"
 
 
@@ -108,11 +110,12 @@ def _of_validation(fit: Fit, validation: Validation) -> Iterator[str]:
         )
     elif rare < FEW_FIRMS:
         yield f"There are only {rare} {kind} firms, so all figures and intervals are rough."
-    if clear := [rival.name for rival in validation.folds.challengers if rival.lead.low > 0]:
-        yield f"Clearly better than this model on unseen firms: {', '.join(clear)}."
+    later = validation.out_of_time
+    for rows, test in (("unseen firms", validation.folds), ("later dates", later.test if later else None)):
+        if test and (clear := [each.name for each in test.challengers if standing(each) == "clearly better"]):
+            yield f"Clearly better than this model on {rows}: {', '.join(clear)}."
     if fit.measures.auc - auc.value > WIDE_DROP and fit.measures.auc > auc.high:
         yield "The model does much better on fitted than on unseen firms. Expect the lower figure in use."
-    later = validation.out_of_time
     if later and auc.value - later.test.auc.value > WIDE_DROP and later.test.auc.high < auc.value:
         yield "The ranking is weaker on later dates, so the model may age quickly."
 

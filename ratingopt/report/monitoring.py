@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.model.drift import Drift
@@ -12,7 +13,6 @@ from ratingopt.report.wording import with_interval
 from ratingopt.tables.firms import Firms
 from ratingopt.tables.target import Target
 from ratingopt.validation.backtests import migrations
-from ratingopt.validation.folds import group_rows
 from ratingopt.validation.metrics import Estimate, Measures, auc_with_interval, has_both_classes, measures
 
 # The customary thresholds of PSI.
@@ -44,7 +44,7 @@ def score_firms(model: RatingModel, firms: Firms, outcomes: Target | None, seed:
     if outcomes and has_both_classes(outcomes.good[outcomes.rated]):
         rated = outcomes.rated
         # Rows that agree on the model's few variables may still be different firms.
-        groups = group_rows(np.arange(len(scores), dtype=float)[:, None], names)[rated]
+        groups = pd.factorize(np.array([name or row for row, name in enumerate(names)], object))[0][rated]
         good, known = outcomes.good[rated], scores[rated]
         accuracy = Accuracy(good, known, auc_with_interval(good, known, groups, seed), measures(good, known))
     if firms.dates is not None:

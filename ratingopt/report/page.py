@@ -14,6 +14,8 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 NAVY = "#1F3864"
 HEADING = {"bold": True, "font_color": "white", "bg_color": NAVY, "text_wrap": True}
+# The General format, which fits its digits to the column only if it is not padded.
+ANY_SIZE: dict[str, object] = {"align": "right", "indent": 1}
 
 
 def _figures(number_format: str) -> dict[str, object]:
@@ -28,7 +30,7 @@ STYLES: dict[str, dict[str, object]] = {
     "number heading": HEADING | {"align": "right", "indent": 2},  # clear of a filter's button
     "label": {"bold": True},
     "band": {"bold": True, "bg_color": "#DDE3F0"},
-    "number band": {"bg_color": "#DDE3F0"} | _figures("General"),
+    "number band": {"bg_color": "#DDE3F0"} | ANY_SIZE,
     "text": {"align": "left"},
     "prose": {"text_wrap": True, "align": "left"},
     "note": {"text_wrap": True, "align": "left", "font_color": "#595959"},
@@ -43,7 +45,7 @@ STYLES: dict[str, dict[str, object]] = {
     "score": _figures("0.0000;-0.0000;0"),
     "measure": _figures("0.000"),
     "change": _figures("+0.000;-0.000;0"),
-    "number": _figures("General"),
+    "number": ANY_SIZE,
     "share": _figures("0%"),
     "rate": _figures("0.00%"),
     "input": {"font_color": "#0000C0", "bg_color": "#FFF9E5", "border": 1, "border_color": "#E0D8B8"},

@@ -114,6 +114,7 @@ def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
         agreement = Page(book, "Agreement", parts.matrix_widths(len(np.union1d(given, levels))))
         agreement.sheet.set_landscape()
         agreement.title("Agreement")
+        agreement.row += 1
         parts.write_agreement_table(agreement, model, given, {"The model": levels})
         agreement.section("Rows by given rating and by the model's grade")
         parts.write_confusion(agreement, model, given, levels)

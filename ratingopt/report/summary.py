@@ -93,7 +93,7 @@ def _grades(fit: Fit) -> str:
         span = f"Only {scale.names[0]}"
     if fit.model.layout.is_ratings:
         return f"{span}, on the scale of the given ratings. They are not default probabilities."
-    return f"{span}. Each firm also has a default probability, set to this table's share of bad rows."
+    return f"{span}. Each firm also has a default probability."
 
 
 def _data_warnings(fit: Fit) -> list[str]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc
 
 from ratingopt.arrays import Days, Flags, Floats, Indices
 
@@ -43,6 +42,8 @@ class Tally(NamedTuple):
     @property
     def jeffreys(self) -> Floats:
         """P-values. A small one says that the grade's default probability is too low."""
+        from scipy.special import betainc  # slow to load, and seldom needed
+
         return betainc(self.bad + 0.5, self.rows - self.bad + 0.5, self.expected)
 
 
