@@ -19,6 +19,7 @@ _UNIT = re.compile(
 _NUMBER_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\W\d_]+")
 # This many rows settle which columns hold numbers.
 _SAMPLE = 30
+_SUBTOTALS = 5  # rows
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,12 @@ def find_header(sheet: Sheet, expected: Collection[str] = ()) -> Header | None:
     # Narrow rows are titles. The widest of all may owe its width to a table at the side.
     wide = [place for place, width in enumerate(widths) if 2 * width > filled[3 * len(filled) // 4]]
     numeric = _numeric_columns([top[place] for place in wide[1:][-_SAMPLE:]])
-    data = next((place for place in wide if _is_data(top[place], numeric, place == wide[0])), len(top))
+    # Figures above the first row that has a word for each column of numbers are subtotals, not data.
+    start = next((place for place in wide[:_SUBTOTALS] if _names_all(top[place], numeric)), 0)
+    data = next(
+        (place for place in wide if place >= start and _is_data(top[place], numeric, place == wide[0])),
+        len(top),
+    )
 
     keys = set(map(name_key, expected))
     hits = {
@@ -88,6 +94,15 @@ def _is_unit(cell: object) -> bool:
     return bool(_UNIT.fullmatch(plain(cell)))
 
 
+def _names_all(row: Row, numeric: frozenset[int]) -> bool:
+    names = {
+        cell
+        for column, cell in enumerate(row)
+        if column in numeric and is_word(cell) and not _is_figure(cell)
+    }
+    return len(names) >= max(2, 0.8 * len(numeric))
+
+
 def _is_data(row: Row, numeric: frozenset[int], is_first: bool) -> bool:
     cells = [cell for column, cell in enumerate(row) if column in numeric and not is_blank(cell)]
     figures = [text_of(cell) for cell in cells if _is_figure(cell)]
@@ -114,6 +129,8 @@ def _most_like_names(top: list[list[object]], places: list[int], numeric: frozen
 
     def names(place: int) -> float:
         cells = [cell for column, cell in enumerate(top[place]) if (column, cell) not in labels]
+        if _is_data(top[place], numeric, is_first=True):
+            return 0
         texts = {plain(cell) for cell in cells if not is_blank(cell)}
         stems = {text.rstrip("0123456789") for text in texts}
         over_numbers = [cell for column, cell in enumerate(top[place]) if column in numeric]
@@ -133,10 +150,17 @@ def _is_second_header(row: Row, numeric: frozenset[int]) -> bool:
     return _numbers_the_columns(row) or (varied and 2 * len(words) > len(cells))
 
 
+def _may_name(cell: object) -> bool:
+    """A group may be a year, but no other figure."""
+    return is_word(cell) or day_of(cell) is not None
+
+
 def _headings(top: list[list[object]], row: int) -> list[str]:
     """The row above lends its text to a blank heading, and its group names to repeated ones."""
     headings = [" ".join(text_of(cell).split()) for cell in top[row]]
-    above = [" ".join(text_of(cell).split()) for cell in top[row - 1]] if row else []
+    above = (
+        [" ".join(text_of(cell).split()) if _may_name(cell) else "" for cell in top[row - 1]] if row else []
+    )
     if sum(map(bool, above)) < 2:
         return headings
     repeats, group, grouped = Counter(headings), "", []

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from pathlib import Path
 
 from xlsxwriter.utility import xl_col_to_name
@@ -105,8 +104,8 @@ def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) 
         checks.insert(0, Check("the file", "", form, "If letters look wrong, give --encoding"))
 
     columns = []
-    grid = zip(header.headings, zip_longest(*body.rows, header.headings, fillvalue=""), strict=False)
-    for place, (heading, (*cells, _)) in enumerate(grid):
+    for place, heading in enumerate(header.headings):
+        cells = [row[place] if place < len(row) else "" for row in body.rows]
         if heading or any(map(text_of, cells)):
             letter, aside = xl_col_to_name(place), place >= body.width
             unique = heading and (everywhere if aside else repeats)[heading] == 1

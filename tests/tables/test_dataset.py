@@ -32,6 +32,7 @@ SAVED_AS = {
     "numbered columns": lambda table: under_header(table, "1,2,3,4,5,6,7,8,9,10"),
     "groups": lambda table: "Who,,,,Size,Debt,,,Other,\n" + table.to_csv(index=False),
     "export details": lambda table: "Exported,2024-01-31\nRows,200\n\n" + table.to_csv(index=False),
+    "subtotals above": lambda table: ",,,200,9.5,0.1,0.4,2.2,1.5,0.05\n" + table.to_csv(index=False),
     "totals": lambda table: table.to_csv(index=False) + "Total,,,,1,2,3,4,5,6\nAverage,,,,1,2,3,4,5,6\n",
     "averages first": lambda table: under_header(table, "Mean,2022.5,,,1,2,3,4,5,6"),
     "footnotes": lambda table: table.to_csv(index=False) + "\nOwn estimates\nSource: annual reports\n",

@@ -148,3 +148,24 @@ def test_unpacked_size_is_capped(read, tmp_path, monkeypatch, name):
         archive.writestr("firms.csv", "0" * 200_000)
     with pytest.raises(InputError, match="unpacked"):
         read(None, name)
+
+
+def test_many_habits_in_one_workbook(read, table, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Ratings of listed firms"])
+    book.create_sheet("Sources").append(["Source", "Annual reports"])
+    cells = book.create_sheet("Figures")
+    cells.append([None, None, None, None, *(f"A{1000 + 7 * n}" for n in range(6)), None, None, "By grade"])
+    cells.append([*table.columns, "IG", None, "Rating", "Firms"])
+    cells.append([None] * 4 + [1.5] * 6 + [0.6, None, "AA", 12])
+    codes = {firm: f"{7 * n * n + 20:06d}" for n, firm in enumerate(table.Firm.unique())}
+    table = table.assign(Firm=table.Firm.map(codes))
+    for row in table.astype(object).fillna(" ").to_numpy():
+        cells.append([*row, int(row[3].startswith(("A", "BBB")))])
+    book.save(tmp_path / "firms.xlsx")
+    dataset = read(None, "firms.xlsx")
+    pd.testing.assert_frame_equal(
+        dataset.ratios[1:].reset_index(drop=True), table.iloc[:, 4:], check_column_type=False
+    )
+    assert dataset.firm.cells[1:] == table.Firm.tolist()
+    assert len(dataset.good) == (table.Rating != "NR").sum()
