@@ -5,7 +5,7 @@ All have the paper's three arms and its contexts: x1 in 0..9, x2 in 0..4 and x3 
 tree    For each arm a full tree of depth 2 or 3. A node takes a feature that can still be split, and a
         threshold between two of its remaining values, both uniformly. Leaf means are uniform on (0.05, 0.8).
 rare    The same, with every mean divided by 10.
-linear  For each arm a plane with normal slopes, stretched to run between two draws from the same range.
+linear  For each arm a plane with normal slopes, stretched to run from 0.05 to 0.8.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit.policies.loop import UNSEEN, Outcomes
-from ratingopt.arrays import Floats
+from ratingopt.arrays import Floats, Indices
 
 ARMS = 3
 LEVELS = (10, 5, 10)
@@ -57,6 +57,13 @@ class Environment:
         return Rows(grid + (random.random(grid.shape) if continuous else 0.0), outcomes, means)
 
 
+def shuffled_table(contexts: Floats, classes: Indices, rounds: int, random: np.random.Generator) -> Rows:
+    """A classification table as a bandit: an arm for each class, and a reward for naming the row's own."""
+    order = random.permutation(len(classes))[:rounds]
+    outcomes = (classes[order, None] == np.arange(classes.max() + 1)).astype(np.int8)
+    return Rows(contexts[order], outcomes, outcomes.astype(np.float32))
+
+
 def _tree(random: np.random.Generator) -> Floats:
     def fill(box: Floats, depth: int) -> None:
         if depth == 0:
@@ -73,5 +80,4 @@ def _tree(random: np.random.Generator) -> Floats:
 
 def _plane(random: np.random.Generator) -> Floats:
     height = np.moveaxis(np.indices(LEVELS), 0, -1) @ (random.normal(size=len(LEVELS)) / LEVELS)
-    low, high = np.sort(random.uniform(LOWEST, HIGHEST, 2))
-    return low + (high - low) * (height - height.min()) / np.ptp(height)
+    return LOWEST + (HIGHEST - LOWEST) * (height - height.min()) / np.ptp(height)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import bandit
 from bandit.catalogue import CLASSES, PAPER_ORDER
-from bandit.environments import Rows
+from bandit.environments import Environment, Rows
 from bandit.policies.base import Policy
 from bandit.policies.loop import UNSEEN
 from ratingopt.arrays import Floats, Indices
@@ -74,6 +75,12 @@ def new_policy(name: str, arms: int, seed: int) -> Policy:
     return policy
 
 
+def made_up(plan: Plan, kind: str, count: int, replay: bool = False, continuous: bool = False) -> list[Draw]:
+    """The first `count` environments that the seed gives. None is picked or passed over."""
+    worlds = (Environment.generate(kind, plan.seed, number) for number in range(count))
+    return [partial(world.draw, plan.rounds, replay=replay, continuous=continuous) for world in worlds]
+
+
 def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
     steps = np.ceil(np.arange(1, POINTS + 1) * plan.rounds / POINTS)
     round_numbers = np.outer(10 ** np.arange(1, 7), [1, 2, 5]).ravel()
@@ -111,6 +118,12 @@ def _one_set(
         reward = rows.outcomes[played].cumsum()[rounds - 1] / rounds
         regret = (best[kept] - rows.means[played]).cumsum(dtype=float)[rounds - 1]
         runs.append(
-            (reward, regret, best[kept].mean(), np.bincount(played[1], minlength=arms).min(), seconds)
+            (
+                reward,
+                regret,
+                best[kept].mean(dtype=float),
+                np.bincount(played[1], minlength=arms).min(),
+                seconds,
+            )
         )
     return runs

@@ -51,9 +51,11 @@ class Log:
 
         order = slice(None) if shuffle is None else np.random.default_rng(shuffle).permutation(len(places))
         log = cls(known, values[order], places[order], wins[order], chances[order])
+        names = names or [f"x{number + 1}" for number in range(values.shape[1])]
         _check_order(log)
+        _check_leaks(log, names)
         if np.ptp(chances) == 0:
-            _check_uniform(log, names or [f"x{number + 1}" for number in range(values.shape[1])])
+            _check_uniform(log, names)
         _check_weights(log)
         return log
 
@@ -67,19 +69,32 @@ def _check_order(log: Log) -> None:
             raise InputError(f"The log is sorted by {name}. Put it in order of time, or give --shuffle.")
 
 
+def _check_leaks(log: Log, names: Sequence[str]) -> None:
+    """A column such as the amount spent was not known at the choice, and would flatter every policy."""
+    won, lost = log.contexts[log.rewards == 1], log.contexts[log.rewards == 0]
+    if min(len(won), len(lost)) >= 10:
+        apart = (won.min(axis=0) > lost.max(axis=0)) | (won.max(axis=0) < lost.min(axis=0))
+        for feature in np.flatnonzero(apart)[:1]:
+            raise InputError(f"'{names[feature]}' gives away the reward in every row. --exclude it.")
+
+
 def _check_uniform(log: Log, names: Sequence[str]) -> None:
     """Pearson's test that every arm is as common as every other, in each of several groupings of the rows."""
     arms, groupings = len(log.arms), len(names) + 3
+    failed = []
     for cause, groups, places in _groupings(log, names):
         counts = np.bincount(groups * arms + places, minlength=(groups.max() + 1) * arms).reshape(-1, arms)
         counts = counts[counts.sum(axis=1) >= max(20, 5 * arms)]  # the test fails on fewer
         expected = counts.mean(axis=1, keepdims=True)
         statistic = ((counts - expected) ** 2 / expected).sum()
-        if len(counts) and chdtrc(len(counts) * (arms - 1), statistic) < FALSE_ALARM / groupings:
-            raise InputError(
-                f"The log's arms were not drawn uniformly: {cause}. Estimates would be biased. "
-                "Give each row's own chance of its arm, in a --propensity column."
-            )
+        freedom = len(counts) * (arms - 1)
+        if freedom and chdtrc(freedom, statistic) < FALSE_ALARM / groupings:
+            failed.append((statistic / freedom, cause))
+    if failed:
+        raise InputError(
+            f"The log's arms were not drawn uniformly: {max(failed)[1]}. Estimates would be biased. "
+            "Give each row's own chance of its arm, in a --propensity column."
+        )
 
 
 def _groupings(log: Log, names: Sequence[str]) -> Iterator[tuple[str, Indices, Indices]]:
@@ -91,7 +106,11 @@ def _groupings(log: Log, names: Sequence[str]) -> Iterator[tuple[str, Indices, I
     yield "their shares change down the log", np.arange(rows) * 4 // rows, log.places
     for name, column in zip(names, log.contexts.T, strict=True):
         cuts = np.unique(np.quantile(column, [0, 0.25, 0.5, 0.75], method="lower"))
-        yield f"they depend on '{name}'", np.searchsorted(cuts, column), log.places
+        yield (
+            f"they depend on '{name}' (--exclude it if it came after the choice)",
+            np.searchsorted(cuts, column),
+            log.places,
+        )
     if log.contexts.size and rows >= 12 * len(counts):
         from sklearn.tree import DecisionTreeClassifier
 

@@ -72,7 +72,7 @@ class PrintedEpsilonGreedy(EpsilonGreedy):
 class UCB(_Counting):
     """Plays the best of mean + multiplier * sqrt(2 ln(all rows) / the arm's rows)."""
 
-    multiplier: float = 0.25
+    multiplier: float = 0.3
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -92,7 +92,7 @@ class TreeBootstrap(TreePolicy):
 
     prior: float = 0.5
     split_test: float = 2.0
-    exact_rows: int | None = 256
+    exact_rows: int | None = 64
     _unsampled: TreeUCB = field(init=False, repr=False)  # the trees of the true history, for estimates
 
     def __post_init__(self) -> None:

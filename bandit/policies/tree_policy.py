@@ -24,7 +24,7 @@ class TreePolicy(Policy):
     max_depth: int | None = None
     min_leaf: int = 1
     bins: int | None = 256  # a feature with more values is split at its quantiles; None: anywhere
-    exact_rows: int | None = 64  # splits are chosen anew after every row up to here; None: always
+    exact_rows: int | None = 32  # splits are chosen anew after every row up to here; None: always
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -106,7 +106,7 @@ def test_the_bootstrap_draws_rows_with_replacement():
 
 def test_the_bootstraps_estimates_come_from_the_true_history():
     x, y = history(4, 700, continuous=True)
-    sampled, plain = TreeBootstrap([0]), TreeUCB([0], split_test=2, exact_rows=256)
+    sampled, plain = TreeBootstrap([0]), TreeUCB([0], split_test=2, exact_rows=64)
     for row in range(len(x)):
         for policy in (sampled, plain):
             policy.choose(x[row])

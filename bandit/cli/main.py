@@ -1,0 +1,51 @@
+"""Running a command, and writing what it found."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from bandit.cli import log, regret, run, table
+from ratingopt.cli.main import exit_status
+from ratingopt.cli.options import Parser
+from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.errors import InputError
+
+# Each has a docstring, add_options(parser), and find(options), which returns its Findings.
+COMMANDS = {"run": run, "regret": regret, "table": table, "log": log}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="python -m bandit", description="TreeUCB and its rivals, for rewards of 0 or 1.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, command in COMMANDS.items():
+        command.add_options(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    return exit_status(
+        lambda: _carry_out(parser.parse_args(sys.argv[1:] if arguments is None else arguments))
+    )
+
+
+def _carry_out(options: argparse.Namespace) -> str:
+    sources = [options.input] if "input" in options else []
+    if sources and not options.input.is_file():
+        raise InputError(f"There is no file {options.input}.")
+    report = options.output or options.input.with_name(f"{options.input.stem}-bandit.xlsx")
+    if report.suffix.lower() != ".xlsx":
+        raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
+    paths = {"report": report} | ({} if options.command == "log" else {"picture": report.with_suffix(".png")})
+    check_outputs(list(paths.values()), *sources)
+
+    from numba.core.event import install_listener
+
+    from bandit.report.picture import picture
+    from bandit.report.workbook import workbook
+    from ratingopt.jit import CompileNotice
+
+    with install_listener("numba:compile", CompileNotice()):
+        findings = COMMANDS[options.command].find(options)
+    logging.getLogger(__name__).info("Writing the report")
+    makers = {"report": workbook, "picture": picture}
+    write_outputs({path: makers[kind](findings) for kind, path in paths.items()})
+    if options.json:
+        return findings.json(**{kind: str(path) for kind, path in paths.items()})
+    return "\n".join([findings.text(), "", *(f"{kind.capitalize()}: {path}" for kind, path in paths.items())])

@@ -1,0 +1,169 @@
+"""Users' tables, through ratingopt's reader: a classification table, or a log."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+from xlsxwriter.utility import xl_col_to_name
+
+from ratingopt.arrays import Floats, Indices
+from ratingopt.errors import InputError
+from ratingopt.settings import Settings
+from ratingopt.tables.cells import is_blank, plain, text_of
+from ratingopt.tables.column import Column
+from ratingopt.tables.dates import day_of
+from ratingopt.tables.files import read_sheets
+from ratingopt.tables.numbers import Numbers, read_numbers
+from ratingopt.tables.roles import holds_codes
+from ratingopt.tables.table import Table, quoted, read_table
+
+USUAL_NAMES = {
+    "--arm": ("arm", "action"),
+    "--reward": ("reward", "click"),
+    "--propensity": ("propensity", "propensity score", "pscore", "action prob", "probability", "prob"),
+}
+ANSWERS = {"yes": 1, "y": 1, "no": 0, "n": 0}
+MOST_ARMS = 200
+MOST_LABELS = 50  # of one column; the commonest get a feature each
+FEWEST_ROWS = 5  # for a label to get one
+MOST_VALUES = 100_000_000  # in all the contexts
+
+
+@dataclass
+class Contexts:
+    values: Floats
+    sources: list[str]  # each feature's column
+    left_out: list[str]
+
+
+@dataclass
+class Source:
+    table: Table
+    numbers: dict[Column, Numbers]
+    warnings: list[str]
+    taken: list[Column] = field(default_factory=list)  # columns that have a role, and so are not context
+
+    @classmethod
+    def read(cls, path: Path, settings: Settings, has_header: bool, names: Sequence[str]) -> "Source":
+        """`names` are headings that the table may have."""
+        if has_header:
+            table = read_table(path, settings, lambda each: any(map(each.matches, names)), names)
+        else:
+            table = _bare_table(path, settings)
+        numbers = read_numbers(table.columns, settings.decimal, table.separator)
+        return cls(table, numbers, [str(check) for check in table.checks if check.warns])
+
+    def find(self, option: str, name: str | None) -> Column | None:
+        """The column that the option names, or else the one with a usual name."""
+        if name is None:
+            found = [each for usual in USUAL_NAMES[option] for each in self.table.matches(usual)]
+            found = [column for column in found if column not in self.taken]
+            if len(found) > 1:
+                raise InputError(f"Say which of {quoted(found)} is meant, with {option}.")
+        else:
+            found = [self.table.column(name, option)]
+            if found[0] in self.taken:
+                raise InputError(f"{option} '{name}' already has another role.")
+        for column in found:
+            column.require_calculated()
+        self.taken += found
+        return found[0] if found else None
+
+    def require(self, option: str, name: str | None) -> Column:
+        if column := self.find(option, name):
+            return column
+        raise InputError(f"Name a column with {option}. The first are {quoted(self.table.columns[:12])}.")
+
+    def arms(self, column: Column) -> tuple[list[str], Indices]:
+        """The arms' names, and each row's place among them."""
+        for cell in dict.fromkeys(column.cells):
+            if is_blank(cell) and plain(cell) != "none":  # the usual name of a control group
+                raise InputError(f"{column.quote(column.cells.index(cell))} is blank. Every row needs one.")
+        keys = self._keys(column)
+        spellings = dict(zip(reversed(keys), reversed(column.cells), strict=True))
+        if not 2 <= len(spellings) <= MOST_ARMS:
+            raise InputError(
+                f"Column '{column.name}' must hold from 2 to {MOST_ARMS} different values, one for each arm. "
+                f"It holds {len(spellings):,}."
+            )
+        distinct, places = np.unique(keys, return_inverse=True)
+        return [text_of(spellings[key]) for key in distinct.tolist()], places
+
+    def rewards(self, column: Column) -> Indices:
+        values = self.numbers[column].values.copy()
+        for place in self.numbers[column].strays:
+            values[place] = ANSWERS.get(plain(column.cells[place]), np.nan)
+        for place in np.flatnonzero((values != 0) & (values != 1))[:1]:
+            raise InputError(f"A reward must be 0 or 1, unlike {column.quote(place)}.")
+        return values.astype(np.int64)
+
+    def propensities(self, column: Column) -> Floats:
+        values = self.numbers[column].as_variable()[0]
+        for place in np.flatnonzero(~((values > 0) & (values <= 1)))[:1]:
+            raise InputError(f"A propensity must be above 0 and at most 1, unlike {column.quote(place)}.")
+        return values
+
+    def contexts(self, exclude: Sequence[str]) -> Contexts:
+        """Every column that has no other role, as numbers."""
+        skipped = self.taken + [self.table.column(name, "--exclude") for name in exclude]
+        rows = len(self.table.columns[0].cells)
+        features: list[Floats] = []
+        sources, left_out = [], []
+        for column in self.table.columns:
+            if column not in skipped and not column.aside:
+                varied = [each for each in self._features(column) if each.min() < each.max()]
+                features += varied
+                sources += [column.name] * len(varied)
+                left_out += [column.name] * (not varied)
+            if rows * len(features) > MOST_VALUES:
+                raise InputError(
+                    f"The contexts pass {MOST_VALUES:,} values. Leave columns out with --exclude."
+                )
+        return Contexts(np.array(features, float).reshape(-1, rows).T.copy(), sources, left_out)
+
+    def _features(self, column: Column) -> list[Floats]:
+        read = self.numbers[column]
+        column.require_calculated()
+        if read.is_text and any(map(day_of, column.sample(5))):
+            return []
+        if read.is_text or not len(read.known) or holds_codes(read):
+            keys = self._keys(column)
+            counts = sorted(Counter(keys).items(), key=lambda entry: (-entry[1], entry[0]))
+            common = [key for key, count in counts[:MOST_LABELS] if count >= FEWEST_ROWS]
+            labels = np.array(keys, object)
+            return [labels == key for key in common[: 1 if len(counts) == 2 else None]]
+        values, checks = read.as_variable()
+        self.warnings += [str(check) for check in checks if check.warns]
+        blank = np.isnan(values)
+        return [np.where(blank, np.median(read.known), values), blank]
+
+    def _keys(self, column: Column) -> list[float] | list[str]:
+        """Equal for one label however it is cased or spaced, and for 1 and 1.0."""
+        values = self.numbers[column].values
+        if np.all(np.abs(values) < 2**53) and not self.numbers[column].unit:
+            return list(values.tolist())
+        keys = {cell: plain(cell) for cell in set(column.cells)}
+        return [keys[cell] for cell in column.cells]
+
+
+def _bare_table(path: Path, settings: Settings) -> Table:
+    """A table with no header, whose columns go by their letters."""
+    sheets = read_sheets(path, settings.sheet, settings.encoding)
+    if len(sheets) != 1:
+        raise InputError(f"{path.name} has {len(sheets)} sheets. Choose one with --sheet.")
+    rows = {line: row for line, row in enumerate(sheets[0].rows, start=1) if any(map(text_of, row))}
+    if all(len(row) == 1 for row in rows.values()):  # parted by spaces, as many public tables are
+        rows = {line: list(text_of(row[0]).split()) for line, row in rows.items()}
+    if not rows:
+        raise InputError(f"{path.name} holds no table.")
+    width = len(next(iter(rows.values())))
+    for line, row in rows.items():
+        if len(row) != width:
+            raise InputError(f"Row {line} has {len(row)} cells, but the first row has {width}.")
+    letters, lines = map(xl_col_to_name, range(width)), list(rows)
+    grid = zip(letters, zip_longest(*rows.values()), strict=True)
+    columns = [Column(letter, "column", letter, cells, lines) for letter, cells in grid]
+    return Table(path.name, columns, sheets[0].separator, [])

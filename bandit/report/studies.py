@@ -1,0 +1,135 @@
+"""The findings of the commands that compare policies over sets of rounds."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit.catalogue import PAPER_ORDER, PRINTED, label
+from bandit.report.findings import Curve, Findings, Panel
+from bandit.study import Results, deviation
+from ratingopt.arrays import Floats
+from ratingopt.report.page import Field
+
+TABLE_2 = "Table 2"
+STARVED = 3  # plays of some arm, at most
+REWARD, REGRET = "Mean reward so far", "Regret"
+ABOUT_REGRET = "Regret is the reward expected of an oracle that knows the best arm, less the policy's."
+ABOUT_FORMS = (
+    "'As printed' is the paper's form of a policy. A plain name is its sound form, mended and tuned."
+)
+
+
+def comparison(results: Results, title: str, setting: str, table: str, facts: dict[str, Any]) -> Findings:
+    """The paper's Table 2 and Figure 2, with regret beside them."""
+    plan, final = results.plan, results.reward[..., -1]
+    regret, margin = results.interval(results.regret[..., -1])
+    columns = {
+        "mean_reward": Field("Mean reward", final.mean(axis=(0, 1)), "score"),
+        "sd": Field("SD", deviation(final.swapaxes(0, 1)).mean(axis=0), "score"),
+        "regret": Field("Regret", regret, "whole"),
+        "regret_margin": Field("+/- (95%)", margin, "whole"),
+        "starved": Field("Starved", (results.fewest_plays <= STARVED).mean(axis=(0, 1)), "share"),
+        "seconds": Field("Seconds", results.seconds.mean(axis=(0, 1)), "score"),
+    }
+    oracle = float(results.oracle.mean())
+    tables = {table: [_policies(results), *columns.values()]}
+    notes = [
+        f"{ABOUT_REGRET} The oracle's mean reward is {oracle:.4f}.",
+        "SD is over the sets of an environment. Seconds are for one set.",
+        f"Starved is the share of sets in which some arm was played at most {STARVED} times.",
+    ]
+    if set(PRINTED) & set(plan.policies):
+        notes.append(ABOUT_FORMS)
+    facts = facts | {
+        "rounds": plan.rounds,
+        "sets": plan.sets,
+        "seed": plan.seed,
+        "oracle_reward": oracle,
+        "policies": {
+            name: {key: column.values[place] for key, column in columns.items()}
+            for place, name in enumerate(plan.policies)
+        },
+    }
+    figure = "Figure 2. " * (table == TABLE_2)
+    panels = _panels(results, REWARD, results.reward, figure) + _panels(results, REGRET, results.regret)
+    return Findings(title, setting, tables, notes, facts, panels, {"Sets": _sets(results)})
+
+
+def add_orderings(findings: Findings, results: Results) -> None:
+    counts, environments = results.orderings(), len(results.reward)
+    findings.facts.update(environments=environments, ordering=counts)
+    ran = {form: each for form, each in counts.items() if each["treeucb_over_treebootstrap"] is not None}
+    if ran:
+        findings.tables[f"Environments in which the paper's ordering holds (out of {environments})"] = [
+            Field("Policies", ["As printed" if form == "printed" else "Sound forms" for form in ran]),
+            Field("All five in order", [each["whole"] for each in ran.values()], "whole"),
+            Field(
+                "TreeUCB over TreeBootstrap",
+                [each["treeucb_over_treebootstrap"] for each in ran.values()],
+                "whole",
+            ),
+        ]
+        findings.notes.append(f"The paper's ordering by mean reward: {' > '.join(map(label, PAPER_ORDER))}.")
+
+
+def growth(by_kind: dict[str, Results], setting: str, facts: dict[str, Any]) -> Findings:
+    """Regret as the rounds grow, in each kind of environment."""
+    tables, panels, kinds = {}, [], {}
+    for kind, results in by_kind.items():
+        rounds, names = results.rounds, results.plan.policies
+        mean, margin = results.interval(results.regret)
+        shown = np.flatnonzero(np.isin(rounds, [*10 ** np.arange(2, 7), rounds[-1]]))
+        start = np.searchsorted(rounds, rounds[-1] / 10)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            slopes = np.log(mean[:, -1] / mean[:, start]) / np.log(rounds[-1] / rounds[start])
+        title = f"{kind.capitalize()}{'-reward' * (kind == 'rare')} environments"
+        tables[f"{title}: regret"] = [
+            _policies(results),
+            *(Field(f"T = {rounds[point]:,}", mean[:, point], "whole") for point in shown),
+            Field("+/- (95%)", margin[:, -1], "whole"),
+            Field("Growth", slopes, "measure"),
+        ]
+        panels.append(Panel(title, REGRET, rounds, list(map(Curve, names, mean, margin)), logarithmic=True))
+        kinds[kind] = {
+            name: {
+                "rounds": rounds[shown].tolist(),
+                "regret": mean[place, shown].tolist(),
+                "regret_margin": margin[place, shown].tolist(),
+                "growth": slopes[place],
+            }
+            for place, name in enumerate(names)
+        }
+    notes = [
+        f"{ABOUT_REGRET} The interval is for the last T.",
+        "Growth is g in regret ~ T^g, over the last tenfold of T. At 1 a policy has stopped learning.",
+        ABOUT_FORMS,
+    ]
+    return Findings("Regret as the rounds grow", setting, tables, notes, facts | {"kinds": kinds}, panels)
+
+
+def _policies(results: Results) -> Field:
+    return Field("Policy", list(map(label, results.plan.policies)))
+
+
+def _panels(results: Results, name: str, measure: Floats, figure: str = "") -> list[Panel]:
+    """Ten curves are too many for one panel, so the two forms then stand side by side."""
+    curves = list(map(Curve, results.plan.policies, *results.interval(measure)))
+    title = figure + "Mean reward" if name == REWARD else name
+    if len(curves) <= 6:
+        return [Panel(title, name, results.rounds, curves)]
+    return [
+        Panel(f"{title}, {form}", name, results.rounds, [each for each in curves if each.is_dashed == dashed])
+        for form, dashed in (("as printed", True), ("sound forms", False))
+    ]
+
+
+def _sets(results: Results) -> list[Field]:
+    environments, sets, policies = np.indices(results.seconds.shape).reshape(3, -1)
+    return [
+        Field("Environment", environments + 1, "whole"),
+        Field("Set", sets + 1, "whole"),
+        Field("Policy", [label(results.plan.policies[place]) for place in policies]),
+        Field("Mean reward", results.reward[..., -1].ravel(), "score"),
+        Field("Regret", results.regret[..., -1].ravel(), "whole"),
+        Field("Fewest plays of an arm", results.fewest_plays.ravel(), "whole"),
+    ]
