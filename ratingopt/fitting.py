@@ -1,20 +1,14 @@
 """The whole fit: choose the settings left on auto, validate, and find the model."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from numba.core import event
-from threadpoolctl import threadpool_limits
 
 from ratingopt.arrays import Floats
 from ratingopt.errors import InputError, SolverError, ZeroModelError
-from ratingopt.jit import CompileNotice
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.optimize import kernel
-from ratingopt.optimize.heuristic import fit_ha, require_solver
+from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import Problem, usual_size
 from ratingopt.optimize.result import Result
 from ratingopt.settings import Settings
@@ -55,7 +49,7 @@ class Fit(Fitted):
 
 def fit_model(sample: Sample, settings: Settings) -> Fitted:
     """The model alone, with no validation."""
-    with _solvers_ready(settings):
+    with solvers_ready(settings):
         training = _prepare(sample, settings)
         return _final_fit(training, choose(training, settings), settings)
 
@@ -63,7 +57,7 @@ def fit_model(sample: Sample, settings: Settings) -> Fitted:
 def fit(dataset: Dataset, settings: Settings) -> Fit:
     sample, rated = Sample.from_dataset(dataset), dataset.target.rated
     dates = None if dataset.dates is None else dataset.dates[rated]
-    with _solvers_ready(settings):
+    with solvers_ready(settings):
         training = _prepare(sample, settings)
         candidate = choose(training, settings)
         # First, so that a final fit that is interrupted leaves only the report to write.
@@ -81,16 +75,6 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
     )
 
 
-@contextmanager
-def _solvers_ready(settings: Settings) -> Iterator[None]:
-    require_solver(settings.solver)
-    with event.install_listener("numba:compile", CompileNotice()):
-        kernel.warm_up()
-    # One BLAS thread keeps sums in one order on any machine, and is the faster at these sizes.
-    with threadpool_limits(1):
-        yield
-
-
 def _prepare(sample: Sample, settings: Settings) -> Training:
     training = Training.of(sample, settings)
     if settings.classifier != "linear" and settings.scaling != "robust":
@@ -106,7 +90,7 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
 def _final_fit(training: Training, candidate: Candidate, settings: Settings) -> Fitted:
     problem = training.posed(candidate)
     started = time.perf_counter()
-    result = fit_ha(problem, settings)
+    result = fit_problem(problem, settings)
     seconds = time.perf_counter() - started
     _refuse_zero_model(problem, result, settings)
     return Fitted(training.model(result.coefficients, candidate), result, seconds)

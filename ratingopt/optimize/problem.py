@@ -37,10 +37,15 @@ class Problem:
 
     def objective(self, coefficients: Coefficients) -> float:
         """f, from nothing but the coefficients."""
+        return self.loss(coefficients, coefficients.norm)
+
+    def loss(self, coefficients: Coefficients, t: float) -> float:
+        return hinge_loss(self.scores(coefficients), self.n_good, 1 - self.q * t)
+
+    def scores(self, coefficients: Coefficients) -> Floats:
         chosen = coefficients.variables
         x = self.columns[chosen].T * self.units[chosen]
-        scores = Coefficients(np.arange(len(chosen)), coefficients.b, coefficients.B).scores(x)
-        return hinge_loss(scores, self.n_good, 1 - self.q * coefficients.norm)
+        return Coefficients(np.arange(len(chosen)), coefficients.b, coefficients.B).scores(x)
 
     def sampled(self, most: int, seed: int) -> "Problem":
         """The same problem on at most `most` firms of each class."""

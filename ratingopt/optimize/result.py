@@ -6,6 +6,11 @@ from ratingopt.model.classifier import Coefficients
 from ratingopt.optimize.kernel import SMALLEST_SCALE
 
 
+def cutoff_for(objective: float, gap: float) -> float:
+    """The least bound that is within `gap` of the objective."""
+    return objective - gap * max(objective, SMALLEST_SCALE)
+
+
 def relative_gap(objective: float, bound: float) -> float:
     return max(0.0, objective - bound) / max(objective, SMALLEST_SCALE)
 

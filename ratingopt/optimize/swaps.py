@@ -11,6 +11,7 @@ from ratingopt.arrays import Indices
 from ratingopt.optimize import kernel
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.result import cutoff_for
 from ratingopt.optimize.stepwise import SKETCHY, rough, shrink
 from ratingopt.optimize.worth import drop_costs, newcomers
 from ratingopt.settings import Settings
@@ -107,7 +108,7 @@ class _Search:
 
     def _improve(self, current: Solution, tried: set[frozenset[int]]) -> Solution | None:
         tolerance = self.effort.tolerance
-        cutoff = current.objective - tolerance * max(current.objective, kernel.SMALLEST_SCALE)
+        cutoff = cutoff_for(current.objective, tolerance)
         for variables, nearby in self._moves(current, cutoff):
             if frozenset(variables) not in tried:
                 tried.add(frozenset(variables))

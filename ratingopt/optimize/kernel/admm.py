@@ -16,12 +16,15 @@ from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import anderson
 from ratingopt.optimize.kernel.cone import outside_cone
 
-# Each round's subproblem need only shrink the residual this much: the next round goes on from it.
-REDUCTION = 0.04
-MOST_STEPS = 100
-# For solves that drag on, as degenerate ones do.
-CAREFUL_REDUCTION = 0.002
-MOST_CAREFUL_STEPS = 500
+
+class Effort(NamedTuple):
+    reduction: float  # of the residual. It may be modest, since the next round goes on from there
+    steps: int
+
+
+USUAL = Effort(0.04, 100)
+HASTY = Effort(0.08, 25)  # for solves that start nearby and only ask about a cutoff
+CAREFUL = Effort(0.002, 500)  # for solves that drag on, as degenerate ones do
 # H on the terms left out of the dense block. It is stiff, so that they move in cautiously.
 STIFFNESS = 3.0
 
@@ -45,7 +48,7 @@ class Target(NamedTuple):
 def metric_of(hessian: Floats, terms: Indices, k: int, cone: int, rho: float, damping: float) -> Metric:
     system = np.empty(hessian.shape)
     for a in range(len(terms)):
-        hessian[a, a] += damping + 1e-11 * hessian[a, a]
+        hessian[a, a] += damping
         for c in range(len(terms)):
             system[a, c] = hessian[a, c]
         system[a, a] += rho * _copies(terms[a], k, cone)
@@ -77,7 +80,7 @@ def minimise(
     penalty: float,
     weights: Floats,
     normal: Floats,
-    careful: bool,
+    effort: Effort,
 ) -> Target:
     """Iterate from `centre`, with `normal` as the first guess at the cone's multiplier."""
     d, rho, k, cone = len(centre), metric.rho, metric.k, metric.cone
@@ -93,7 +96,7 @@ def minimise(
     history = anderson.new_history(len(state))
     stored = d - d  # a literal zero would make numba compile `advance` twice
     goal = last = 0.0
-    for step in range(MOST_CAREFUL_STEPS if careful else MOST_STEPS):
+    for step in range(effort.steps):
         normal = outside_cone(state[d:] if cone != 0 else state, k, cone)
         for a in range(d):
             clipped = min(max(state[a], -limits[a]), limits[a])
@@ -111,7 +114,7 @@ def minimise(
         for value in residual:
             length += value * value
         if step == 0:
-            goal = max(length * (CAREFUL_REDUCTION if careful else REDUCTION) ** 2, 1e-30)
+            goal = max(length * effort.reduction**2, 1e-30)
         if length <= goal:
             break
         if stored > 1 and length > 2 * last:

@@ -55,9 +55,17 @@ class Outcome(NamedTuple):
 
 @compiled
 def descend(
-    instance: Instance, theta: Floats, normal: Floats, cutoff: float, tolerance: float, rounds: int
+    instance: Instance,
+    theta: Floats,
+    normal: Floats,
+    cutoff: float,
+    floor: float,
+    tolerance: float,
+    rounds: int,
 ) -> Outcome:
-    """Iterate until the gap is within `tolerance`, the bound reaches `cutoff`, or rounds run out."""
+    """Iterate until the gap is within `tolerance`, the bound reaches `cutoff`, f seems to be under
+    `floor`, or rounds run out.
+    """
     columns, n_good, weights, strength, cone = instance
     k, curved = len(columns), len(theta) > len(columns)
     normal = outside_cone(normal, k, cone)  # the bound must not rest on the caller's word
@@ -86,13 +94,22 @@ def descend(
         allowed = tolerance * max(objective, SMALLEST_SCALE)
         # At q = 0 only an exactly zero gradient would prove anything.
         reached = bound if strength > 0 else estimate
-        if reached >= cutoff or objective - reached <= allowed or done == rounds:
+        # The iterate is not quite feasible, but it comes near the optimum sooner than its repair does.
+        unsmoothed = pair_loss(ranking, 0.0).value
+        sunk = done > 0 and unsmoothed < floor * room
+        if reached >= cutoff or sunk or objective - reached <= allowed or done == rounds:
             return Outcome(best, normal, objective, min(bound, objective), estimate, width)
         done += 1
 
-        penalty = strength * max(0.0, min(cutoff, objective - 0.6 * allowed))
-        blur = (pair_loss(ranking, 0.0).value - loss.tangent) / room
-        bearable = 0.3 * max(allowed, objective - cutoff)
+        careful = done > USUAL_ROUNDS
+        level = max(0.0, min(cutoff, objective - 0.6 * allowed))
+        # How far f is above the cutoff. Spent on smoothing and on a lower level, it makes a proof easier.
+        surplus = max(0.0, unsmoothed / room - cutoff)
+        if done > 1 and not careful:
+            level -= min(0.1 * level, 0.6 * surplus * room / (1.001 - room))
+        penalty = strength * level
+        blur = (unsmoothed - loss.tangent) / room
+        bearable = max(0.3 * allowed, 0.2 * surplus)
         if blur > bearable and progress < 9 * blur and (steepest < 2 * penalty or strength == 0):
             # The blur goes with the width squared.
             width = max(1e-7, width * min(0.7, max(0.08, np.sqrt(0.7 * bearable / blur))))
@@ -100,13 +117,14 @@ def descend(
             gradient = gradient_of(columns, loss.slopes, curved)
 
         # The curvature that matters is that over the distance which scores are about to move.
-        careful = done > USUAL_ROUNDS
         terms = _dense_terms(sparse, gradient, normal, weights, 500 if careful else 30)[:most_dense]
         hessian = hessian_of(columns, ranking, terms, width, reach, HESSIAN_SAMPLE * (10 if careful else 1))
         # rho weighs multipliers against coefficients, and their ratio grows with k.
-        rho = 3 * (k if curved else np.sqrt(k)) * max(penalty * typical_weight, 0.003 * objective)
+        rho = (2 * k if curved else 3 * np.sqrt(k)) * max(penalty * typical_weight, 0.003 * objective)
+        rho += np.sqrt(np.dot(normal, normal)) if cone != 0 else 0.5 * rho * curved
         metric = admm.metric_of(hessian, terms, k, cone, rho, damping * objective)
-        target = admm.minimise(metric, theta, gradient, penalty, weights, normal, careful)
+        effort = admm.CAREFUL if careful else admm.HASTY if cutoff < np.inf else admm.USUAL
+        target = admm.minimise(metric, theta, gradient, penalty, weights, normal, effort)
 
         progress = admm.curvature(metric, target.theta, theta)
         target_scores = scores_of(columns, target.theta)

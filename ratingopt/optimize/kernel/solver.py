@@ -73,30 +73,29 @@ def solve(
     *,
     tolerance: float = 1e-4,
     cutoff: float = np.inf,
+    floor: float = 0.0,
     rounds: int = 100,
 ) -> Solution:
     """Minimise f on `variables`, to a relative gap of `tolerance`.
 
     Any solution on the same columns will do as `start`, whatever its variables, q or shape. The
-    solve ends early once it proves that f cannot go below `cutoff`. If `rounds` run out first, the
-    gap is wider, but the objective and the bound still hold.
+    solve ends early once it proves that f cannot go below `cutoff`, or once f seems to be below
+    `floor`. Then, or if `rounds` run out, the gap is wider, but the objective and the bound still hold.
     """
     if not len(variables):
         return Solution(bound=1.0, estimate=1.0)
     start = start or Solution()
     part = Subproblem(problem, variables)
-    theta = part.pack(start.coefficients)
+    theta, normal = part.pack(start.coefficients), part.pack(start.normal, -1)
     instance = newton.Instance(part.columns, problem.n_good, part.weights, -problem.q, problem.shape.cone)
     try:
-        found = newton.descend(
-            instance, theta / part.margin(theta), part.pack(start.normal, -1), cutoff, tolerance, rounds
-        )
+        found = newton.descend(instance, theta / part.margin(theta), normal, cutoff, floor, tolerance, rounds)
     except np.linalg.LinAlgError as error:
         raise SolverError(f"The convex solver broke down on these values: {error}") from error
     # The kernel works at margin 1; f has margin 1 + |q| t.
     coefficients = part.unpack(found.theta / (2 - part.margin(found.theta)))
-    normal = part.unpack(found.normal, -1)
-    return Solution(coefficients, found.objective, found.bound, found.estimate, normal, found.width)
+    multiplier = part.unpack(found.normal, -1)
+    return Solution(coefficients, found.objective, found.bound, found.estimate, multiplier, found.width)
 
 
 def warm_up() -> None:

@@ -11,6 +11,9 @@ from ratingopt.jit import compiled
 from ratingopt.optimize.pairs import Ranking, Sample, pair_pulls
 
 ROOT2 = 2.0**0.5
+# With more terms, and no firm's mean square above this, single precision halves the Hessian's cost.
+FEW_TERMS = 80
+TAME_LEVERAGE = 30.0
 
 
 @compiled
@@ -97,6 +100,9 @@ def hessian_of(
     for p in range(k):
         for i in range(m):
             leverage[i] += columns[p, i] ** 2 / k
+    wildest = 0.0
+    for value in leverage:
+        wildest = max(wildest, value)
     most = sample * (60 + len(terms))
     good_rows, good = _thinned(ranking.good_rows, ranking.good, leverage, most)
     bad_rows, bad = _thinned(ranking.bad_rows, ranking.bad, leverage, most)
@@ -106,11 +112,29 @@ def hessian_of(
     _fill_features(columns, good_rows, terms, features[: len(good_rows)])
     _fill_features(columns, bad_rows, terms, features[len(good_rows) :])
     pair_pulls(good, bad, features, width, reach, pulls)
-    hessian = np.dot(features.T, pulls)
-    for a in range(len(terms)):
+    if len(terms) > FEW_TERMS and wildest < TAME_LEVERAGE:
+        return _symmetric(np.dot(_single(features).T, _single(pulls)), 1e-5)
+    return _symmetric(np.dot(features.T, pulls), 1e-11)
+
+
+@compiled
+def _single(matrix: Floats) -> Floats:
+    copy = np.empty(matrix.shape, np.float32)
+    for i in range(len(matrix)):
+        for a in range(matrix.shape[1]):
+            copy[i, a] = matrix[i, a]
+    return copy
+
+
+@compiled
+def _symmetric(product: Floats, rounding: float) -> Floats:
+    """With the diagonal raised by more than rounding can have taken from an eigenvalue."""
+    matrix = np.empty(product.shape)
+    for a in range(len(matrix)):
+        matrix[a, a] = (1 + rounding) * product[a, a]
         for c in range(a):
-            hessian[a, c] = hessian[c, a] = 0.5 * (hessian[a, c] + hessian[c, a])
-    return hessian
+            matrix[a, c] = matrix[c, a] = 0.5 * (product[a, c] + product[c, a])
+    return matrix
 
 
 @compiled

@@ -1,0 +1,61 @@
+"""The three methods behind one call."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from numba.core import event
+from threadpoolctl import threadpool_limits
+
+from ratingopt.jit import CompileNotice
+from ratingopt.optimize import kernel
+from ratingopt.optimize.heuristic import fit_ha, require_solver
+from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.result import Result
+from ratingopt.optimize.watch import Watch
+from ratingopt.settings import Settings
+
+if TYPE_CHECKING:
+    from pyomo.environ import ConcreteModel
+
+log = logging.getLogger(__name__)
+
+EXACT = Settings(method="exact")
+
+
+@contextmanager
+def solvers_ready(settings: Settings) -> Iterator[None]:
+    """Load what the method needs, so that no fit's time includes that."""
+    require_solver(settings.solver)
+    with event.install_listener("numba:compile", CompileNotice()):
+        kernel.warm_up()
+    if settings.method != "ha":
+        import_module("ratingopt.optimize.exact")  # Pyomo and SCIP take most of a second
+    # One BLAS thread keeps sums in one order on any machine, and is the faster at these sizes.
+    with threadpool_limits(1):
+        yield
+
+
+def fit_problem(problem: Problem, settings: Settings) -> Result:
+    """By `settings.method`. Call it inside `solvers_ready`."""
+    if settings.method == "ha":
+        return fit_ha(problem, settings)
+    from ratingopt.optimize.exact import state_misdp
+
+    return solve_misdp(state_misdp(problem, settings.max_variables), settings)
+
+
+def solve_misdp(statement: "ConcreteModel", settings: Settings = EXACT) -> Result:
+    """Solve a model from `state_misdp`, with any constraints added to it: by CPA if set, else exactly."""
+    from ratingopt.optimize.exact import solve_cpa, solve_exact
+
+    with Watch(settings.time_limit) as watch, solvers_ready(settings):
+        if settings.method == "cpa":
+            return solve_cpa(statement, settings, watch)
+        start = fit_ha(statement.problem, replace(settings, max_variables=statement.size))
+        log.info("Proving")
+        result = solve_exact(statement, settings, watch, start)
+        return replace(result, solvers=start.solvers + result.solvers)
