@@ -97,7 +97,7 @@ def _final_fit(training: Training, candidate: Candidate, settings: Settings) -> 
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:
-    if len(result.coefficients.variables):
+    if result.coefficients.norm:
         return
     gap = problem.widest_gap(settings.max_variables)
     if -problem.q < 0.9 * gap and gap >= 1e-9:

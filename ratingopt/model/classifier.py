@@ -1,6 +1,6 @@
 """The score r(x) = b'x + x'Bx on scaled variables, and the four shapes it may take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 import numpy as np
@@ -38,6 +38,9 @@ class Coefficients:
     variables: Indices
     b: Floats
     B: Floats
+    # Of the flags in the table's last columns, each of which belongs to a variable.
+    effects: Floats = field(default_factory=lambda: np.zeros(0))
+    owners: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def zero(cls) -> "Coefficients":
@@ -46,22 +49,24 @@ class Coefficients:
     @property
     def sizes(self) -> Floats:
         """Each variable's part of the norm."""
-        return np.abs(self.b) + np.abs(self.B).sum(axis=1)
+        owned = (self.variables[:, None] == self.owners) @ np.abs(self.effects)
+        return np.abs(self.b) + np.abs(self.B).sum(axis=1) + owned
 
     @property
     def norm(self) -> float:
-        """t = sum|b_p| + sum|B_pq|, in which an off-diagonal pair counts twice."""
+        """t = sum|b_p| + sum|B_pq| + sum|effects|, in which an off-diagonal pair counts twice."""
         return float(self.sizes.sum())
 
     def scores(self, x: Floats) -> Floats:
         """r(x) for each row of the whole table."""
-        chosen = x[:, self.variables]
-        return ((self.b + chosen @ self.B) * chosen).sum(axis=1)
+        chosen, flags = x[:, self.variables], x[:, x.shape[1] - len(self.effects) :]
+        return ((self.b + chosen @ self.B) * chosen).sum(axis=1) + flags @ self.effects
 
     def on(self, variables: Indices) -> "Coefficients":
         """The same coefficients on other variables: new ones get zeros, absent ones are lost."""
         carry = np.equal.outer(variables, self.variables).astype(float)
-        return Coefficients(variables, carry @ self.b, carry @ self.B @ carry.T)
+        effects = self.effects * (variables[:, None] == self.owners).any(axis=0)
+        return Coefficients(variables, carry @ self.b, carry @ self.B @ carry.T, effects, self.owners)
 
     def trimmed(self) -> "Coefficients":
         """Without the variables that have no effect."""

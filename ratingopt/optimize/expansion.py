@@ -6,6 +6,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.kernel import Subproblem, terms
+from ratingopt.optimize.kernel.curvature import hessian_of
 from ratingopt.optimize.pairs import pair_loss, rank
 
 HESSIAN_SAMPLE = 6  # firms of each class for each term
@@ -26,10 +27,10 @@ def expand(part: Subproblem, theta: Floats, chosen: Indices, width: float, reach
 
     The hinge is smoothed over `width`; the curvature is its average over `reach`.
     """
-    ranking = rank(terms.scores_of(part.columns, theta), part.problem.n_good, 1.0)
+    ranking = rank(part.scores(theta), part.problem.pairs, 1.0)
     loss = pair_loss(ranking, width)
-    gradient = terms.gradient_of(part.columns, loss.slopes, part.problem.shape.curved)
-    hessian = terms.hessian_of(part.columns, ranking, chosen, width, reach, HESSIAN_SAMPLE)
+    gradient = terms.gradient_of(part.columns, part.k, loss.slopes)
+    hessian = hessian_of(part.columns, part.k, ranking, chosen, width, reach, HESSIAN_SAMPLE)
     # Duplicate columns and separated classes leave flat directions.
     hessian += np.eye(len(chosen)) * (1e-5 * np.trace(hessian) / max(len(chosen), 1) + 1e-9)
     return Expansion(theta[chosen], loss.value, gradient[chosen], hessian)

@@ -3,73 +3,116 @@
     minimise  f = mean over (good i, bad j) of max(0, 1 + |q| t - (r_i - r_j))
     where     r(x) = b'x + x'Bx,   t = sum|b_p| + sum|B_pq|,   B as the shape demands
 
-The generalised buffered AUC is 1 - f.
+The generalised buffered AUC is 1 - f. With more than two classes, the mean is over all pairs of a
+better and a worse firm. Flags add a term each to r and to t.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients, Shape
-from ratingopt.optimize.pairs import hinge_loss
+from ratingopt.optimize.pairs import Pairs, hinge_loss, pair_loss, pairs_of, rank
+from ratingopt.optimize.rules import Rules
+
+NO_RULES = Rules()
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    columns: Floats  # variables by firms, good firms first, each variable in its unit
-    units: Floats  # a size for each variable, so that solvers see numbers near 1
-    n_good: int
+    columns: Floats  # the variables and then the flags, by firms, each in its unit
+    units: Floats  # a size for each column, so that solvers see numbers near 1
+    classes: Indices  # of each firm. The firms stand in this order, best first
+    pairs: Pairs
     shape: Shape
     q: float
+    rules: Rules
 
     @classmethod
-    def build(cls, x: Floats, good: Flags, shape: Shape, q: float) -> "Problem":
-        """From a table of firms by scaled variables."""
-        columns = np.ascontiguousarray(np.vstack([x[good], x[~good]]).T, dtype=float)
+    def build(
+        cls,
+        x: Floats,
+        labels: Flags | Indices,
+        shape: Shape,
+        q: float,
+        weights: Floats | None = None,
+        rules: Rules = NO_RULES,
+    ) -> "Problem":
+        """From a table of firms by scaled columns. Labels are True for good, or levels with 0 the best."""
+        classes = np.where(labels, 0, 1) if labels.dtype == bool else labels.astype(np.int64)
+        weights = np.ones(len(x)) if weights is None else np.asarray(weights, float)
+        rows = np.argsort(classes, kind="stable")
+        rows = rows[weights[rows] > 0]
+        if len(set(classes[rows].tolist())) < 2:
+            raise InputError("A fit needs rows of at least two classes, with weights above zero.")
+        columns = np.ascontiguousarray(x[rows].T, dtype=float)
         units = np.array([_unit(column) for column in columns])
         columns /= units[:, None]
-        return cls(columns, units, int(good.sum()), shape, float(q))
+        pairs = pairs_of(classes[rows], weights[rows] / weights.max())
+        return cls(columns, units, classes[rows], pairs, shape, float(q), rules)
 
-    @property
+    @cached_property
     def variables(self) -> Indices:
-        return np.arange(len(self.columns), dtype=np.int64)
+        return np.arange(len(self.columns) - len(self.rules.owners), dtype=np.int64)
 
     def objective(self, coefficients: Coefficients) -> float:
         """f, from nothing but the coefficients."""
         return self.loss(coefficients, coefficients.norm)
 
     def loss(self, coefficients: Coefficients, t: float) -> float:
-        return hinge_loss(self.scores(coefficients), self.n_good, 1 - self.q * t)
+        return hinge_loss(self._scores(coefficients), self.pairs, 1 - self.q * t)
 
-    def scores(self, coefficients: Coefficients) -> Floats:
-        chosen = coefficients.variables
-        x = self.columns[chosen].T * self.units[chosen]
-        return Coefficients(np.arange(len(chosen)), coefficients.b, coefficients.B).scores(x)
+    def tangent(self, coefficients: Coefficients, t: float) -> tuple[float, Coefficients]:
+        """(a, g) such that the loss is a (1 + |q| t) + g'(b, B) here, and no less anywhere else."""
+        loss = pair_loss(rank(self._scores(coefficients), self.pairs, 1 - self.q * t), 0.0)
+        count = len(self.variables)
+        linear, x, units = self.columns @ loss.slopes * self.units, self.columns[:count], self.units[:count]
+        matrix = (
+            (x * loss.slopes) @ x.T * np.outer(units, units) if self.shape.curved else np.zeros((count,) * 2)
+        )
+        return loss.mean_weight, Coefficients(
+            self.variables, linear[:count], matrix, linear[count:], self.rules.owners
+        )
 
     def sampled(self, most: int, seed: int) -> "Problem":
-        """The same problem on at most `most` firms of each class."""
-        good = np.arange(self.columns.shape[1]) < self.n_good
-        rows = sample_rows(good, most, seed)
-        if len(rows) == len(good):
+        """The same problem on fewer firms: at most `most` of each of two classes, or as many in all."""
+        _, places = np.unique(self.classes, return_inverse=True)
+        rows = sample_rows(places, max(1, 2 * most // (places.max() + 1)), seed)
+        if len(rows) == len(places):
             return self
-        return replace(self, columns=self.columns.take(rows, axis=1), n_good=int(good[rows].sum()))
+        shares = self.pairs.shares
+        stands_for = np.bincount(places, shares) / np.bincount(places[rows], shares[rows])
+        pairs = pairs_of(self.classes[rows], shares[rows] * stands_for[places[rows]])
+        return replace(self, columns=self.columns.take(rows, axis=1), classes=self.classes[rows], pairs=pairs)
 
     def widest_gap(self, size: int) -> float:
         """The largest gap between class means that one term can use, on at most `size` variables.
 
         Whenever |q| is below it, the best model is not zero.
         """
-        good, bad = self.columns[:, : self.n_good], self.columns[:, self.n_good :]
-        gaps = [np.abs(good.mean(axis=1) - bad.mean(axis=1)) * self.units]
-        if self.shape.curved:
-            moments = good @ good.T / good.shape[1] - bad @ bad.T / bad.shape[1]
-            moments *= np.outer(self.units, self.units)
-            if self.shape.cone:
-                gaps.append(self.shape.cone * moments.diagonal())
-            else:
-                gaps.append(np.abs(moments if size > 1 else moments.diagonal()))
-        return float(max(gap.max() for gap in gaps))
+        rules, slopes = self.rules, self.tangent(Coefficients.zero(), 0.0)[1]
+        signs = rules.signs(self.variables)
+        possible = np.array([rules.allow(np.union1d(rules.required, [p]), size) for p in self.variables])
+        # A directed variable cannot enter B without its b.
+        free = possible & (signs == 0)
+        gaps = [
+            np.where(signs, -signs * slopes.b, np.abs(slopes.b))[possible],
+            np.abs(slopes.effects)[possible[rules.owners]],
+        ]
+        if self.shape.cone:
+            gaps.append(-self.shape.cone * slopes.B.diagonal()[free])
+        else:
+            two_fit = size >= len(rules.required) + 2 and not rules.groups
+            gaps.append(np.abs(slopes.B[np.ix_(free, free)] if two_fit else slopes.B.diagonal()[free]))
+        return float(max(gap.max(initial=0.0) for gap in gaps))
+
+    def _scores(self, coefficients: Coefficients) -> Floats:
+        rows = np.append(coefficients.variables, len(self.variables) + np.arange(len(coefficients.effects)))
+        local = replace(coefficients, variables=np.arange(len(coefficients.variables)))
+        return local.scores(self.columns[rows].T * self.units[rows])
 
 
 def usual_size(column: Floats) -> float:
@@ -84,8 +127,8 @@ def _unit(column: Floats) -> float:
     return float(np.sqrt(np.mean(sizes**2))) or 1.0
 
 
-def sample_rows(good: Flags, most: int, seed: int) -> Indices:
+def sample_rows(classes: Flags | Indices, most: int, seed: int) -> Indices:
     """At most `most` rows of each class, in order."""
     random = np.random.default_rng(seed)
-    kept = [random.permutation(np.flatnonzero(side))[:most] for side in (good, ~good)]
+    kept = [random.permutation(np.flatnonzero(classes == each))[:most] for each in np.unique(classes)]
     return np.sort(np.concatenate(kept))

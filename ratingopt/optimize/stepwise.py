@@ -48,12 +48,12 @@ def grow(problem: Problem, solution: Solution, size: int) -> Solution:
 
 
 def shrinking(problem: Problem, solution: Solution, size: int, tolerance: float) -> Iterator[Solution]:
-    """Backward elimination: the solution, then one after each drop, down to `size` in use."""
+    """Backward elimination: the solution, then one after each drop, until the rules allow what is in use."""
     yield solution
-    while len(solution.used) > size:
+    while not problem.rules.allow(solution.used, size):
         # Long strides while far from `size`, where solves are dear and drops are clear cases.
         surplus = len(solution.used) - size
-        count = max(1, surplus // 4) if tolerance < SKETCHY else (surplus + 1) // 2
+        count = max(1, surplus // 4 if tolerance < SKETCHY else (surplus + 1) // 2)
         remaining = np.setdiff1d(solution.used, cheapest(problem, solution, count))
         solution = rough(problem, remaining, solution, tolerance)
         yield solution
@@ -66,7 +66,7 @@ def shrink(problem: Problem, solution: Solution, size: int, tolerance: float) ->
 
 def sketch(problem: Problem, start: Solution, size: int) -> Solution:
     """A quick model on at most `size` variables, good enough to compare settings by."""
-    if size >= len(problem.variables):
+    if problem.rules.allow(problem.variables, size):
         return rough(problem, problem.variables, start)
     resumed = rough(problem, start.used, start)
     return shrink(problem, grow(problem, resumed, size + 4), size, SKETCHY)

@@ -130,7 +130,7 @@ class _Search:
             # A newcomer that cannot help when added cannot help when swapped in.
             if wide.bound < cutoff:
                 swaps = sorted(self._ways_back(wide), key=lambda swap: swap[0])
-                if swaps[0][0] < cutoff:
+                if swaps and swaps[0][0] < cutoff:
                     yield swaps.pop(0)[1], wide
                 long_shots += [(estimate, variables, wide) for estimate, variables in swaps]
         for _, variables, wide in sorted(long_shots, key=lambda swap: swap[0])[: self.effort.long_shots]:
@@ -138,9 +138,10 @@ class _Search:
 
     def _ways_back(self, wide: Solution) -> list[tuple[float, Indices]]:
         """The selections within `wide` that keep its last variable, each with an estimate of its f."""
-        if len(wide.variables) <= self.size:
-            return [(wide.objective, wide.variables)]
-        if len(wide.used) <= self.size:
-            return [(wide.objective, wide.used)]
+        allow = self.problem.rules.allow
+        for variables in (wide.variables, wide.used):
+            if allow(variables, self.size):
+                return [(wide.objective, variables)]
         costs = drop_costs(self.problem, wide)[:-1]
-        return [(wide.objective + cost, np.delete(wide.used, place)) for place, cost in enumerate(costs)]
+        swaps = [(wide.objective + cost, np.delete(wide.used, place)) for place, cost in enumerate(costs)]
+        return [(estimate, rest) for estimate, rest in swaps if estimate < np.inf and allow(rest, self.size)]

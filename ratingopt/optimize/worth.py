@@ -4,7 +4,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.expansion import expand
-from ratingopt.optimize.kernel import Solution, Subproblem, terms
+from ratingopt.optimize.kernel import Solution, Subproblem
 from ratingopt.optimize.pairs import pair_loss, rank
 from ratingopt.optimize.problem import Problem
 
@@ -19,41 +19,60 @@ def newcomers(problem: Problem, solution: Solution) -> Indices:
     """
     part = Subproblem(problem, solution.used)
     theta = part.pack(solution.coefficients)
-    scores = terms.scores_of(part.columns, theta / part.margin(theta))
-    slopes = pair_loss(rank(scores, problem.n_good, 1.0), solution.width).slopes
-    penalty = -problem.q * solution.objective / problem.units
+    slopes = pair_loss(
+        rank(part.scores(theta / part.margin(theta)), problem.pairs, 1.0), solution.width
+    ).slopes
+    count, signs = len(problem.variables), problem.rules.signs(problem.variables)
+    (columns, flags), (units, flag_units) = (
+        np.split(each, [count]) for each in (problem.columns, problem.units)
+    )
+    level = -problem.q * solution.objective
+    penalty, linear = level / units, columns @ slopes
 
-    columns = problem.columns
-    excess = [np.abs(columns @ slopes) - penalty]
+    excess = [np.where(signs, -signs * linear, np.abs(linear)) - penalty]
     if problem.shape.curved:
         squares = np.einsum("pi,pi,i->p", columns, columns, slopes)
         useful = -problem.shape.cone * squares if problem.shape.cone else np.abs(squares)
-        excess.append((useful - penalty / problem.units) / np.sqrt(2))
-        products = np.abs((part.columns * slopes) @ columns.T)
-        excess.extend(products - np.outer(1 / problem.units[part.variables], penalty))
+        excess.append((useful - penalty / units) / np.sqrt(2))
+        products = np.abs((part.columns[: part.k] * slopes) @ columns.T)
+        excess.extend(products - np.outer(1 / units[part.variables], penalty))
     excesses = np.array(excess)
+    flag_excess = (np.abs(flags @ slopes) - level / flag_units).clip(min=0)
+    promise = (excesses.clip(min=0) ** 2).sum(axis=0) + np.bincount(
+        problem.rules.owners, flag_excess**2, count
+    )
     # Among variables with no excess at all, the nearest miss leads.
-    promise = (excesses.clip(min=0) ** 2).sum(axis=0) + excesses.max(axis=0).clip(max=0)
+    promise = np.where(promise > 0, promise, excesses.max(axis=0))
     order = np.argsort(-promise, kind="stable")
     return order[~np.isin(order, part.variables)]
 
 
 def drop_costs(problem: Problem, solution: Solution) -> Floats:
-    """For each variable in use, the rise in f if it goes and the rest make up for it."""
+    """For each variable in use, the rise in f if it goes and the rest make up for it.
+
+    It is infinite for a required one.
+    """
     return _Bowl(problem, solution).costs()
 
 
 def cheapest(problem: Problem, solution: Solution, count: int) -> Indices:
-    """Variables to drop together. Each is priced after the last, so two substitutes do not both go."""
+    """Variables to drop together. Each is priced after the last, so two substitutes do not both go.
+
+    While some share a group, only those go, and they may be fewer than `count`.
+    """
     bowl = _Bowl(problem, solution)
-    barred = np.zeros(len(solution.used), bool)
-    places: list[int] = []
+    left, last = np.ones(len(solution.used), bool), None
+    clashing = problem.rules.rivals(solution.used).any()
     for _ in range(count):
-        if places:
-            bowl.drop(places[-1])
-        places.append(int(np.argmin(np.where(barred, np.inf, bowl.costs()))))
-        barred[places[-1]] = True
-    return solution.used[places]
+        places = np.flatnonzero(left)
+        places = places[problem.rules.rivals(solution.used[places])] if clashing else places
+        if not len(places):
+            break
+        if last is not None:
+            bowl.drop(last)
+        last = int(places[np.argmin(bowl.costs()[places])])
+        left[last] = False
+    return solution.used[~left]
 
 
 class _Bowl:
@@ -67,9 +86,8 @@ class _Bowl:
         local = expand(part, theta / margin, in_use, REACH, REACH)
         self._lowest = theta[in_use]
         self._inverse = margin * np.linalg.inv(local.hessian)
-        first, second = (factor[in_use] for factor in terms.factors(len(part.variables)))
-        places = np.arange(len(part.variables))[:, None]
-        self._owns = (first == places) | (second == places)
+        self._owns = (part.owners()[in_use] == np.arange(len(part.variables))[:, None, None]).any(axis=2)
+        self._required = np.isin(part.variables, problem.rules.required)
 
     def costs(self) -> Floats:
         costs = np.zeros(len(self._owns))
@@ -77,7 +95,7 @@ class _Bowl:
             own = np.flatnonzero(owns)
             lost = self._lowest[own]
             costs[place] = lost @ np.linalg.solve(self._inverse[own[:, None], own], lost) / 2
-        return costs
+        return np.where(self._required, np.inf, costs)
 
     def drop(self, place: int) -> None:
         own = np.flatnonzero(self._owns[place])

@@ -135,7 +135,7 @@ def test_a_large_cone_goes_to_scs_with_the_same_answer(monkeypatch):
 def test_terms_held_at_the_centre_leave_the_answer_alone(monkeypatch):
     x, good = firms(16, rows=200, columns=17)
     whole = fit(x, good, Shape.GOOD_INSIDE, -0.05, 17)
-    monkeypatch.setattr(kernel.solver, "MOST_EXPANDED_TERMS", 20)
+    monkeypatch.setattr(kernel.subproblem, "MOST_EXPANDED_TERMS", 20)
     assert fit(x, good, Shape.GOOD_INSIDE, -0.05, 17).objective == pytest.approx(whole.objective, rel=2e-4)
 
 

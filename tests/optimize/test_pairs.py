@@ -4,20 +4,27 @@ import pytest
 from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.optimize.expansion import expand
 from ratingopt.optimize.kernel import Subproblem
-from ratingopt.optimize.pairs import hinge_loss, pair_loss, rank
+from ratingopt.optimize.pairs import hinge_loss, pair_loss, pairs_of, rank
 from ratingopt.optimize.problem import Problem
 from tests.support import firms, objective_of
 
 
-def explicit(scores, n_good, margin, width):
-    u = margin - np.subtract.outer(scores[:n_good], scores[n_good:])
+def explicit(scores, classes, shares, margin, width):
+    u = margin - np.subtract.outer(scores, scores)
+    counts = np.less.outer(classes, classes) * np.outer(shares, shares)
+    counts /= counts.sum()
     if width:
         weights = np.clip(u / width + 0.5, 0, 1)
         value = np.where(abs(u) < width / 2, (u + width / 2) ** 2 / (2 * width), np.maximum(u, 0))
     else:
         weights, value = (u > 0) * 1.0, np.maximum(u, 0)
-    slopes = np.concatenate([-weights.sum(axis=1), weights.sum(axis=0)]) / u.size
-    return value.mean(), (weights * u).mean(), weights.mean(), slopes
+    weights *= counts
+    return (
+        (counts * value).sum(),
+        (weights * u).sum(),
+        weights.sum(),
+        weights.sum(axis=0) - weights.sum(axis=1),
+    )
 
 
 @pytest.mark.parametrize("width", [0.0, 1e-4, 0.5, 2.0])
@@ -28,22 +35,24 @@ def test_loss_and_slopes_match_explicit_pairs(width, ties):
         scores = random.standard_t(2, random.integers(2, 60))
         if ties:
             scores = np.round(scores * 4) / 4  # many pairs exactly at the hinge and at the width's ends
-        n_good, margin = int(random.integers(1, len(scores))), float(random.choice([1, 1.5]))
-        found = pair_loss(rank(scores, n_good, margin), width)
-        for ours, theirs in zip(found, explicit(scores, n_good, margin, width), strict=True):
+        top, margin = random.choice([1, 1, 2, 9]), float(random.choice([1, 1.5]))
+        classes = np.sort([0, top, *random.integers(0, top + 1, len(scores) - 2)])
+        shares = random.exponential(size=len(scores)) ** random.integers(2)
+        found = pair_loss(rank(scores, pairs_of(classes, shares), margin), width)
+        for ours, theirs in zip(found, explicit(scores, classes, shares, margin, width), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-10)
 
 
 def test_huge_scores_cost_the_others_no_precision():
     scores = np.random.default_rng(1).normal(size=50)
     scores[[0, -1]] = 1e14, -1e14
-    assert pair_loss(rank(scores, 25, 1.0), 0.1).value == pytest.approx(
-        explicit(scores, 25, 1, 0.1)[0], abs=1e-12
-    )
+    classes, shares = np.repeat([0, 1], 25), np.linspace(1, 2, 50)
+    found = pair_loss(rank(scores, pairs_of(classes, shares), 1.0), 0.1)
+    assert found.value == pytest.approx(explicit(scores, classes, shares, 1, 0.1)[0], abs=1e-12)
 
 
 def test_a_broken_score_is_not_a_perfect_one():
-    assert np.isnan(hinge_loss(np.array([np.nan, 0.0, 1.0]), 1, 1.0))
+    assert np.isnan(hinge_loss(np.array([np.nan, 0.0, 1.0]), pairs_of(np.array([0, 1, 1]), np.ones(3)), 1.0))
 
 
 @pytest.mark.parametrize("seed", range(5))

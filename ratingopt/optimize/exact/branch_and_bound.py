@@ -2,6 +2,7 @@
 
 import heapq
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pyomo.environ as pyo
@@ -32,8 +33,9 @@ def solve_exact(
     statement: pyo.ConcreteModel, settings: Settings, watch: Watch, start: Result | None = None
 ) -> Result:
     """The best model that the statement allows. `start` is the first incumbent, if it allows that."""
-    with ThreadPoolExecutor(effective_n_jobs(settings.jobs)) as pool:
-        return _Search(statement, settings.gap, watch, pool).run(start)
+    pool = ThreadPoolExecutor(effective_n_jobs(settings.jobs))
+    with pool, closing(_Search(statement, settings.gap, watch, pool)) as search:
+        return search.run(start)
 
 
 class _Search(Handler):
@@ -114,7 +116,7 @@ class _Search(Handler):
         solution = node.solution
         if solution.objective < self.objective:
             chosen = np.union1d(node.kept, solution.used)
-            if len(chosen) <= self._tree.size:
+            if self.problem.rules.allow(chosen, self._tree.size):
                 self.offer(solution.coefficients, chosen)
         if solution.bound < self.cutoff:
             return False

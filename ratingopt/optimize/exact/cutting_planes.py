@@ -1,20 +1,22 @@
-"""CPA, the paper's baseline. It uses neither HA nor the kernel, so it is a check on both.
+"""CPA, the paper's baseline. It uses neither HA nor the kernel's solver, so it is a check on both.
 
 Drop the semidefinite constraint and solve the MILP. Add v'Bv >= 0 for each eigenvector v whose
 eigenvalue is below -epsilon, and repeat. The loss enters the MILP through its tangents, as needed.
 """
+
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pyomo.environ as pyo
 import pyscipopt
 from pyscipopt import SCIP_PARAMSETTING, SCIP_RESULT
 
-from ratingopt.arrays import Floats
 from ratingopt.errors import SolverError
 from ratingopt.model.classifier import Coefficients
 from ratingopt.optimize.exact.handler import Handler, callback
-from ratingopt.optimize.exact.statement import coefficients_of, terms_of
-from ratingopt.optimize.pairs import pair_loss, rank
+from ratingopt.optimize.exact.statement import coefficients_of, flatten, terms_of
+from ratingopt.optimize.kernel import Subproblem
 from ratingopt.optimize.result import Result, relative_gap
 from ratingopt.optimize.watch import Watch
 from ratingopt.settings import Settings
@@ -25,7 +27,8 @@ LEAST_EPSILON = 1e-6
 
 
 def solve_cpa(statement: pyo.ConcreteModel, settings: Settings, watch: Watch) -> Result:
-    return _Planes(statement, settings.gap, watch).run()
+    with closing(_Planes(statement, settings.gap, watch)) as planes:
+        return planes.run()
 
 
 class _Planes(Handler):
@@ -86,26 +89,24 @@ class _Planes(Handler):
 
     def _add_tangent(self) -> int:
         """f >= the loss over the pairs that are now inside the margin."""
-        problem, statement = self.problem, self.statement
-        margin = 1 - problem.q * statement.t.value
-        loss = pair_loss(rank(problem.scores(self._loaded()), problem.n_good, margin), 0.0)
-        x = problem.columns * problem.units[:, None]
-        gradient = self._form(x @ loss.slopes, (x * loss.slopes) @ x.T)
-        t, f = self.twins[statement.t], self.twins[statement.f]
-        self.scip.addCons(f >= loss.mean_weight * (1 - problem.q * t) + gradient, removable=True)
+        share, gradient = self.problem.tangent(self._loaded(), self.statement.t.value)
+        t, f = self.twins[self.statement.t], self.twins[self.statement.f]
+        self.scip.addCons(f >= share * (1 - self.problem.q * t) + self._form(gradient), removable=True)
         return SCIP_RESULT.CONSADDED
 
     def _eigenvector_cuts(self) -> list[pyscipopt.scip.ExprCons]:
         cone = self.problem.shape.cone
         values, vectors = np.linalg.eigh(cone * self._loaded().B)
         epsilon = max(LEAST_EPSILON, min(EPSILON, -values[0] / 2))
-        return [self._form(0 * v, cone * np.outer(v, v)) >= 0 for v in vectors.T[values < -epsilon]]
+        squares = (cone * np.outer(v, v) for v in vectors.T[values < -epsilon])
+        return [
+            self._form(Coefficients(self.problem.variables, 0 * values, square)) >= 0 for square in squares
+        ]
 
-    def _form(self, on_b: Floats, on_B: Floats) -> pyscipopt.Expr:
-        """sum on_b_p b_p + sum on_B_pq B_pq."""
-        upper = (2 * on_B - np.diag(on_B.diagonal()))[np.triu_indices(len(on_b))]
-        factors = np.append(on_b, upper).tolist()
-        return pyscipopt.quicksum(a * term for a, term in zip(factors, self._terms, strict=False) if a)
+    def _form(self, on: Coefficients) -> pyscipopt.Expr:
+        """The sum of every coefficient times its counterpart in `on`."""
+        factors = flatten(self.problem, replace(on, B=2 * on.B - np.diag(on.B.diagonal()))).tolist()
+        return pyscipopt.quicksum(a * term for a, term in zip(factors, self._terms, strict=True) if a)
 
     def _offer_repaired(self) -> None:
         """B with its wrong eigenvalues at zero makes a true model, whose f may be the best so far."""
@@ -117,4 +118,8 @@ class _Planes(Handler):
         values, vectors = np.linalg.eigh(found.B)
         wrong = cone * values < 0
         B = found.B - (vectors[:, wrong] * values[wrong]) @ vectors[:, wrong].T
-        self.offer(Coefficients(found.variables, found.b, (B + B.T) / 2), chosen)
+        repaired = replace(found, B=(B + B.T) / 2)
+        if self.problem.rules.signs(found.variables).any():
+            part = Subproblem(self.problem, found.variables)
+            repaired = part.unpack(part.feasible(part.pack(repaired)))
+        self.offer(repaired, chosen)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pyomo.environ as pyo
 import pyscipopt
 from pyscipopt import SCIP_RESULT
@@ -52,6 +53,10 @@ class Handler(pyscipopt.Conshdlr):
         # With no constraint object: pyscipopt 6.4 frees one once too often, and a second solve crashes.
         self.scip.includeConshdlr(self, "bauc", "", chckpriority=-9_000_000, needscons=False, **schedule)
 
+    def close(self) -> None:
+        """Now, because SCIP calls back as it frees, and Python may have shut down by the time it would."""
+        self.scip.freeProb()
+
     @property
     def cutoff(self) -> float:
         """The bound that proves the best model, with a hair to spare for rounding."""
@@ -81,7 +86,9 @@ class Handler(pyscipopt.Conshdlr):
             variable.set_value(value)
         bound = min(max(bound, 0.0), self.objective)
         status = "optimal" if relative_gap(self.objective, bound) <= self.gap else stop or "heuristic"
-        return Result(self.best[0].trimmed(), self.objective, bound, status, ("SCIP",), nodes)
+        found = self.best[0]
+        used = np.union1d(found.trimmed().variables, self.problem.rules.required)
+        return Result(found.on(used), self.objective, bound, status, ("SCIP",), nodes)
 
     def holds(self, solution: pyscipopt.scip.Solution | None) -> bool:
         self.translation.load(solution)

@@ -31,7 +31,7 @@ FAILED_GAP = 0.005
 def fit_ha(problem: Problem, settings: Settings) -> Result:
     """A good model on at most S variables. It is called optimal only if Step 1's bound proves it."""
     solvers = Solvers(settings.solver)
-    if settings.max_variables >= len(problem.variables):
+    if problem.rules.allow(problem.variables, settings.max_variables):
         log.info("Fitting on all variables")
         best = refit(problem, problem.variables, Solution(), solvers)
         bound = best.bound
@@ -45,7 +45,7 @@ def fit_ha(problem: Problem, settings: Settings) -> Result:
 
     bound = min(bound, best.objective)
     status = "optimal" if relative_gap(best.objective, bound) <= settings.gap else "heuristic"
-    return Result(best.coefficients.trimmed(), best.objective, bound, status, tuple(solvers.used))
+    return Result(best.coefficients.on(best.used), best.objective, bound, status, tuple(solvers.used))
 
 
 def _select(problem: Problem, settings: Settings, solvers: Solvers) -> tuple[Solution, float]:
@@ -55,7 +55,7 @@ def _select(problem: Problem, settings: Settings, solvers: Solvers) -> tuple[Sol
     relaxed, bound = relax(problem, max(POOL, size + POOL_SURPLUS), solvers)
     path = list(stepwise.shrinking(problem, relaxed, size, stepwise.ROUGH))
     chosen = relaxed
-    if len(relaxed.used) > size:
+    if len(path) > 1:
         log.info("Step 2: choosing variables")
         chosen = kernel.solve(problem, choose_variables(problem, path, size, solvers), path[-1])
     if settings.polish:

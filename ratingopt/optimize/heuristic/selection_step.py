@@ -16,7 +16,7 @@ from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.expansion import expand
 from ratingopt.optimize.heuristic.loss_model import LossModel
 from ratingopt.optimize.heuristic.solvers import Solvers
-from ratingopt.optimize.kernel import Solution, Subproblem, terms
+from ratingopt.optimize.kernel import Solution, Subproblem
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.worth import REACH, drop_costs
 
@@ -39,9 +39,11 @@ class _Answer(NamedTuple):
 def choose_variables(problem: Problem, path: list[Solution], size: int, solvers: Solvers) -> Indices:
     """`path` runs from Step 1's solution through backward elimination to at most `size` variables."""
     relaxed, narrow = path[0], path[-1]
-    wide = next(step for step in path if len(step.used) <= size + CLOSE_CALLS)
+    wide = next(step for step in path if problem.rules.allow(step.used, size + CLOSE_CALLS))
+    if wide is narrow:
+        return narrow.used
     strongest = narrow.used[np.argsort(-drop_costs(problem, narrow), kind="stable")]
-    settled = strongest[: max(0, size - CLOSE_CALLS)]
+    settled = strongest[: max(len(problem.rules.required), size - CLOSE_CALLS)]
     undecided = np.setdiff1d(wide.used, settled)
     part = Subproblem(problem, np.concatenate([undecided, settled]))
     centre = part.pack(wide.coefficients)
@@ -61,29 +63,36 @@ class _Milp:
     """The first `n` variables are undecided, with a z each. The settled ones share z = 1."""
 
     def __init__(self, part: Subproblem, hat: Floats, n: int, size: int, typical: Floats) -> None:
-        k = len(part.variables)
-        switches, blocks = _blocks(hat, k, n)
+        k, linear = len(part.variables), part.n
+        owners = part.owners()
+        switches, blocks = _blocks(np.where(np.arange(len(hat)) < linear, 0, hat), np.minimum(owners, n), n)
         # A trust region for the loss model, not a proof: b and the margin get the same room as B^.
         largest_b, largest_margin = DELTA * np.abs(typical).sum(), DELTA * part.margin(typical)
 
-        b, lam = cp.Variable(k), cp.Variable(bounds=[0, DELTA])
+        b, lam = cp.Variable(linear), cp.Variable(bounds=[0, DELTA])
         z = cp.hstack([cp.Variable(n, boolean=True), 1.0])[np.minimum(np.arange(k + 1), n)]
         lam_zz = cp.Variable(len(switches), nonneg=True)  # lambda * z_p * z_q for each block of B^
         z_p, z_q = z[switches[:, 0]], z[switches[:, 1]]
         margin = cp.Variable(bounds=[1, largest_margin])
-        t = part.weights[:k] @ cp.abs(b) + (part.weights @ np.abs(blocks)) @ lam_zz
+        t = part.weights[:linear] @ cp.abs(b) + (part.weights @ np.abs(blocks)) @ lam_zz
         self._constraints = [
             cp.sum(z[:k]) <= size,  # (13)
-            cp.abs(b) <= largest_b * z[:k],  # (14)
+            cp.abs(b) <= largest_b * z[owners[:linear, 0]],  # (14)
             lam_zz <= DELTA * z_p,
             lam_zz <= DELTA * z_q,
             lam_zz <= lam,
             lam_zz >= lam - DELTA * (2 - z_p - z_q),
             margin >= 1 + abs(part.problem.q) * t,
         ]
+        for terms, shifts, radii in zip(*part.directions, strict=True):
+            curve = shifts @ blocks[terms] - radii @ np.abs(blocks[terms])
+            self._constraints.append(shifts[0] * b[terms[0]] + curve @ lam_zz >= 0)
         self._part, self._z, self._margin = part, z[:k], margin
         # theta = basis @ unknowns
-        self._basis, self._unknowns = np.column_stack([np.eye(len(hat), k), blocks]), cp.hstack([b, lam_zz])
+        self._basis, self._unknowns = (
+            np.column_stack([np.eye(len(hat), linear), blocks]),
+            cp.hstack([b, lam_zz]),
+        )
 
     def solve(self, centre: Floats, solvers: Solvers) -> _Answer:
         """With the loss model centred at `centre`."""
@@ -98,10 +107,8 @@ class _Milp:
         )
 
 
-def _blocks(hat: Floats, k: int, n: int) -> tuple[Indices, Floats]:
+def _blocks(entries: Floats, switches: Indices, n: int) -> tuple[Indices, Floats]:
     """B^ cut into the parts that the same two z switch on: each pair of z, and its part as a column."""
-    switches = np.minimum(np.column_stack(terms.factors(k))[: len(hat)], n)
-    entries = np.where(np.arange(len(hat)) < k, 0, hat)
     # The settled variables' block stands even if it is empty, so that there is always one.
     pairs = np.unique(np.vstack([switches[entries != 0], [n, n]]), axis=0)
     return pairs, entries[:, None] * (switches[:, None] == pairs).all(axis=2)

@@ -1,6 +1,7 @@
 """The compiled convex solver: the problem on given variables, without selection."""
 
 from ratingopt.optimize.kernel.newton import SMALLEST_SCALE
-from ratingopt.optimize.kernel.solver import Solution, Subproblem, solve, warm_up
+from ratingopt.optimize.kernel.solver import Solution, solve, warm_up
+from ratingopt.optimize.kernel.subproblem import Subproblem
 
 __all__ = ["SMALLEST_SCALE", "Solution", "Subproblem", "solve", "warm_up"]

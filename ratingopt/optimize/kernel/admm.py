@@ -1,10 +1,10 @@
 """The subproblem of one Newton step, by ADMM. With s = theta - centre:
 
     minimise    g's + s'Hs / 2 + penalty * sum of weight_a |theta_a|
-    subject to  cone * B positive semidefinite
+    subject to  cone * B positive semidefinite, and the directions
 
-One copy of theta takes the penalty and one takes the cone. The state holds each copy plus its
-multiplier over rho.
+One copy of theta takes the penalty and the directions, and one takes the cone. The state holds each
+copy plus its multiplier over rho.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from ratingopt.arrays import Floats, Indices
 from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import anderson
 from ratingopt.optimize.kernel.cone import outside_cone
+from ratingopt.optimize.kernel.directions import Directions, add_multiplier, settle
 
 
 class Effort(NamedTuple):
@@ -34,6 +35,7 @@ class Metric(NamedTuple):
     hessian: Floats  # H on `terms`
     factor: Floats  # the Cholesky factor of that, with rho added for each copy
     rho: float
+    n: int
     k: int
     cone: int
 
@@ -45,14 +47,16 @@ class Target(NamedTuple):
 
 
 @compiled
-def metric_of(hessian: Floats, terms: Indices, k: int, cone: int, rho: float, damping: float) -> Metric:
+def metric_of(
+    hessian: Floats, terms: Indices, n: int, k: int, cone: int, rho: float, damping: float
+) -> Metric:
     system = np.empty(hessian.shape)
     for a in range(len(terms)):
         hessian[a, a] += damping
         for c in range(len(terms)):
             system[a, c] = hessian[a, c]
-        system[a, a] += rho * _copies(terms[a], k, cone)
-    return Metric(terms, hessian, np.linalg.cholesky(system), rho, k, cone)
+        system[a, a] += rho * _copies(terms[a], n, cone)
+    return Metric(terms, hessian, np.linalg.cholesky(system), rho, n, k, cone)
 
 
 @compiled
@@ -80,16 +84,26 @@ def minimise(
     penalty: float,
     weights: Floats,
     normal: Floats,
+    directions: Directions,
+    multipliers: Floats,
     effort: Effort,
 ) -> Target:
-    """Iterate from `centre`, with `normal` as the first guess at the cone's multiplier."""
-    d, rho, k, cone = len(centre), metric.rho, metric.k, metric.cone
+    """Iterate from `centre`, with `normal` as the first guess at the cone's multiplier.
+
+    `multipliers` is the guess for the directions, and is overwritten.
+    """
+    d, rho, n, k, cone = len(centre), metric.rho, metric.n, metric.k, metric.cone
     state = np.zeros(2 * d if cone != 0 else d)
-    limits = np.empty(d)
+    shifts, limits, shifted = np.zeros(d), np.empty(d), np.empty(d)
     for a in range(d):
         limits[a] = penalty * weights[a] / rho
-        state[a] = centre[a] + min(max(-(gradient[a] + normal[a]) / rho, -limits[a]), limits[a])
-        if _copies(a, k, cone) == 2:
+    for row in range(len(multipliers)):
+        multipliers[row] /= rho
+        add_multiplier(directions, row, multipliers[row], shifts, limits)
+    for a in range(d):
+        pull = shifts[a] - (gradient[a] + normal[a]) / rho
+        state[a] = centre[a] + min(max(pull, -limits[a]), limits[a]) - shifts[a]
+        if _copies(a, n, cone) == 2:
             state[d + a] = centre[a] + normal[a] / rho
 
     theta, sparse, residual = np.empty(d), np.empty(d), np.zeros(len(state))
@@ -99,17 +113,20 @@ def minimise(
     for step in range(effort.steps):
         normal = outside_cone(state[d:] if cone != 0 else state, k, cone)
         for a in range(d):
-            clipped = min(max(state[a], -limits[a]), limits[a])
-            sparse[a] = state[a] - clipped
-            theta[a] = rho * (sparse[a] - clipped - centre[a]) - gradient[a]
-            if _copies(a, k, cone) == 2:
+            shifted[a] = state[a] + shifts[a]
+        settle(directions, multipliers, shifted, limits)
+        for a in range(d):
+            shifts[a] = shifted[a] - state[a]
+            sparse[a] = shifted[a] - min(max(shifted[a], -limits[a]), limits[a])
+            theta[a] = rho * (2 * sparse[a] - state[a] - centre[a]) - gradient[a]
+            if _copies(a, n, cone) == 2:
                 theta[a] += rho * (state[d + a] - 2 * normal[a] - centre[a])
         _divide(metric, theta)
         length = 0.0
         for a in range(d):
             theta[a] += centre[a]
             residual[a] = theta[a] - sparse[a]
-            if _copies(a, k, cone) == 2:
+            if _copies(a, n, cone) == 2:
                 residual[d + a] = theta[a] - (state[d + a] - normal[a])
         for value in residual:
             length += value * value
@@ -125,12 +142,14 @@ def minimise(
             stored, last = stored + 1, length
     for a in range(d):
         normal[a] *= rho
+    for row in range(len(multipliers)):
+        multipliers[row] *= rho
     return Target(theta, sparse, normal)
 
 
 @compiled
-def _copies(term: int, k: int, cone: int) -> int:
-    return 2 if cone != 0 and term >= k else 1
+def _copies(term: int, n: int, cone: int) -> int:
+    return 2 if cone != 0 and term >= n else 1
 
 
 @compiled
@@ -141,6 +160,6 @@ def _divide(metric: Metric, right: Floats) -> None:
         dense[a] = right[metric.terms[a]]
     anderson.substitute(metric.factor, dense)
     for a in range(len(right)):
-        right[a] /= STIFFNESS + metric.rho * _copies(a, metric.k, metric.cone)
+        right[a] /= STIFFNESS + metric.rho * _copies(a, metric.n, metric.cone)
     for a in range(len(dense)):
         right[metric.terms[a]] = dense[a]

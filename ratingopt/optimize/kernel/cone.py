@@ -4,7 +4,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.jit import compiled
-from ratingopt.optimize.kernel.terms import pack, unpack
+from ratingopt.optimize.kernel.terms import linear_count, pack, unpack
 
 
 @compiled
@@ -21,7 +21,7 @@ def outside_cone(theta: Floats, k: int, cone: int) -> Floats:
                 scale = values[e] * rows[e, p]
                 for q in range(k):
                     part[p, q] += scale * rows[e, q]
-    return pack(np.zeros(k), part, len(theta) > k)
+    return pack(np.zeros(linear_count(theta, k)), part)
 
 
 @compiled
@@ -40,4 +40,4 @@ def into_cone(theta: Floats, k: int, cone: int) -> Floats:
         if used:
             # A diagonal that dominates the missing part makes up for it.
             matrix[p, p] += cone * row
-    return pack(theta[:k], matrix, len(theta) > k)
+    return pack(theta[: linear_count(theta, k)], matrix)

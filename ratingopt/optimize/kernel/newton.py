@@ -10,7 +10,8 @@ smoothed, and narrows the smoothing when it is what keeps the gap open.
 
 The bound. Take pair weights in [0, 1] with mean a and weighted gradient g, and a normal N to the
 cone. Every feasible model has f >= a + (a |q| - max|g + N|) t. So a is a lower bound whenever
-max|g + N| <= a |q|, however inexact the solve that gave the weights.
+max|g + N| <= a |q|, however inexact the solve that gave the weights. The multipliers of any
+directions, if not negative, are part of N.
 """
 
 from typing import NamedTuple
@@ -21,8 +22,10 @@ from ratingopt.arrays import Floats, Indices
 from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import admm
 from ratingopt.optimize.kernel.cone import into_cone, outside_cone
-from ratingopt.optimize.kernel.terms import gradient_of, hessian_of, scores_of
-from ratingopt.optimize.pairs import PairLoss, Ranking, hinge_loss, pair_loss, rank
+from ratingopt.optimize.kernel.curvature import hessian_of
+from ratingopt.optimize.kernel.directions import Directions, add_multiplier, obeying
+from ratingopt.optimize.kernel.terms import gradient_of, scores_of
+from ratingopt.optimize.pairs import PairLoss, Pairs, Ranking, hinge_loss, pair_loss, rank
 
 FIRST_WIDTH = 0.3
 # From zero, every pair sits a whole margin from its hinge; this reach takes them all in.
@@ -38,10 +41,12 @@ SMALLEST_SCALE = 0.01
 
 class Instance(NamedTuple):
     columns: Floats
-    n_good: int
+    k: int
+    pairs: Pairs
     weights: Floats  # of each term in the norm t
     strength: float  # |q|
     cone: int
+    directions: Directions
 
 
 class Outcome(NamedTuple):
@@ -66,25 +71,26 @@ def descend(
     """Iterate until the gap is within `tolerance`, the bound reaches `cutoff`, f seems to be under
     `floor`, or rounds run out.
     """
-    columns, n_good, weights, strength, cone = instance
-    k, curved = len(columns), len(theta) > len(columns)
+    columns, k, pairs, weights, strength, cone, directions = instance
+    multipliers = np.zeros(len(directions.terms))
     normal = outside_cone(normal, k, cone)  # the bound must not rest on the caller's word
-    best = sparse = into_cone(theta, k, cone)
+    best = sparse = obeying(directions, into_cone(theta, k, cone))
     objective, reach = _objective(instance, best), 1.0
     if not objective < 1:
         best = sparse = theta = np.zeros(len(theta))
         objective, reach = 1.0, LONGEST_REACH
     bound, width, damping, progress = 0.0, FIRST_WIDTH, 3e-4, 1.0
     typical_weight = _geometric_mean(weights)
-    scores = scores_of(columns, theta)
-    ranking = rank(scores, n_good, 1.0)
+    scores = scores_of(columns, k, theta)
+    ranking = rank(scores, pairs, 1.0)
     loss = pair_loss(ranking, width)
 
     most_dense = MOST_DENSE_TERMS if tolerance < 0.02 else MOST_DENSE_TERMS_IF_LOOSE
     done = 0
     while True:
-        gradient = gradient_of(columns, loss.slopes, curved)
-        steepest = _steepest(gradient, normal, weights)
+        gradient = gradient_of(columns, k, loss.slopes)
+        steepness = _steepness(instance, gradient, normal, multipliers)
+        steepest = _largest(steepness)
         norm = _norm(theta, weights)
         room = max(1 - strength * norm, 0.01)
         excess = max(0.0, steepest - strength * loss.mean_weight)
@@ -114,28 +120,33 @@ def descend(
             # The blur goes with the width squared.
             width = max(1e-7, width * min(0.7, max(0.08, np.sqrt(0.7 * bearable / blur))))
             loss = pair_loss(ranking, width)
-            gradient = gradient_of(columns, loss.slopes, curved)
+            gradient = gradient_of(columns, k, loss.slopes)
+            steepness = _steepness(instance, gradient, normal, multipliers)
 
         # The curvature that matters is that over the distance which scores are about to move.
-        terms = _dense_terms(sparse, gradient, normal, weights, 500 if careful else 30)[:most_dense]
-        hessian = hessian_of(columns, ranking, terms, width, reach, HESSIAN_SAMPLE * (10 if careful else 1))
-        # rho weighs multipliers against coefficients, and their ratio grows with k.
-        rho = (2 * k if curved else 3 * np.sqrt(k)) * max(penalty * typical_weight, 0.003 * objective)
-        rho += np.sqrt(np.dot(normal, normal)) if cone != 0 else 0.5 * rho * curved
-        metric = admm.metric_of(hessian, terms, k, cone, rho, damping * objective)
+        terms = _dense_terms(sparse, steepness, 500 if careful else 30)[:most_dense]
+        hessian = hessian_of(
+            columns, k, ranking, terms, width, reach, HESSIAN_SAMPLE * (10 if careful else 1)
+        )
+        # rho weighs multipliers against coefficients, and their ratio grows with the number of terms.
+        rho = 2.7 * np.sqrt(len(theta)) * max(penalty * typical_weight, 0.003 * objective)
+        rho += np.sqrt(np.dot(normal, normal))
+        metric = admm.metric_of(hessian, terms, len(columns), k, cone, rho, damping * objective)
         effort = admm.CAREFUL if careful else admm.HASTY if cutoff < np.inf else admm.USUAL
-        target = admm.minimise(metric, theta, gradient, penalty, weights, normal, effort)
+        target = admm.minimise(
+            metric, theta, gradient, penalty, weights, normal, directions, multipliers, effort
+        )
 
         progress = admm.curvature(metric, target.theta, theta)
-        target_scores = scores_of(columns, target.theta)
-        length, ranking, loss = _line_search(scores, target_scores, n_good, loss, width, progress)
+        target_scores = scores_of(columns, k, target.theta)
+        length, ranking, loss = _line_search(scores, target_scores, pairs, loss, width, progress)
         reach = min(LONGEST_REACH, 4 * length * _spread(scores, target_scores))
         damping = min(max(0.3 * damping / length, 1e-7), 1.0)
         theta, normal = _between(theta, target.theta, length), target.normal
         scores = _between(scores, target_scores, length)
         sparse = _between(sparse, target.sparse, length)
 
-        candidate = into_cone(sparse, k, cone)
+        candidate = obeying(directions, into_cone(sparse, k, cone))
         value = _objective(instance, candidate)
         if value < objective:
             best, objective = candidate, value
@@ -146,12 +157,12 @@ def _objective(instance: Instance, theta: Floats) -> float:
     room = 1 - instance.strength * _norm(theta, instance.weights)
     if room <= 0:
         return np.inf
-    return hinge_loss(scores_of(instance.columns, theta), instance.n_good, 1.0) / room
+    return hinge_loss(scores_of(instance.columns, instance.k, theta), instance.pairs, 1.0) / room
 
 
 @compiled
 def _line_search(
-    scores: Floats, target: Floats, n_good: int, loss: PairLoss, width: float, expected: float
+    scores: Floats, target: Floats, pairs: Pairs, loss: PairLoss, width: float, expected: float
 ) -> tuple[float, Ranking, PairLoss]:
     """Stop short of `target` where the loss has bent as much as the model expected in all.
 
@@ -159,7 +170,7 @@ def _line_search(
     """
     length, short, long, at_short, at_long = 1.0, 0.0, 1.0, -1.0, 0.0
     while True:
-        ranking = rank(_between(scores, target, length), n_good, 1.0)
+        ranking = rank(_between(scores, target, length), pairs, 1.0)
         trial = pair_loss(ranking, width)
         first_slope = last_slope = 0.0
         for i in range(len(scores)):
@@ -178,12 +189,12 @@ def _line_search(
 
 
 @compiled
-def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floats, spare: int) -> Indices:
+def _dense_terms(sparse: Floats, steepness: Floats, spare: int) -> Indices:
     """The terms in use, and some `spare` of those nearest to coming in."""
     places = np.empty(len(sparse))
     in_use = 0
     for a in range(len(sparse)):
-        places[a] = -abs(gradient[a] + normal[a]) / weights[a]
+        places[a] = -steepness[a]
         if sparse[a] != 0:
             in_use += 1
             places[a] = -1e100 * abs(sparse[a])
@@ -194,14 +205,26 @@ def _dense_terms(sparse: Floats, gradient: Floats, normal: Floats, weights: Floa
 
 
 @compiled
-def _steepest(gradient: Floats, normal: Floats, weights: Floats) -> float:
-    steepest = 0.0
+def _steepness(instance: Instance, gradient: Floats, normal: Floats, multipliers: Floats) -> Floats:
+    """|g + N| for each term, over its weight in the norm."""
+    descent, allowance = np.empty(len(gradient)), np.zeros(len(gradient))
     for a in range(len(gradient)):
-        slope = abs(gradient[a] + normal[a]) / weights[a]
-        if np.isnan(slope):
+        descent[a] = -gradient[a] - normal[a]
+    for row in range(len(multipliers)):
+        add_multiplier(instance.directions, row, max(multipliers[row], 0.0), descent, allowance)
+    for a in range(len(gradient)):
+        descent[a] = (abs(descent[a]) - allowance[a]) / instance.weights[a]
+    return descent
+
+
+@compiled
+def _largest(values: Floats) -> float:
+    largest = 0.0
+    for value in values:
+        if np.isnan(value):
             return np.inf
-        steepest = max(steepest, slope)
-    return steepest
+        largest = max(largest, value)
+    return largest
 
 
 @compiled

@@ -1,16 +1,16 @@
 """The kernel's face to Python: coefficients in, coefficients and a bound out."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from ratingopt.arrays import Floats, Indices
+from ratingopt.arrays import Indices
 from ratingopt.errors import SolverError
 from ratingopt.model.classifier import Coefficients, Shape
-from ratingopt.optimize.kernel import newton, terms
+from ratingopt.optimize.kernel import newton
+from ratingopt.optimize.kernel.subproblem import Subproblem
 from ratingopt.optimize.problem import Problem
-
-MOST_EXPANDED_TERMS = 1200
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,47 +23,18 @@ class Solution:
     estimate: float = 0.0  # of the least f on these variables; not rigorous
     normal: Coefficients = field(default_factory=Coefficients.zero)  # the cone's multiplier
     width: float = newton.FIRST_WIDTH  # of the smoothing at the end
+    required: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
     def variables(self) -> Indices:
         return self.coefficients.variables
 
-    @property
+    @cached_property
     def used(self) -> Indices:
-        return self.variables[self.coefficients.sizes > 0]
-
-
-class Subproblem:
-    """The problem on some variables, with their terms laid out as one vector in solver units."""
-
-    def __init__(self, problem: Problem, variables: Indices) -> None:
-        self.problem = problem
-        self.variables = variables
-        self.columns = problem.columns[variables]
-        self._units = problem.units[variables]
-        self._areas = np.outer(self._units, self._units)
-        # t = weights @ |theta|
-        self.weights = terms.pack(1 / self._units, 1 / self._areas, problem.shape.curved)
-
-    def pack(self, coefficients: Coefficients, power: int = 1) -> Floats:
-        """theta for these coefficients. Multipliers scale the other way: their power is -1."""
-        own = coefficients.on(self.variables)
-        b, matrix = own.b * self._units**power, own.B * self._areas**power
-        return terms.pack(b, matrix, self.problem.shape.curved)
-
-    def unpack(self, theta: Floats, power: int = 1) -> Coefficients:
-        k = len(self.variables)
-        matrix = terms.unpack(theta, k) / self._areas**power
-        return Coefficients(self.variables, theta[:k] / self._units**power, matrix)
-
-    def largest_terms(self, theta: Floats) -> Indices:
-        """The terms in use, or as many of the largest as dense algebra can take."""
-        largest = np.argsort(-np.abs(theta), kind="stable")
-        return np.sort(largest[: min(np.count_nonzero(theta), MOST_EXPANDED_TERMS)])
-
-    def margin(self, theta: Floats) -> float:
-        """1 + |q| t."""
-        return float(1 - self.problem.q * (self.weights @ np.abs(theta)))
+        """The variables that take a place under S: those with an effect, and the required ones."""
+        return self.variables[
+            (self.coefficients.sizes > 0) | (self.variables[:, None] == self.required).any(axis=1)
+        ]
 
 
 def solve(
@@ -76,18 +47,22 @@ def solve(
     floor: float = 0.0,
     rounds: int = 100,
 ) -> Solution:
-    """Minimise f on `variables`, to a relative gap of `tolerance`.
+    """Minimise f on `variables` and the required ones, to a relative gap of `tolerance`.
 
     Any solution on the same columns will do as `start`, whatever its variables, q or shape. The
     solve ends early once it proves that f cannot go below `cutoff`, or once f seems to be below
     `floor`. Then, or if `rounds` run out, the gap is wider, but the objective and the bound still hold.
     """
+    required = problem.rules.required
+    variables = np.append(required[(required[:, None] != variables).all(axis=1)], variables)
     if not len(variables):
         return Solution(bound=1.0, estimate=1.0)
     start = start or Solution()
     part = Subproblem(problem, variables)
     theta, normal = part.pack(start.coefficients), part.pack(start.normal, -1)
-    instance = newton.Instance(part.columns, problem.n_good, part.weights, -problem.q, problem.shape.cone)
+    instance = newton.Instance(
+        part.columns, part.k, problem.pairs, part.weights, -problem.q, problem.shape.cone, part.directions
+    )
     try:
         found = newton.descend(instance, theta / part.margin(theta), normal, cutoff, floor, tolerance, rounds)
     except np.linalg.LinAlgError as error:
@@ -95,7 +70,9 @@ def solve(
     # The kernel works at margin 1; f has margin 1 + |q| t.
     coefficients = part.unpack(found.theta / (2 - part.margin(found.theta)))
     multiplier = part.unpack(found.normal, -1)
-    return Solution(coefficients, found.objective, found.bound, found.estimate, multiplier, found.width)
+    return Solution(
+        coefficients, found.objective, found.bound, found.estimate, multiplier, found.width, required
+    )
 
 
 def warm_up() -> None:

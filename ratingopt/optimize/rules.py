@@ -1,0 +1,44 @@
+"""What an analyst knows, in the solvers' terms. Variables are positions in the table."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+
+
+def _none() -> Indices:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    # The table's last columns enter the score linearly only, such as the flag of a blank or of a
+    # text level. Each belongs to a variable, and is chosen or left out with it.
+    owners: Indices = field(default_factory=_none)
+    # For each variable: 1 if the score may only rise with it, -1 if it may only fall, else 0.
+    # That holds wherever every scaled variable lies between its `low` and its `high`.
+    directions: Indices = field(default_factory=_none)
+    low: Floats = field(default_factory=lambda: np.zeros(0))
+    high: Floats = field(default_factory=lambda: np.zeros(0))
+    required: Indices = field(default_factory=_none)
+    groups: tuple[Indices, ...] = ()  # at most one variable from each
+
+    def __post_init__(self) -> None:
+        for name in ("owners", "directions", "required"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), np.int64))
+
+    def signs(self, variables: Indices) -> Indices:
+        return self.directions[variables] if len(self.directions) else np.zeros_like(variables)
+
+    def rivals(self, variables: Indices) -> Flags:
+        """Which of these share a group with another of them."""
+        clashing = np.zeros(len(variables), bool)
+        for group in self.groups:
+            members = np.isin(variables, group)
+            clashing |= members & (members.sum() > 1)
+        return clashing
+
+    def allow(self, variables: Indices, size: int) -> bool:
+        """Whether these variables, the required ones among them, may be chosen together."""
+        return len(variables) <= size and not self.rivals(variables).any()
