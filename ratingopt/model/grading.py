@@ -1,7 +1,7 @@
 """Learning a scale from the scores of training rows."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression, minimize
+from scipy.optimize import brentq, isotonic_regression, minimize
 from scipy.special import expit
 
 from ratingopt.arrays import Flags, Floats, Indices
@@ -15,14 +15,16 @@ MOST_PIECES = 5
 RARE_FIRMS_TO_A_PIECE = 60
 # In log odds over one piece. It keeps a better score strictly safer.
 LEAST_RISE = 1e-3
+LEAST_KEPT = 0.05  # of the log odds, by shrinkage
 
 
-def fit_scale(scores: Floats, levels: Indices, layout: Layout) -> Scale:
+def fit_scale(scores: Floats, levels: Indices, layout: Layout, terms: int = 0) -> Scale:
+    """`terms` counts the coefficients that were fitted to these same rows."""
     order = np.lexsort((levels, -scores))
     scores, levels = scores[order], levels[order]
     if layout.is_ratings:
         return _rating_scale(scores, levels, layout.grades)
-    return _default_scale(scores, levels > layout.worst_good)
+    return _default_scale(scores, levels > layout.worst_good, terms)
 
 
 def _rating_scale(scores: Floats, levels: Indices, grades: tuple[str, ...]) -> Scale:
@@ -47,9 +49,9 @@ def _rating_scale(scores: Floats, levels: Indices, grades: tuple[str, ...]) -> S
     )
 
 
-def _default_scale(scores: Floats, bad: Flags) -> Scale:
+def _default_scale(scores: Floats, bad: Flags, terms: int) -> Scale:
     """Bands, pooled wherever a worse one has no higher a default rate than the one before."""
-    log_odds = _calibrate(scores, ~bad)
+    log_odds = _shrunk(_calibrate(scores, ~bad), scores, ~bad, terms)
     chance = expit(log_odds(scores))
     # Between equal numbers of firms and equal numbers of defaults: bands narrow as the risk grows.
     mass = np.cumsum(np.sqrt(chance * (1 - chance)))
@@ -94,6 +96,16 @@ def _calibrate(scores: Floats, good: Flags) -> Polyline:
     bounds = [(None, None)] + [(LEAST_RISE, None)] * (len(knots) - 1)
     found = minimize(surprise, np.ones(len(knots)), jac=True, bounds=bounds, options={"ftol": 1e-13})
     return Polyline.through(knots, np.cumsum(found.x))
+
+
+def _shrunk(log_odds: Polyline, scores: Floats, good: Flags, terms: int) -> Polyline:
+    """Fitted rows overstate a score's power. Keep 1 - terms / chi-squared of it, and the mean probability."""
+    odds = log_odds(scores)
+    flat = np.log(good.sum() / (~good).sum())
+    chi_squared = 2 * np.sum(np.logaddexp(0, flat) - np.logaddexp(0, odds) + good * (odds - flat))
+    kept = max(LEAST_KEPT, 1 - terms / max(chi_squared, 1e-9))
+    shift = brentq(lambda shift: np.mean(expit(shift + kept * odds) - expit(odds)), -100, 100)
+    return Polyline.through(np.array(log_odds.knots), shift + kept * np.array(log_odds.values))
 
 
 def _between_ties(scores: Floats, counts: Indices) -> Indices:

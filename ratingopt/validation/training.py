@@ -5,6 +5,7 @@ The final fit and every fold go through it, so whatever is learnt here is learnt
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Floats
@@ -46,12 +47,13 @@ class Training:
         names = tuple(sample.ratios.columns[used.variables])
         score = Score(names, tuple(self.scalings[place] for place in used.variables), used.b, used.B)
         scores = score.scores(sample.ratios)
+        terms = int((np.abs(np.append(used.b, np.triu(used.B))) > 1e-6 * used.norm).sum())
         return RatingModel(
             **vars(score),
             shape=candidate.shape,
             q=candidate.q,
             layout=sample.layout,
-            scale=fit_scale(scores, sample.levels, sample.layout),
+            scale=fit_scale(scores, sample.levels, sample.layout, terms),
             score_histogram=Histogram.of(scores),
             histograms=tuple(map(Histogram.of, score.values(sample.ratios).T)),
         )

@@ -60,6 +60,15 @@ def test_with_few_defaults_the_probability_is_logistic_regressions():
     )
 
 
+def test_probabilities_of_an_overfitted_score_are_shrunk_towards_the_truth():
+    random = np.random.default_rng(6)
+    x, bad = random.normal(size=(300, 30)), (random.random(300) < 0.3).astype(int)
+    scores = -LogisticRegression().fit(x, bad).decision_function(x)  # of pure noise
+    plain, shrunk = (fit_scale(scores, bad, GOOD_OR_BAD, terms).probabilities(scores) for terms in (0, 30))
+    assert shrunk.std() < plain.std() / 2
+    assert shrunk.mean() == pytest.approx(plain.mean())
+
+
 def test_with_many_defaults_the_probability_follows_a_bent_truth():
     def odds(scores):
         return 1 + np.where(scores < 0, 0.3, 3) * scores
