@@ -93,24 +93,23 @@ def _formulas(
 ) -> Iterator[tuple[int, str]]:
     count = len(model.variables)
     starts = range(first, first + 3 * count, count)
-    given, _, x = (xl_range(row, start, row, start + count - 1) for start in starts)
+    given, used, x = (xl_range(row, start, row, start + count - 1) for start in starts)
     score, check = xl_rowcol_to_cell(row, SCORE), xl_rowcol_to_cell(row, first - 2)
     empty = f"COUNTA({xl_range(row, first - 1, row, first + count - 1)})=0"
 
-    clips = []
     for place, scaling in enumerate(model.scalings):
         cell, value = (xl_rowcol_to_cell(row, start + place) for start in starts[:2])
         filled = f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,{constants.fills[place]})"
         if isinstance(scaling, RankScaling):
             filled = _clipped(filled, constants.scalings[place][0])
-            clips.append(f"IF(ISNUMBER({cell}),{cell}<>{value},0)")
         yield starts[1] + place, f'=IF({empty},"",{filled})'
         yield starts[2] + place, f'=IF({value}="","",{_scaled(value, scaling, constants.scalings[place])})'
 
     # Text such as 12.5% or (3) must not pass for a blank.
     digits = f"SUMPRODUCT(ISTEXT({given})*ISNUMBER(FIND({{0;1;2;3;4;5;6;7;8;9}},{given})))"
     blanks = f"{count}-SUMPRODUCT(--(ISNUMBER({given})+ISLOGICAL({given})>0))"
-    counts = f'({blanks})&" blank, "&({"+".join(clips) or 0})&" clipped"'
+    clipped = f"SUMPRODUCT(ISNUMBER({given})*ISERROR(1/({given}={used})))"  # <> would pass on an error
+    counts = f'({blanks})&" blank, "&{clipped}&" clipped"'
     yield first - 2, f'=IF({empty},"",IF({digits}>0,"{NOT_A_NUMBER}",{counts}))'
 
     square = f"+SUMPRODUCT(MMULT({x},{constants.B}),{x})" if constants.B else ""

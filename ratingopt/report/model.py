@@ -64,9 +64,9 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
             Field("Share", shares, "share"),
             Field("Median", [scaling.fill for scaling in model.scalings], "number"),
             Field("b", model.b, "score"),
+            Field("Turning point", [curve.turn and float(f"{curve.turn:.4g}") for curve in curves], "number"),
             Field("Blank", model.blank(ratios).mean(axis=0), "share"),
             Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
-            Field("Turning point", [curve.turn and float(f"{curve.turn:.4g}") for curve in curves], "number"),
             Field("Effect", list(map(direction, curves))),
             Field("", [None] * len(names)),  # room for the words
         ]
