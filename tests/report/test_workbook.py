@@ -156,9 +156,9 @@ def test_an_interrupted_search_shows_everywhere(ratings, tmp_path):
 
 
 def test_validation_comes_before_the_final_fit(report_on, firms, monkeypatch):
-    order, real = [], fitting.fit_ha
+    order, real = [], fitting.fit_problem
     monkeypatch.setattr(fitting, "validate", lambda *_: order.append("validate"))
-    monkeypatch.setattr(fitting, "fit_ha", lambda *given: order.append("fit") or real(*given))
+    monkeypatch.setattr(fitting, "fit_problem", lambda *given: order.append("fit") or real(*given))
     report_on(firms)
     assert order == ["validate", "fit"]
 
