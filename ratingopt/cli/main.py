@@ -5,13 +5,14 @@ import sys
 from collections.abc import Callable, Sequence
 
 from ratingopt import __version__
-from ratingopt.cli import score, solve, template
+from ratingopt.cli import score, solve, sweep, template
+from ratingopt.cli.lists import one_value_each
 from ratingopt.cli.options import Parser
 from ratingopt.cli.progress import progress
 from ratingopt.errors import InputError, RatingOptError
 
 # Each has a docstring, add_options(parser), and run(options), which returns what to print.
-COMMANDS = {"solve": solve, "score": score, "template": template}
+COMMANDS = {"solve": solve, "score": score, "template": template, "sweep": sweep}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,7 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_options(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
 
     def work() -> str:
-        options = parser.parse_words(sys.argv[1:] if arguments is None else arguments)
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        options = parser.parse_words(one_value_each(words, sweep.LISTS) if words[:1] == ["sweep"] else words)
         return COMMANDS[options.command].run(options)
 
     return exit_status(work)

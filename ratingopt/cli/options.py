@@ -42,7 +42,7 @@ def add_settings(
         add(
             *filter(None, (each.short, option_for(name))),
             action="append" if each.repeats else "store",
-            type=partial(_value, each),
+            type=partial(read_value, each),
             metavar=each.metavar or f"{{{','.join(each.choices)}}}",
             help=each.note + "; may repeat" * each.repeats + (f" (default: {default})" if default else ""),
         )
@@ -59,7 +59,7 @@ def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = 
     return settings_for(options.input, given, sheet_may_set)
 
 
-def _value(description: Description, text: str) -> object:
+def read_value(description: Description, text: str) -> object:
     try:
         return description.read(text)
     except ValueError as wanted:

@@ -43,7 +43,7 @@ def write_run_record(page: Page, fit: Fit) -> None:
             "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
             "Seconds": round(fit.seconds, 2),
         },
-        "Settings": {name: _shown(value) for name, value in asdict(fit.settings).items()},
+        "Settings": {name: shown(value) for name, value in asdict(fit.settings).items()},
         "Software": {
             "Written": f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d %H:%M} UTC",
             "ratingopt": __version__,
@@ -60,7 +60,7 @@ def write_run_record(page: Page, fit: Fit) -> None:
     page.sheet.fit_to_pages(1, 1)
 
 
-def _shown(setting: object) -> object:
+def shown(setting: object) -> object:
     if isinstance(setting, tuple):
         return ", ".join(map(str, setting)) or "none"
     if isinstance(setting, bool):

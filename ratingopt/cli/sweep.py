@@ -1,0 +1,72 @@
+"""Fit a grid over S, q, classifier and method, and write one workbook."""
+
+import argparse
+import json
+import logging
+from functools import partial
+from pathlib import Path
+
+from ratingopt.cli.lists import flags, read_list
+from ratingopt.cli.options import add_settings, settings_from
+from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.errors import InputError, RatingOptError
+
+log = logging.getLogger(__name__)
+
+LISTS = {
+    "max_variables": "the most variables that the score may use; 3..8 is a range (default: 5 10 15)",
+    "q": "zero or negative (default: -0.2 -0.1 -0.05 -0.02)",
+    "classifier": "linear, quadratic, ellipsoidal (default: all)",
+    "inside": "the class inside the ellipsoid: good, bad (default: both)",
+    "method": "ha, exact, cpa (default: ha)",
+}
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, help="a workbook or a CSV file, as for solve")
+    group = parser.add_argument_group("the grid (lists, as in -S 5 10 15 or -S 5,10,15)")
+    for name, note in LISTS.items():
+        reader = partial(read_list, name)
+        group.add_argument(
+            *flags(name), dest=f"{name}_list", action="extend", type=reader, metavar="LIST", help=note
+        )
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o", "--output", type=Path, metavar="PATH", help="the workbook (default: INPUT-sweep.xlsx)"
+    )
+    group.add_argument("--json", action="store_true", help="print one JSON object on stdout")
+    add_settings(parser, without=LISTS)
+
+
+def run(options: argparse.Namespace) -> str:
+    source, shared = options.input, settings_from(options)
+    if not source.is_file():
+        raise InputError(f"There is no file {source}.")
+    report = options.output or source.with_name(f"{source.stem}-sweep.xlsx")
+    if report.suffix.lower() != ".xlsx":
+        raise InputError(f"The sweep is a workbook, so -o must end in .xlsx, unlike {report}.")
+    journal = report.with_suffix(".cells.jsonl")
+    check_outputs([report, journal], source)
+
+    from ratingopt.sweep.grid import grid
+    from ratingopt.tables.dataset import read_dataset
+
+    cells = grid({name: values for name in LISTS if (values := getattr(options, f"{name}_list"))}, shared)
+    log.info("Reading %s", source.name)
+    dataset = read_dataset(source, shared)
+    log.info("Loading the solvers")
+    from ratingopt.sweep.facts import digest, facts, warnings
+    from ratingopt.sweep.running import run_sweep
+    from ratingopt.sweep.workbook import build_workbook
+
+    sweep = run_sweep(dataset, cells, shared, journal)
+    if not any(outcome.finished for outcome in sweep.outcomes.values()):
+        raise RatingOptError(warnings(sweep)[0])
+    log.info("Writing the workbook")
+    write_outputs({report: build_workbook(sweep)})
+
+    for note in dataset.notes:
+        log.warning("%s", note)
+    if options.json:
+        return json.dumps(facts(sweep) | {"report": str(report)}, allow_nan=False)
+    return f"{digest(sweep)}\nReport: {report}"

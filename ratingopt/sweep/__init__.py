@@ -1,0 +1,1 @@
+"""A grid of fits over S, q, classifier and method."""

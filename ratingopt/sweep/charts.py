@@ -1,0 +1,58 @@
+"""What a sweep's charts show."""
+
+import math
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+
+from ratingopt.model.classifier import Shape
+from ratingopt.report.chart_data import ChartData
+from ratingopt.report.charts import COLOURS, Axis, Series, bars, lines
+from ratingopt.report.page import Block, Page
+from ratingopt.sweep.running import Sweep
+
+MOST_CHARTS = 12
+NAMES = {"ha": "HA", "exact": "Exact", "cpa": "CPA"}
+
+
+def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, column: int) -> list[Any]:
+    """For each classifier, AUC along the longer of S and q. `column` of `table` holds the same AUC."""
+    measure, label = ("auc_validation", "unseen") if sweep.best else ("auc_train", "fitted")
+    aucs = {cell: getattr(sweep.leader(cell), measure) or np.nan for cell in sweep.problems}
+    known = [auc for auc in aucs.values() if not np.isnan(auc)] or [0.5]
+    # One scale for all, so that classifiers can be compared.
+    low, high = math.floor(min(known) * 50 - 0.1) / 50, min(1, math.ceil(max(known) * 50 + 0.1) / 50)
+    y = Axis(f"AUC on {label} firms", "0.000", low, high)
+    sizes, qs = sorted({cell.size for cell in aucs}), sorted({cell.q for cell in aucs})
+    if len(sizes) == len(qs) == 1:
+        series = [Series("AUC", table.column(0), table.column(column))]
+        return [bars(page, "AUC by classifier", series, Axis(""), y._replace(low=min(0.5, low)))]
+
+    by_size = len(sizes) >= len(qs) or (len(sizes) > 2 and len(qs) <= len(COLOURS))
+    x, along, across = (Axis("S, the most variables"), sizes, qs) if by_size else (Axis("q"), qs, sizes)
+
+    def line(shape: Shape, value: Any) -> Series:
+        cells = [cell for cell in aucs if cell.shape == shape and (cell.q if by_size else cell.size) == value]
+        name = f"{'q' if by_size else 'S'} = {value:g}"
+        return points.series(name, np.array(along, float), np.array([aucs[cell] for cell in cells]))
+
+    groups = [across[start : start + len(COLOURS)] for start in range(0, len(across), len(COLOURS))]
+    shapes = dict.fromkeys(cell.shape for cell in aucs)
+    charts = []
+    for shape, group in islice(product(shapes, groups), MOST_CHARTS):
+        series = [line(shape, value) for value in group]
+        title = str(shape).capitalize() + (f", {series[0].name}" if len(series) == 1 else "")
+        charts.append(lines(page, title, series, x, y, marked=True))
+    return charts
+
+
+def time_chart(page: Page, sweep: Sweep, points: ChartData) -> Any:
+    series = []
+    for method in sweep.methods:
+        outcomes = [sweep.outcomes[cell._replace(method=method)] for cell in sweep.problems]
+        solved = [each.fit_seconds for each in outcomes if each.status in ("optimal", "heuristic")]
+        seconds = np.sort(np.array(solved or [np.nan], float))
+        series.append(points.series(NAMES[method], np.arange(1.0, len(seconds) + 1), seconds))
+    x = Axis("Cells solved within the time limit, quickest first", low=0)
+    return lines(page, "Time by method", series, x, Axis("Seconds", logarithmic=True), marked=True)

@@ -1,0 +1,85 @@
+"""A sweep in brief: for scripts as JSON, and for the terminal."""
+
+from dataclasses import asdict
+
+from ratingopt.report.wording import counted
+from ratingopt.sweep.grid import Cell
+from ratingopt.sweep.outcome import FAILED, UNFINISHED
+from ratingopt.sweep.running import Sweep
+
+MOST_LINES = 100
+
+
+def facts(sweep: Sweep) -> dict[str, object]:
+    """Outside scripts rely on these keys. Add freely, but rename none."""
+    good, best = sweep.dataset.good, sweep.best
+    return {
+        "status": "interrupted" if sweep.statuses[UNFINISHED] else "complete",
+        "rows_used": len(good),
+        "good": int(good.sum()),
+        "bad": int((~good).sum()),
+        "candidates": list(sweep.dataset.ratios.columns),
+        "cells": [_cell(sweep, cell) for cell in sweep.outcomes],
+        "best": best and _cell(sweep, best),
+        "warnings": warnings(sweep),
+        "notes": sweep.dataset.notes,
+    }
+
+
+def _cell(sweep: Sweep, cell: Cell) -> dict[str, object]:
+    return {
+        "classifier": cell.shape.classifier,
+        "inside": cell.shape.inside,
+        "q": cell.q,
+        "max_variables": cell.size,
+        "method": cell.method,
+        **asdict(sweep.outcomes[cell]),
+        "relative_error": sweep.relative_error(cell),
+        "reused": cell in sweep.reused,
+    }
+
+
+def in_words(status: str) -> str:
+    return status.replace("_", " ")
+
+
+def tally(sweep: Sweep) -> str:
+    counts = ", ".join(f"{count:,} {in_words(status)}" for status, count in sweep.statuses.most_common())
+    reused = f"; {len(sweep.reused):,} kept from an earlier run" if sweep.reused else ""
+    return f"{len(sweep.outcomes):,} ({counts}){reused}"
+
+
+def best_in_words(sweep: Sweep) -> str | None:
+    best = sweep.best
+    return best and f"{best}: AUC {sweep.outcomes[best].auc_validation:.3f} on unseen firms"
+
+
+def warnings(sweep: Sweep) -> list[str]:
+    found = []
+    if left := sweep.statuses[UNFINISHED]:
+        found.append(f"Interrupted with {counted(left, 'cell')} unfinished. Repeat the command to go on.")
+    notes = [outcome.note for outcome in sweep.outcomes.values() if outcome.status == FAILED]
+    return found + [f"{counted(notes.count(note), 'cell')} failed. {note}" for note in dict.fromkeys(notes)]
+
+
+def digest(sweep: Sweep) -> str:
+    width = max(len("Classifier"), *(len(str(cell.shape)) for cell in sweep.outcomes))
+    layout = f"{{:<{width}}} {{:>6}} {{:>3}}  {{:<6}} {{:>7}} {{:>6}} {{:>7}}  {{}}"
+    lines = [layout.format("Classifier", "q", "S", "Method", "f", "AUC", "Seconds", "Status")]
+    for cell, each in sweep.outcomes.items():
+        figures = zip((each.objective, each.auc_validation, each.fit_seconds), (5, 3, 1), strict=True)
+        shown = ["" if value is None else f"{value:.{digits}f}" for value, digits in figures]
+        lines.append(
+            layout.format(
+                str(cell.shape), f"{cell.q:g}", cell.size, cell.method, *shown, in_words(each.status)
+            )
+        )
+    best = best_in_words(sweep)
+    return "\n".join(
+        [
+            *(lines if len(lines) <= MOST_LINES else []),
+            f"Cells: {tally(sweep)}",
+            *([f"Best: {best}"] if best else []),
+            *(f"Warning: {warning}" for warning in warnings(sweep)),
+        ]
+    )

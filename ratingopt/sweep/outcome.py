@@ -1,0 +1,85 @@
+"""Fitting one cell, as `solve` would."""
+
+import time
+from dataclasses import dataclass
+
+from ratingopt.errors import RatingOptError, SolverError, ZeroModelError
+from ratingopt.fitting import fit_model
+from ratingopt.optimize.methods import solvers_ready
+from ratingopt.settings import Settings
+from ratingopt.validation.candidates import allowed
+from ratingopt.validation.folds import deal
+from ratingopt.validation.metrics import area_under_curve
+from ratingopt.validation.sample import Sample
+from ratingopt.validation.tuning import compare
+
+# Beside the statuses of a fit.
+ZERO, FAILED, UNFINISHED = "zero_model", "failed", "unfinished"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The names are keys of the JSON, as in `solve`."""
+
+    status: str
+    objective: float | None = None
+    bound: float | None = None
+    gap: float | None = None
+    nodes: int | None = None
+    fit_seconds: float | None = None
+    auc_train: float | None = None
+    auc_validation: float | None = None
+    variables: tuple[str, ...] = ()
+    note: str | None = None
+
+    @property
+    def finished(self) -> bool:
+        """A failure is tried again, since its cause may have been the machine's."""
+        return self.status not in (FAILED, UNFINISHED, "interrupted")
+
+
+def fit_cell(sample: Sample, settings: Settings) -> Outcome:
+    """Whatever goes wrong becomes the cell's outcome."""
+    try:
+        with solvers_ready(settings):
+            return _fit(sample, settings)
+    except RatingOptError as error:
+        return Outcome(FAILED, note=str(error))
+    except Exception as error:
+        return Outcome(FAILED, note=f"{type(error).__name__}: {error}")
+
+
+def _fit(sample: Sample, settings: Settings) -> Outcome:
+    started = time.perf_counter()
+    try:
+        fitted = fit_model(sample, settings)
+    except ZeroModelError as error:
+        return Outcome(ZERO, fit_seconds=time.perf_counter() - started, note=str(error))
+    except SolverError:
+        seconds = time.perf_counter() - started
+        if settings.method == "ha" or seconds < settings.time_limit:
+            raise
+        return Outcome("time_limit", fit_seconds=seconds, note="No model was found in the time allowed.")
+    result = fitted.result
+    # CPA may stop far from the optimum, and the folds then say nothing of its model.
+    abandoned = settings.method == "cpa" and result.status == "time_limit"
+    return Outcome(
+        result.status,
+        result.objective,
+        result.bound,
+        result.gap,
+        result.nodes,
+        fitted.seconds,
+        float(area_under_curve(sample.good, fitted.model.scores(sample.ratios))),
+        None if abandoned else _auc_on_unseen(sample, settings),
+        fitted.model.variables,
+    )
+
+
+def _auc_on_unseen(sample: Sample, settings: Settings) -> float | None:
+    """The figure by which `auto` chooses. The folds use the quick selection, whatever the method."""
+    splits = deal(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
+    if not splits:
+        return None
+    (merit,) = compare(sample, [splits], allowed(settings), settings, "Validating")[0].values()
+    return float(merit)

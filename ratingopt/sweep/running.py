@@ -1,0 +1,91 @@
+"""Fitting the cells that the journal lacks."""
+
+import logging
+import warnings
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from ratingopt.optimize.methods import solvers_ready
+from ratingopt.parallel import in_processes
+from ratingopt.settings import Settings
+from ratingopt.sweep.grid import QUICKEST_FIRST, Cell
+from ratingopt.sweep.journal import Journal
+from ratingopt.sweep.outcome import FAILED, UNFINISHED, Outcome, fit_cell
+from ratingopt.tables.dataset import Dataset
+from ratingopt.validation.sample import Sample
+
+log = logging.getLogger(__name__)
+
+CRASHED = Outcome(FAILED, note="Its process died, perhaps for lack of memory.")
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    dataset: Dataset
+    settings: Settings  # those that the cells share
+    outcomes: dict[Cell, Outcome]
+    reused: set[Cell]
+
+    @cached_property
+    def statuses(self) -> Counter[str]:
+        return Counter(outcome.status for outcome in self.outcomes.values())
+
+    @cached_property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(cell.method for cell in self.outcomes))
+
+    @cached_property
+    def problems(self) -> list[Cell]:
+        """One cell for each classifier, q and S."""
+        return [cell for cell in self.outcomes if cell.method == self.methods[0]]
+
+    @property
+    def best(self) -> Cell | None:
+        """The highest AUC on unseen firms. Ties go to fewer variables, then to the lower f."""
+        merits = {
+            cell: (each.auc_validation, -cell.size, -(each.objective or 0))
+            for cell, each in self.outcomes.items()
+            if each.auc_validation is not None
+        }
+        return max(merits, key=merits.__getitem__, default=None)
+
+    def leader(self, cell: Cell) -> Outcome:
+        """Of all methods on this cell's problem, the outcome with the least f."""
+        rivals = [self.outcomes[cell._replace(method=method)] for method in self.methods]
+        return min(rivals, key=lambda each: float("inf") if each.objective is None else each.objective)
+
+    def relative_error(self, cell: Cell) -> float | None:
+        own, least = self.outcomes[cell].objective, self.leader(cell).objective
+        if own is None or least is None or len(self.methods) == 1:
+            return None
+        return 0.0 if own == least else own / least - 1 if least else None
+
+
+def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_path: Path) -> Sweep:
+    """Ctrl-C ends it early, and leaves the remaining cells unfinished."""
+    journal = Journal(journal_path, dataset.sha256)
+    outcomes = {cell: journal.find(cell.settings(shared)) or Outcome(UNFINISHED) for cell in cells}
+    reused = {cell for cell in cells if outcomes[cell].finished}
+    waiting = [cell for cell in cells if cell not in reused]
+    waiting.sort(key=lambda cell: QUICKEST_FIRST.index(cell.method))
+    settings = [cell.settings(shared) for cell in waiting]
+    work = partial(fit_cell, Sample.from_dataset(dataset))
+    try:
+        if waiting:
+            # Compiles once for all workers, and finds a missing solver before any cell does.
+            with solvers_ready(settings[0]):
+                log.info("Cells: %d of %d; Ctrl-C stops", len(reused), len(cells))
+        with warnings.catch_warnings(), closing(in_processes(work, settings, shared.jobs)) as finishing:
+            warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on leaving early
+            for count, (place, outcome) in enumerate(finishing, len(reused) + 1):
+                if outcome and outcome.finished:
+                    journal.add(settings[place], outcome)
+                outcomes[waiting[place]] = outcome or CRASHED
+                log.info("Cells: %d of %d; Ctrl-C stops", count, len(cells))
+    except KeyboardInterrupt:
+        if not any(outcome.finished for outcome in outcomes.values()):
+            raise  # an earlier workbook is worth more than an empty one
+    return Sweep(dataset, shared, outcomes, reused)

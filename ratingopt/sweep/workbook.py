@@ -1,0 +1,122 @@
+"""The sweep's workbook: charts, the methods side by side, and every cell."""
+
+from dataclasses import asdict
+from typing import Any
+
+from xlsxwriter import Workbook
+
+from ratingopt import __version__
+from ratingopt.report import charts
+from ratingopt.report.chart_data import ChartData
+from ratingopt.report.checks import write_checks
+from ratingopt.report.page import Block, Field, Page, workbook_bytes, write_listing
+from ratingopt.report.run_record import WIDTHS, shown
+from ratingopt.sweep.charts import NAMES, accuracy_charts, time_chart
+from ratingopt.sweep.facts import best_in_words, in_words, tally, warnings
+from ratingopt.sweep.grid import Cell
+from ratingopt.sweep.running import Sweep
+
+SUMMARY_WIDTHS = (22, 108)
+SWEPT = ("max_variables", "q", "classifier", "inside", "method")
+UNSEEN, FITTED = "AUC, unseen firms", "AUC, fitted firms"
+
+
+def build_workbook(sweep: Sweep) -> bytes:
+    return workbook_bytes(lambda book: _write(book, sweep))
+
+
+def _write(book: Workbook, sweep: Sweep) -> None:
+    summary = Page(book, "Summary", SUMMARY_WIDTHS)
+    fields = _side_by_side(sweep)
+    write_listing(book, "Table", fields, frozen=3)
+    write_listing(book, "Cells", _every_cell(sweep), frozen=4)
+    write_checks(book, sweep.dataset, sweep.dataset.target)
+    _write_record(Page(book, "Run record", WIDTHS), sweep)
+
+    points = ChartData(book)
+    auc = [field.heading for field in fields].index(UNSEEN if sweep.best else FITTED)
+    drawn = accuracy_charts(summary, sweep, points, Block("Table", 1, len(sweep.problems)), auc)
+    if len(sweep.methods) > 1:
+        drawn.append(time_chart(summary, sweep, points))
+    _write_summary(summary, sweep, drawn)
+
+
+def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
+    good = sweep.dataset.good
+    page.title("Sweep")
+    page.paragraph(sweep.dataset.source, "prose", "Table")
+    page.paragraph(f"{len(good):,}: {good.sum():,} good, {(~good).sum():,} bad", "prose", "Rows used")
+    page.paragraph(tally(sweep), "prose", "Cells")
+    if best := best_in_words(sweep):
+        page.paragraph(best, "prose", "Best")
+    for warning in warnings(sweep):
+        page.paragraph(warning, "warning", "Warning")
+    page.row += 1
+    charts.place(page, drawn, min(2, len(drawn)), charts.pixels(SUMMARY_WIDTHS))
+    page.section("Reading the figures")
+    page.paragraph(
+        "The objective; lower is better. Compare it only between cells with the same q.", label="f"
+    )
+    if best:
+        page.paragraph(
+            "The mean over folds, each fitted by a quick selection whatever the method. The best of many "
+            "cells is flattered by the choice; solve reports a figure that is not.",
+            label=UNSEEN,
+        )
+    if len(sweep.methods) > 1:
+        page.paragraph("How far f lies above the least that any method found.", label="Relative error")
+    page.paragraph("Of the fit alone, on one core, while other cells ran beside it.", label="Seconds")
+
+
+def _naming(cells: list[Cell]) -> list[Field]:
+    return [
+        Field("Classifier", [str(cell.shape) for cell in cells]),
+        Field("q", [cell.q for cell in cells], "number"),
+        Field("S", [cell.size for cell in cells], "whole"),
+    ]
+
+
+def _side_by_side(sweep: Sweep) -> list[Field]:
+    """The paper's Table 1: a row to each problem, and columns for each method."""
+    leaders = [sweep.leader(cell) for cell in sweep.problems]
+    fields = _naming(sweep.problems)
+    if sweep.best:
+        fields.append(Field(UNSEEN, [each.auc_validation for each in leaders], "measure"))
+    fields.append(Field(FITTED, [each.auc_train for each in leaders], "measure"))
+    fields.append(Field("f", [each.objective for each in leaders], "score"))
+    for method in sweep.methods:
+        cells = [cell._replace(method=method) for cell in sweep.problems]
+        outcomes, name = [sweep.outcomes[cell] for cell in cells], NAMES[method]
+        fields.append(Field(f"{name} seconds", [each.fit_seconds for each in outcomes], "measure"))
+        if len(sweep.methods) > 1:
+            fields.append(Field(f"{name} relative error", list(map(sweep.relative_error, cells)), "rate"))
+        fields.append(Field(f"{name} status", [in_words(each.status) for each in outcomes]))
+    return fields
+
+
+def _every_cell(sweep: Sweep) -> list[Field]:
+    cells, outcomes = list(sweep.outcomes), sweep.outcomes.values()
+    return [
+        *_naming(cells),
+        Field("Method", [cell.method for cell in cells]),
+        Field("Status", [in_words(each.status) for each in outcomes]),
+        Field("f", [each.objective for each in outcomes], "score"),
+        Field("Lower bound", [each.bound for each in outcomes], "score"),
+        Field("Gap", [each.gap for each in outcomes], "rate"),
+        Field("Nodes", [each.nodes for each in outcomes], "whole"),
+        Field("Seconds", [each.fit_seconds for each in outcomes], "measure"),
+        Field(UNSEEN, [each.auc_validation for each in outcomes], "measure"),
+        Field(FITTED, [each.auc_train for each in outcomes], "measure"),
+        Field("Variables used", [len(each.variables) or None for each in outcomes], "whole"),
+        Field(
+            "Variables, or why none", [each.note or ", ".join(each.variables) for each in outcomes], "prose"
+        ),
+    ]
+
+
+def _write_record(page: Page, sweep: Sweep) -> None:
+    page.title("Run record")
+    entries = {"Table": sweep.dataset.source, "SHA-256 of the file": sweep.dataset.sha256}
+    shared = {name: shown(value) for name, value in asdict(sweep.settings).items() if name not in SWEPT}
+    for label, value in (entries | {"ratingopt": __version__} | shared).items():
+        page.write([label, value], ["label", "prose"])

@@ -1,0 +1,23 @@
+import os
+import time
+
+from ratingopt.parallel import in_processes
+
+
+def test_a_task_that_kills_its_process_costs_only_itself():
+    def work(number):
+        time.sleep(0.05)
+        return os._exit(1) if number == 2 else number * 10
+
+    assert dict(in_processes(work, range(6), 2)) == {0: 0, 1: 10, 2: None, 3: 30, 4: 40, 5: 50}
+
+
+def test_one_job_runs_one_task_at_a_time_and_not_in_this_process():
+    def work(_):
+        start = time.time()
+        time.sleep(0.1)
+        return start, time.time(), os.getpid()
+
+    starts, ends, ids = zip(*sorted(outcome for _, outcome in in_processes(work, range(4), 1)), strict=True)
+    assert all(end <= start for end, start in zip(ends, starts[1:], strict=False))
+    assert os.getpid() not in ids
