@@ -25,6 +25,7 @@ class Axis(NamedTuple):
     low: float | None = None
     high: float | None = None
     logarithmic: bool = False
+    step: float | None = None
 
 
 def lines(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, marked: bool = False) -> Any:
@@ -78,6 +79,7 @@ def _dressed(chart: Any, title: str, x: Axis, y: Axis, legend: bool) -> Any:
                 "num_format": axis.number_format,
                 "min": axis.low,
                 "max": axis.high,
+                "major_unit": axis.step,
                 "log_base": 10 if axis.logarithmic else None,
                 "label_position": "low",
                 "crossing": "min",

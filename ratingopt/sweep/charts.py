@@ -30,7 +30,11 @@ def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, c
         return [bars(page, "AUC by classifier", series, Axis(""), y._replace(low=min(0.5, low)))]
 
     by_size = len(sizes) >= len(qs) or (len(sizes) > 2 and len(qs) <= len(COLOURS))
-    x, along, across = (Axis("S, the most variables"), sizes, qs) if by_size else (Axis("q"), qs, sizes)
+    x, along, across = (
+        (Axis("S, the most variables", step=_step(sizes[-1])), sizes, qs)
+        if by_size
+        else (Axis("q"), qs, sizes)
+    )
 
     def line(shape: Shape, value: Any) -> Series:
         cells = [cell for cell in aucs if cell.shape == shape and (cell.q if by_size else cell.size) == value]
@@ -47,6 +51,11 @@ def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, c
     return charts
 
 
+def _step(highest: int) -> int | None:
+    """Left to itself, a short axis of counts would show halves."""
+    return 1 if highest <= 10 else None
+
+
 def time_chart(page: Page, sweep: Sweep, points: ChartData) -> Any:
     series = []
     for method in sweep.methods:
@@ -54,5 +63,5 @@ def time_chart(page: Page, sweep: Sweep, points: ChartData) -> Any:
         solved = [each.fit_seconds for each in outcomes if each.status in ("optimal", "heuristic")]
         seconds = np.sort(np.array(solved or [np.nan], float))
         series.append(points.series(NAMES[method], np.arange(1.0, len(seconds) + 1), seconds))
-    x = Axis("Cells solved within the time limit, quickest first", low=0)
+    x = Axis("Cells solved within the time limit, quickest first", low=0, step=_step(len(sweep.problems)))
     return lines(page, "Time by method", series, x, Axis("Seconds", logarithmic=True), marked=True)

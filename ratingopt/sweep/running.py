@@ -81,9 +81,9 @@ def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_pat
         with warnings.catch_warnings(), closing(in_processes(work, settings, shared.jobs)) as finishing:
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on leaving early
             for count, (place, outcome) in enumerate(finishing, len(reused) + 1):
+                outcomes[waiting[place]] = outcome or CRASHED
                 if outcome and outcome.finished:
                     journal.add(settings[place], outcome)
-                outcomes[waiting[place]] = outcome or CRASHED
                 log.info("Cells: %d of %d; Ctrl-C stops", count, len(cells))
     except KeyboardInterrupt:
         if not any(outcome.finished for outcome in outcomes.values()):
