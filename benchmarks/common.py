@@ -5,14 +5,13 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ratingopt.arrays import Flags, Floats
 from ratingopt.model.classifier import Shape
-from ratingopt.optimize import kernel
-from ratingopt.optimize.heuristic import fit_ha
-from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.methods import fit_problem, solvers_ready
+from ratingopt.optimize.problem import NO_RULES, Problem
 from ratingopt.optimize.result import Result
+from ratingopt.optimize.rules import Rules
 from ratingopt.settings import Settings
 
 # The public tables, and the options that each needs.
@@ -32,18 +31,23 @@ def command_line(about: str | None) -> argparse.ArgumentParser:
 
 
 def timed_fit(
-    x: Floats, good: Flags, shape: Shape, q: float, size: int, polish: bool = True
+    x: Floats, good: Flags, shape: Shape, q: float, size: int, rules: Rules = NO_RULES, **choices: object
 ) -> tuple[Result, float]:
-    kernel.warm_up()
-    with threadpool_limits(1):
+    settings = Settings(max_variables=size, **choices)
+    with solvers_ready(settings):
         started = time.perf_counter()
-        result = fit_ha(Problem.build(x, good, shape, q), Settings(max_variables=size, polish=polish))
+        result = fit_problem(Problem.build(x, good, shape, q, rules=rules), settings)
         return result, time.perf_counter() - started
 
 
 def paper_size(data: Path) -> tuple[Floats, Flags]:
     table = pd.read_csv(data / "paper_size.csv")
     return table.drop(columns="good").to_numpy(), table["good"].to_numpy() == 1
+
+
+def reference_cells(data: Path) -> pd.DataFrame:
+    """The paper's grid in both orientations, with the best known f."""
+    return pd.read_csv(data / "paper_size_reference.csv")[["inside", "q", "S", "objective"]]
 
 
 def summarise(name: str, errors: "pd.Series[float]", seconds: "pd.Series[float]") -> None:

@@ -2,19 +2,17 @@
 
 import sys
 
-import pandas as pd
-
-from benchmarks.common import command_line, judge, paper_size, summarise, timed_fit
+from benchmarks.common import command_line, judge, paper_size, reference_cells, summarise, timed_fit
 from ratingopt.model.classifier import Shape
 
 
 def main() -> int:
     data = command_line(__doc__).parse_args().data
     x, good = paper_size(data)
-    cells = pd.read_csv(data / "paper_size_reference.csv")[["inside", "q", "S", "objective"]]
+    cells = reference_cells(data)
     for name, polish in (("default", True), ("no_polish", False)):
         fits = [
-            timed_fit(x, good, Shape.of("ellipsoidal", cell.inside), cell.q, cell.S, polish)
+            timed_fit(x, good, Shape.of("ellipsoidal", cell.inside), cell.q, cell.S, polish=polish)
             for cell in cells.itertuples()
         ]
         cells[name] = [result.objective for result, _ in fits] / cells.objective - 1

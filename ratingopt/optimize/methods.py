@@ -52,7 +52,7 @@ def solve_misdp(statement: "ConcreteModel", settings: Settings = EXACT) -> Resul
     """Solve a model from `state_misdp`, with any constraints added to it: by CPA if set, else exactly."""
     from ratingopt.optimize.exact import solve_cpa, solve_exact
 
-    with Watch(settings.time_limit) as watch, solvers_ready(settings):
+    with solvers_ready(settings), Watch(settings.time_limit) as watch:
         if settings.method == "cpa":
             return solve_cpa(statement, settings, watch)
         start = fit_ha(statement.problem, replace(settings, max_variables=statement.size))

@@ -178,6 +178,17 @@ def hard():
     return problem, fit_problem(problem, Settings(max_variables=4, method="exact", jobs=1))
 
 
+@pytest.mark.parametrize("settings", [{"q": 0.0, "gap": 1e-3}, {"q": Q, "gap": 0.0}], ids=str)
+def test_the_ends_of_the_ranges_of_q_and_gap_give_the_optimum(settings):
+    x, good = firms(9, rows=80, columns=5)
+    problem = Problem.build(x, good, Shape.GOOD_INSIDE, settings["q"])
+    least = min(solve(problem, np.array(support)).objective for support in combinations(range(5), 2))
+    result = fit_problem(problem, Settings(max_variables=2, method="exact", **settings))
+    assert result.objective == pytest.approx(least, rel=1e-3)
+    assert 0.998 * least <= result.bound <= least
+    assert (result.status == "optimal") == (result.gap <= settings["gap"])
+
+
 def test_the_search_is_the_same_on_any_number_of_cores(hard):
     problem, proved = hard
     again = fit_problem(problem, Settings(max_variables=4, method="exact", jobs=3))

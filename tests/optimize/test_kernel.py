@@ -33,7 +33,11 @@ def test_q_zero_reaches_the_plain_optimum(shape):
     x, good = firms(4, rows=90, columns=3)
     problem = Problem.build(x, good, shape, 0)
     found = kernel.solve(problem, problem.variables)
-    assert found.objective == pytest.approx(solve_plain(x, good, shape, 0)[0], rel=2e-4)
+    optimum = solve_plain(x, good, shape, 0)[0]
+    assert found.objective == pytest.approx(optimum, rel=2e-4)
+    assert 0.999 * optimum <= found.bound <= optimum + ORACLE_ERROR
+    tiny = Problem.build(x * 1e-10, good, shape, 0)
+    assert kernel.solve(tiny, tiny.variables, rounds=0).bound <= optimum
 
 
 def test_a_warm_start_from_anywhere_gives_the_same_answer():

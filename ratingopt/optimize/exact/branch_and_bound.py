@@ -42,7 +42,7 @@ class _Search(Handler):
     def __init__(
         self, statement: pyo.ConcreteModel, gap: float, watch: Watch, pool: ThreadPoolExecutor
     ) -> None:
-        super().__init__(statement, gap, watch, enfopriority=9_000_000)
+        super().__init__(statement, gap, watch, priority=9_000_000)
         self.scip.setPresolve(SCIP_PARAMSETTING.OFF)
         self.scip.setHeuristics(SCIP_PARAMSETTING.OFF)
         self.scip.setParams(PARAMETERS)
@@ -70,7 +70,7 @@ class _Search(Handler):
         self.watch.show(self.objective, self._bound(), self.scip.getNNodes())
         if self._settles(node):
             return SCIP_RESULT.CUTOFF
-        if len(node.kept) == len(node.solution.variables):
+        if node.is_leaf:
             if node.solution.objective < self.objective - 1e-9:  # and yet SCIP refused it
                 raise InputError("The exact method takes extra constraints on z only. CPA takes any.")
             self._closed_bound = min(self._closed_bound, node.solution.bound)
@@ -145,4 +145,5 @@ class _Search(Handler):
             self.scip.chgVarUbNode(branch, self._z[variable], 0.0)
         self.scip.updateNodeLowerbound(branch, solution.bound)
         self._open[branch.getNumber()] = child
-        heapq.heappush(self._unsplit, (solution.objective, branch.getNumber()))
+        if not child.is_leaf:
+            heapq.heappush(self._unsplit, (solution.objective, branch.getNumber()))

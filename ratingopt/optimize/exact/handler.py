@@ -18,6 +18,7 @@ from ratingopt.optimize.result import Result, cutoff_for, relative_gap
 from ratingopt.optimize.watch import Watch
 
 Verdict = dict[str, Any]
+TOLERANCE = 2e-6  # a cut that is violated by less than SCIP's 1e-6 would be added for ever
 
 
 def callback(on_error: int) -> Callable[[Callable[..., int]], Callable[..., Verdict]]:
@@ -42,16 +43,17 @@ def callback(on_error: int) -> Callable[[Callable[..., int]], Callable[..., Verd
 class Handler(pyscipopt.Conshdlr):
     """Checks solutions against the Pyomo model, and keeps the best true model."""
 
-    def __init__(self, statement: pyo.ConcreteModel, gap: float, watch: Watch, **schedule: int) -> None:
+    def __init__(self, statement: pyo.ConcreteModel, gap: float, watch: Watch, priority: int) -> None:
         self.statement, self.problem, self.gap, self.watch = statement, statement.problem, gap, watch
         self.translation = Translation(statement)
         self.scip, self.twins = self.translation.scip, self.translation.twins
-        self.checked = self.translation.external
         self.error: BaseException | None = None
         self.best: tuple[Coefficients, Indices] | None = None
         self.objective = float("inf")
         # With no constraint object: pyscipopt 6.4 frees one once too often, and a second solve crashes.
-        self.scip.includeConshdlr(self, "bauc", "", chckpriority=-9_000_000, needscons=False, **schedule)
+        self.scip.includeConshdlr(
+            self, "bauc", "", chckpriority=-9_000_000, needscons=False, enfopriority=priority
+        )
 
     def close(self) -> None:
         """Now, because SCIP calls back as it frees, and Python may have shut down by the time it would."""
@@ -90,14 +92,11 @@ class Handler(pyscipopt.Conshdlr):
         used = np.union1d(found.trimmed().variables, self.problem.rules.required)
         return Result(found.on(used), self.objective, bound, status, ("SCIP",), nodes)
 
-    def holds(self, solution: pyscipopt.scip.Solution | None) -> bool:
-        self.translation.load(solution)
-        size = max(1.0, self.statement.t.value)
-        return all(rule.slack() >= -1e-6 * size for rule in self.checked)
-
     @callback(SCIP_RESULT.INFEASIBLE)
     def conscheck(self, _: object, solution: pyscipopt.scip.Solution, *__: object) -> int:
-        return SCIP_RESULT.FEASIBLE if self.holds(solution) else SCIP_RESULT.INFEASIBLE
+        self.translation.load(solution)
+        holds = all(rule.slack() >= -TOLERANCE for rule in self.translation.external)
+        return SCIP_RESULT.FEASIBLE if holds else SCIP_RESULT.INFEASIBLE
 
     def conslock(self, _: None, kind: int, positive: int, negative: int) -> None:
         """Without locks, SCIP would take these variables to be free to fix."""

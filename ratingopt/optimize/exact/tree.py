@@ -26,6 +26,10 @@ class Node:
     kept: Indices  # z = 1
     solution: Solution  # on the variables whose z is 1 or free; its bound is the node's
 
+    @property
+    def is_leaf(self) -> bool:
+        return len(self.kept) == len(self.solution.variables)
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:

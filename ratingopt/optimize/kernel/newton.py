@@ -37,6 +37,8 @@ MOST_DENSE_TERMS_IF_LOOSE = 600
 USUAL_ROUNDS = 18  # after these, each round is done with more care
 # Gaps are relative to f, but to no less than this: separable data drives f to zero.
 SMALLEST_SCALE = 0.01
+# At q = 0 only a zero gradient proves anything. As in LP solvers, one this small counts as zero.
+FLAT = 1e-8
 
 
 class Instance(NamedTuple):
@@ -93,13 +95,13 @@ def descend(
         steepest = _largest(steepness)
         norm = _norm(theta, weights)
         room = max(1 - strength * norm, 0.01)
-        excess = max(0.0, steepest - strength * loss.mean_weight)
+        excess = max(0.0, steepest - (strength * loss.mean_weight if strength > 0 else FLAT))
         if excess == 0:
             bound = max(bound, loss.mean_weight)
         estimate = max(bound, loss.mean_weight - excess * (1 + norm) / room)
         allowed = tolerance * max(objective, SMALLEST_SCALE)
-        # At q = 0 only an exactly zero gradient would prove anything.
-        reached = bound if strength > 0 else estimate
+        careful = done >= USUAL_ROUNDS
+        reached = estimate if careful and strength == 0 else bound
         # The iterate is not quite feasible, but it comes near the optimum sooner than its repair does.
         unsmoothed = pair_loss(ranking, 0.0).value
         sunk = done > 0 and unsmoothed < floor * room
@@ -107,7 +109,6 @@ def descend(
             return Outcome(best, normal, objective, min(bound, objective), estimate, width)
         done += 1
 
-        careful = done > USUAL_ROUNDS
         level = max(0.0, min(cutoff, objective - 0.6 * allowed))
         # How far f is above the cutoff. Spent on smoothing and on a lower level, it makes a proof easier.
         surplus = max(0.0, unsmoothed / room - cutoff)

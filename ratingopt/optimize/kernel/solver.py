@@ -60,8 +60,9 @@ def solve(
     start = start or Solution()
     part = Subproblem(problem, variables)
     theta, normal = part.pack(start.coefficients), part.pack(start.normal, -1)
+    weights = part.weights if problem.q else np.ones(len(theta))  # at q = 0, units must not matter
     instance = newton.Instance(
-        part.columns, part.k, problem.pairs, part.weights, -problem.q, problem.shape.cone, part.directions
+        part.columns, part.k, problem.pairs, weights, -problem.q, problem.shape.cone, part.directions
     )
     try:
         found = newton.descend(instance, theta / part.margin(theta), normal, cutoff, floor, tolerance, rounds)
