@@ -6,10 +6,13 @@ Their tuned settings were the best of a few on the environments of seed 1000, as
 """
 
 import time
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import astuple, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import stats
 from sklearn.tree import DecisionTreeClassifier
 
 from bandit.bounds import Z_95, wald
@@ -18,14 +21,14 @@ from ratingopt.arrays import Floats
 
 
 def drive(policy: Any, rows: Rows) -> tuple[float, float]:
-    """The regret and the seconds, through one `choose` and one `update` a round."""
+    """The regret and the CPU seconds, through one `choose` and one `update` a round."""
     contexts, outcomes, choices = list(rows.contexts), rows.outcomes.tolist(), []
-    started = time.perf_counter()
+    started = time.process_time()
     for context, outcome in zip(contexts, outcomes, strict=True):
         arm = policy.choose(context)
         policy.update(context, arm, outcome[arm])
         choices.append(arm)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     return float((rows.means.max(axis=1) - rows.means[np.arange(len(choices)), choices]).sum()), seconds
 
 
@@ -53,15 +56,17 @@ class Refitting:
 
 
 class TreeBandit:
-    """MABWiser's. Its partial_fit never splits a tree again, so we refit as the rows grow by a tenth."""
+    """MABWiser's. Its partial_fit never splits a tree again, so `refit` does as rows grow by a tenth."""
 
-    def __init__(self, arms: range, seed: int, leaves: str = "ThompsonSampling", **tree: Any) -> None:
+    def __init__(
+        self, arms: range, seed: int, leaves: str = "ThompsonSampling", refit: bool = True, **tree: Any
+    ) -> None:
         from mabwiser.mab import MAB, LearningPolicy, NeighborhoodPolicy
 
         self.model = MAB(
             list(arms), getattr(LearningPolicy, leaves)(), NeighborhoodPolicy.TreeBandit(tree), seed
         )
-        self.arms, self.refit_at = arms, len(arms)
+        self.arms, self.refit, self.refit_at = arms, refit, len(arms)
         self.history: list[tuple[int, int, Floats]] = []
 
     def choose(self, context: Floats) -> int:
@@ -73,7 +78,7 @@ class TreeBandit:
         self.history.append((arm, reward, context))
         if len(self.history) == self.refit_at:
             self.model.fit(*map(np.array, zip(*self.history, strict=True)))
-            self.refit_at += 1 + self.refit_at // 10
+            self.refit_at += (1 + self.refit_at // 10) * self.refit
         elif len(self.history) > len(self.arms):
             self.model.partial_fit([arm], [reward], context[None])
 
@@ -81,10 +86,10 @@ class TreeBandit:
 class SquareCB:
     """Vowpal Wabbit's, with a linear model for each arm. Zeros are left out, as its format allows."""
 
-    def __init__(self, arms: range, seed: int, options: str = "") -> None:
+    def __init__(self, arms: range, seed: int) -> None:
         from vowpalwabbit import Workspace
 
-        self.model = Workspace(f"--cb_explore_adf --squarecb -q ca --quiet {options}")
+        self.model = Workspace("--cb_explore_adf --squarecb -q ca --quiet")
         self.random = np.random.default_rng(seed)
         self.actions = [f"|a arm{arm}" for arm in arms]
 
@@ -108,3 +113,31 @@ def standardised(rows: Rows) -> Rows:
     return replace(
         rows, contexts=np.where(is_flag, x, (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-9))
     )
+
+
+def one_hot(rows: Rows) -> Rows:
+    """The paper's contexts as categories, with which Vowpal Wabbit does best."""
+    return replace(rows, contexts=np.hstack([np.eye(10)[column] for column in rows.contexts.T.astype(int)]))
+
+
+def side_by_side(
+    entrants: dict[str, tuple[Any, Callable[[Rows], Rows] | None]], sets: list[Rows]
+) -> dict[str, float]:
+    """Print each entrant's time, and its regret with a 95% interval on the gap to the first's."""
+    regrets = {}
+    for name, (kind, prepare) in entrants.items():
+        arms, prepared = range(sets[0].means.shape[1]), list(map(prepare, sets)) if prepare else sets
+        drive(kind(arms, 0), Rows(*(part[:300] for part in astuple(prepared[0]))))  # loads or compiles
+        runs = [drive(kind(arms, seed), rows) for seed, rows in enumerate(prepared)]
+        regrets[name], seconds = np.transpose(runs)
+        gaps = regrets[name] - next(iter(regrets.values()))
+        margin = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)
+        print(
+            f"  {name:46} regret {regrets[name].mean():7.1f}  gap {gaps.mean():+7.1f} +/- {margin:5.1f}  "
+            f"{seconds.mean():7.3f} s",
+            flush=True,
+        )
+    return {name: each.mean() for name, each in regrets.items()}
+
+
+TunedTreeBandit = partial(TreeBandit, max_leaf_nodes=4, min_samples_leaf=5)

@@ -53,14 +53,15 @@ class Policy(ABC):
         values = checked_contexts(context, 1, memory.width)
         allowed = memory.every_arm if available is None else self._flags(available)
         self._begin(len(values))
-        return self.arms[loop.choose(memory.state, values, allowed, self._epsilon, memory.stream)]
+        place = loop.directly(loop.choose, memory.state, values, allowed, self._epsilon, memory.stream)
+        return self.arms[place]
 
     def update(self, context: ArrayLike, arm: Arm, reward: float) -> None:
         """Learn that playing the arm in this context gave the reward, 0 or 1."""
         values = checked_contexts(context, 1, self._memory.width)
         place, won = self._place(arm), checked_reward(reward)
         self._begin(len(values))
-        loop.learn(self._memory.state, values[None], np.array([place]), np.array([won]))
+        loop.directly(loop.learn, self._memory.state, values[None], np.array([place]), np.array([won]))
         self._count(1)
 
     def update_many(self, contexts: ArrayLike, arms: Iterable[Arm], rewards: Iterable[float]) -> Self:

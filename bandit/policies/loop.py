@@ -10,6 +10,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import typeof
 from numba.extending import overload
 from numpy.typing import NDArray
 
@@ -20,6 +21,7 @@ from ratingopt.arrays import Flags, Floats, Indices
 Outcomes = NDArray[np.int8]  # [row, arm]: the reward, or UNSEEN
 UNSEEN = -1
 LARGEST = 1e50  # sums of squares must stay finite
+_ENTRIES: dict[tuple[Any, type], Any] = {}
 
 
 def _score(state: Any, context: Floats, arm: int, stream: Stream) -> float:
@@ -39,6 +41,17 @@ def _score_of(state: Any, *_: Any) -> Any:
 @overload(_learn, jit_options=PART_OPTIONS, strict=False)
 def _learn_of(state: Any, *_: Any) -> Any:
     return state.instance_class.learn
+
+
+def directly(function: Any, *arguments: Any) -> Any:
+    """Call a compiled function whose first argument's class settles the types of all.
+
+    numba would work out the type of every array in the state at every call, which is half of a round.
+    """
+    key = function, type(arguments[0])
+    if key not in _ENTRIES:
+        _ENTRIES[key] = function.compile(tuple(map(typeof, arguments)))
+    return _ENTRIES[key](*arguments)
 
 
 @compiled

@@ -77,7 +77,7 @@ def _grow(forest: Forest, arm: int, place: int, depth: int) -> None:
     """Split one node, or settle that it is a leaf."""
     cells, contexts, nodes, node = forest.cells, forest.contexts, forest.nodes, forest.nodes[place]
     node["feature"] = LEAF
-    if depth >= forest.max_depth:
+    if depth >= forest.max_depth or _is_pure(forest, node["first"]):
         return
     feature, code = _best_split(forest, arm, node["first"])
     if feature == LEAF:
@@ -107,6 +107,17 @@ def _grow(forest: Forest, arm: int, place: int, depth: int) -> None:
 
 
 @compiled_part
+def _is_pure(forest: Forest, cell: int) -> bool:
+    total = 0
+    while cell != NONE:
+        total += forest.cells[cell]["fitted"]
+        if 0 < total % ROW < total // ROW:
+            return False
+        cell = forest.cells[cell]["neighbour"]
+    return True
+
+
+@compiled_part
 def _best_split(forest: Forest, arm: int, cell: int) -> tuple[int, int]:
     """The feature and the last bin on the left, or LEAF, for the list that starts at this cell."""
     cells, codes, histogram = forest.cells, forest.codes, forest.histogram
@@ -114,8 +125,9 @@ def _best_split(forest: Forest, arm: int, cell: int) -> tuple[int, int]:
     while cell != NONE:
         tally = cells[cell]["fitted"]
         total += tally
-        for feature in range(codes.shape[1]):
-            histogram[feature, np.uint32(codes[cell, feature])] += tally  # unsigned: no test for wrapping
+        own = codes[cell]
+        for feature in range(len(own) if tally else 0):
+            histogram[np.uint32(own[feature]), feature] += tally  # unsigned: no test for wrapping
         cell = cells[cell]["neighbour"]
 
     n, k = total // ROW, total % ROW
@@ -123,9 +135,9 @@ def _best_split(forest: Forest, arm: int, cell: int) -> tuple[int, int]:
     for feature in range(codes.shape[1]):
         left = 0
         for code in range(forest.edge_counts[feature] + 1):
-            if histogram[feature, code]:
-                left += histogram[feature, code]
-                histogram[feature, code] = 0
+            if histogram[code, feature]:
+                left += histogram[code, feature]
+                histogram[code, feature] = 0
                 n_left, k_left = left // ROW, left % ROW
                 if min(n_left, n - n_left) >= forest.min_leaf:
                     gain = float(k_left * n - k * n_left) ** 2 / (n_left * (n - n_left))
@@ -133,7 +145,5 @@ def _best_split(forest: Forest, arm: int, cell: int) -> tuple[int, int]:
                         best_gain, best_feature, best_code = gain, feature, code
                 if left == total:
                     break
-    if k == 0 or k == n:
-        return LEAF, 0
     needed = forest.split_test * math.log(forest.trees[arm]["fitted_rows"])
     return (best_feature if best_gain * n >= needed * k * (n - k) else LEAF), best_code

@@ -51,7 +51,7 @@ class Forest(NamedTuple):
     codes: NDArray[np.int32]  # [cell, feature]: how many of the feature's edges lie below the value
     edges: Floats  # [feature, :edge_counts[feature]], rising
     edge_counts: Indices
-    histogram: Indices  # [feature, code]; all zero between uses
+    histogram: Indices  # [code, feature]; all zero between uses
     slots: NDArray[np.int32]  # a hash table of cells
     history: NDArray[np.int32]  # 2 * cell + reward, for each row
 
@@ -74,7 +74,7 @@ def new_forest(
         codes=np.zeros((capacity, width), np.int32),
         edges=np.zeros((width, most_edges)),
         edge_counts=np.zeros(width, np.int64),
-        histogram=np.zeros((width, most_edges + 1), np.int64),
+        histogram=np.zeros((most_edges + 1, width), np.int64),
         slots=np.full(2 << capacity.bit_length(), NONE, np.int32),
         history=np.zeros(capacity, np.int32),
     )
