@@ -145,7 +145,7 @@ class Source:
         values = self.numbers[column].values
         if np.all(np.abs(values) < 2**53) and not self.numbers[column].unit:
             return list(values.tolist())
-        keys = {cell: plain(cell) for cell in set(column.cells)}
+        keys = {cell: plain(cell).removesuffix(".") for cell in set(column.cells)}
         return [keys[cell] for cell in column.cells]
 
 

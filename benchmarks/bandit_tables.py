@@ -23,8 +23,8 @@ ENTRANTS = {
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--rounds", type=int, default=5000)
-    parser.add_argument("--sets", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3000)
+    parser.add_argument("--sets", type=int, default=3)
     options = parser.parse_args()
     for name, (target, has_header) in TABLES.items():
         source = Source.read(options.data / name, Settings(), has_header, [target])

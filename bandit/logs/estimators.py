@@ -41,6 +41,7 @@ class Evaluation:
     matched: int  # rows
     rounds: int  # the matching rows that were kept
     effective_sample_size: float  # sum(w)^2 / sum(w^2)
+    mean_weight: float  # far from 1 where the log seldom made the policy's choices
 
 
 def evaluate(policy: Policy, log: Log, learn: bool = True, seed: int = 0) -> Evaluation:
@@ -80,6 +81,7 @@ def _estimate(log: Log, matches: Flags, kept: Flags) -> Evaluation:
         matched=int(matches.sum()),
         rounds=len(replayed),
         effective_sample_size=size,
+        mean_weight=float(weights.mean()),
     )
 
 

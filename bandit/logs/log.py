@@ -10,6 +10,7 @@ from scipy.special import chdtrc, ndtri
 from bandit.policies.checks import Arm, checked_arms, checked_contexts, checked_reward
 from ratingopt.arrays import Floats, Indices
 from ratingopt.errors import InputError
+from ratingopt.tables.cells import plain
 
 FALSE_ALARM = 0.001  # the chance that one of these tests refuses a sound log
 ROUNDING = 0.05  # propensities may be this far out, as 0.33 is for a third
@@ -38,7 +39,7 @@ class Log:
         values, played = checked_contexts(contexts, 2, None), list(arms)
         if len(set(played)) < 2:
             raise InputError("The log must hold at least two different arms.")
-        known = tuple(sorted(checked_arms(dict.fromkeys(played)), key=lambda arm: (str(type(arm)), arm)))
+        known = tuple(sorted(checked_arms(dict.fromkeys(played)), key=_rank))
         place_of = {arm: place for place, arm in enumerate(known)}
         places, wins = np.array([place_of[arm] for arm in played]), np.array([*map(checked_reward, rewards)])
         chances = np.full(len(places), 1 / len(known))
@@ -58,6 +59,11 @@ class Log:
             _check_uniform(log, names)
         _check_weights(log)
         return log
+
+
+def _rank(arm: Arm) -> tuple[bool, Arm, Arm]:
+    """The arms' order settles ties, so it must not hang on how a name is cased."""
+    return isinstance(arm, str), plain(arm) if isinstance(arm, str) else arm, arm
 
 
 def _check_order(log: Log) -> None:
@@ -126,13 +132,14 @@ def _check_weights(log: Log) -> None:
     """If an arm had a chance in every row, its rows' 1 / propensity add up to about the number of rows."""
     rows, weights = len(log.places), 1 / log.propensities
     sums, squares = np.bincount(log.places, weights), np.bincount(log.places, weights**2)
-    # In logarithms, as a rare arm's sum is skewed. It stands on about sums^2 / squares rows.
-    errors = np.sqrt(np.maximum(squares / sums - 1, 0) / np.minimum(sums, rows))
+    # A sum may fall short by missing a few rows as heavy as the heaviest. Logarithms allow for its skew.
+    typical = np.where(sums < rows, weights.max(), squares / sums)
+    errors = np.sqrt(np.maximum(typical - 1, 0) / np.minimum(sums, rows))
     excess = np.abs(np.log(sums / rows)) - ROUNDING + ndtri(FALSE_ALARM / 2 / len(sums)) * errors
     if excess.max() > 0:
         worst = excess.argmax()
         raise InputError(
             f"The propensities do not fit the log: those of arm {log.arms[worst]!r} account for "
             f"{sums[worst] / rows:.0%} of the rows, not 100%. Each must be the chance of the arm that was "
-            "played, and every arm must have had a chance in every row."
+            "played, and every arm must have had a fair chance in every row."
         )

@@ -27,10 +27,12 @@ def offline(found: dict[str, Evaluation], setting: str, facts: dict[str, Any]) -
         Field("Matching rows", [each.matched for each in found.values()], "whole"),
         Field("Rounds replayed", [each.rounds for each in found.values()], "whole"),
         Field("Effective sample size", [each.effective_sample_size for each in found.values()], "whole"),
+        Field("Mean weight", [each.mean_weight for each in found.values()], "measure"),
     ]
     notes = [
         f"The log's own mean reward is {facts['logged_reward']:.4f}.",
         "Each estimate is of a policy's mean reward over the rounds replayed, starting with no data.",
+        "A mean weight far from 1 says that the log covers the policy's choices too thinly to be trusted.",
     ]
     if any(each.rounds < each.matched for each in found.values()):
         notes.append("The log is not uniform, so replay keeps fewer of the rows whose arm was likelier.")

@@ -135,7 +135,7 @@ def test_a_log_is_judged_however_it_is_typed(command, history):
     found = facts["policies"]
     assert found["ucb"]["replay"]["high"] < 0.5 < 0.7 < found["treeucb"]["snips"]["value"] < 0.85
     typed = history.assign(
-        arm=history.arm.mask(history.index % 7 == 6, history.arm.str.upper() + " "),
+        arm=history.arm.mask(history.index % 7 == 0, history.arm.str.upper() + " "),
         reward=history.reward.map({0: "No", 1: "yes"}),
         propensity=1 / 3,
         visitor=[f"v{row}" for row in history.index],

@@ -37,7 +37,7 @@ def test_the_estimates_on_a_worked_log():
     log = Log.of([[0], [0], [1], [1]], [0, 1, 1, 0], [1, 1, 0, 1], [0.25, 0.75, 0.5, 0.5])
     found = evaluate(known_policy(), log, learn=False)
     assert (found.matched, found.ips.value, found.snips.value) == pytest.approx((2, 4 / 4, 4 / 6))
-    assert found.effective_sample_size == pytest.approx(36 / 20)
+    assert (found.effective_sample_size, found.mean_weight) == pytest.approx((36 / 20, 6 / 4))
 
 
 def test_a_learning_policy_scores_on_a_skewed_log_as_it_does_online():
@@ -84,6 +84,11 @@ def test_sound_logs_are_not_refused():
         rows, arms = random.integers(30, 1500), random.integers(2, 30)
         x, played = random.normal(size=(rows, 3)), random.integers(arms, size=rows)
         assert len(Log.of(x, played, random.integers(2, size=rows)).places) == rows
+        # Epsilon-greedy round a rule, with few enough arms that each turns up.
+        arms, rule = min(arms, 4), (x[:, 0] > 1).astype(int)
+        played = np.where(random.random(rows) < 0.2, random.integers(arms, size=rows), rule)
+        chances = 0.2 / arms + 0.8 * (played == rule)
+        assert len(Log.of(x, played, random.integers(2, size=rows), chances).places) == rows
 
 
 def test_propensities_that_cannot_be_true_are_refused():
