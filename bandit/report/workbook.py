@@ -10,7 +10,7 @@ from bandit.report.findings import Findings, Panel
 from ratingopt.report import charts
 from ratingopt.report.page import Field, Page, workbook_bytes, write_listing
 
-WIDTHS = (28, *[14] * 7)
+CHART_WIDTHS = [16] * 8
 
 
 def workbook(findings: Findings) -> bytes:
@@ -18,7 +18,7 @@ def workbook(findings: Findings) -> bytes:
 
 
 def _write(findings: Findings, book: Workbook) -> None:
-    summary = Page(book, "Summary", WIDTHS)
+    summary = Page(book, "Summary", [28, *[18] * (max(map(len, findings.tables.values())) - 1)])
     summary.title(findings.title)
     for line in findings.setting.splitlines():
         summary.paragraph(line, "prose")
@@ -30,13 +30,13 @@ def _write(findings: Findings, book: Workbook) -> None:
         summary.paragraph(note)
 
     if findings.panels:
-        figures = Page(book, "Charts", WIDTHS)
+        figures = Page(book, "Charts", CHART_WIDTHS)
         figures.title("Curves, with 95% intervals")
-        points = Page(book, "Curves", [11, *[15] * 2 * max(len(each.curves) for each in findings.panels)])
+        points = Page(book, "Curves", [11, *[18] * 2 * max(len(each.curves) for each in findings.panels)])
         points.title("The points of the charts")
         points.sheet.set_landscape()
         drawn = [_chart(points, panel, findings.limits(panel)) for panel in findings.panels]
-        charts.place(figures, drawn, across=2, width=charts.pixels(WIDTHS), rows=19)
+        charts.place(figures, drawn, across=2, width=charts.pixels(CHART_WIDTHS), rows=19)
     for name, fields in findings.listings.items():
         write_listing(book, name, fields)
 
