@@ -36,7 +36,7 @@ def write_summary(page: Page, fit: Fit) -> None:
         if later := validation.out_of_time:
             say(
                 "On later dates",
-                f"AUC {with_interval(later.test.auc)} from {later.start}, fitted on earlier rows.",
+                f"AUC {with_interval(later.test.auc)} from {later.start}, also on unseen firms.",
             )
         say("Best challenger", findings.challenge(validation))
     else:

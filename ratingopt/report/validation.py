@@ -7,7 +7,6 @@ from ratingopt.report import charts, parts
 from ratingopt.report.chart_data import ChartData
 from ratingopt.report.findings import method_note, standing, why_not_validated
 from ratingopt.report.page import Field, Page
-from ratingopt.report.wording import with_interval
 from ratingopt.validation.assessment import Test
 from ratingopt.validation.metrics import Estimate, area_under_curve, curves
 
@@ -56,20 +55,14 @@ def write_validation(page: Page, fit: Fit, points: ChartData) -> None:
     _write_folds(page, validation.folds)
     page.section("Out of time")
     if later:
-        newcomers = (
-            f" On firms with no earlier row, AUC is {with_interval(later.newcomers)}."
-            if later.newcomers
-            else ""
-        )
         page.paragraph(
-            f"The whole procedure was run on the rows dated before {later.start}, and tested on the rest. "
-            f"A firm may stand on both sides, as it would in use.{newcomers}"
+            f"Each fold's rows from {later.start} on were rated by a model made from the other folds' "
+            "earlier rows. So both the firms and the dates were new to it. "
+            f"Folds with good and bad firms in both periods: {len(later.test.holdouts)}."
         )
         _write_challengers(page, later.test)
     elif fit.dataset.date:
-        page.paragraph(
-            "Not tested: the dates give no earlier and later period that both hold good and bad firms."
-        )
+        page.paragraph("Not tested: no fold has good and bad firms in both an earlier and a later period.")
     else:
         page.paragraph("Not tested: the table has no dates.")
 

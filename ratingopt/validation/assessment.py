@@ -8,13 +8,12 @@ import numpy as np
 from ratingopt.arrays import Days, Flags
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import allowed
-from ratingopt.validation.folds import Split, deal, rare_firms, split_in_time
+from ratingopt.validation.folds import Split, deal, split_in_time
 from ratingopt.validation.holdout import Holdout, hold_out, linear_only
 from ratingopt.validation.metrics import (
     Estimate,
     Measures,
     area_under_curve,
-    auc_with_interval,
     measures,
     resample_count,
     resampled_aucs,
@@ -23,7 +22,6 @@ from ratingopt.validation.sample import Sample
 from ratingopt.validation.tuning import TUNING_FOLDS, compare, in_parallel
 
 INNER_FOLDS = TUNING_FOLDS - 1
-FEWEST_NEWCOMERS = 5  # firms of each class
 
 
 class Challenger(NamedTuple):
@@ -53,7 +51,6 @@ class Test:
 class OutOfTime(NamedTuple):
     start: np.datetime64  # the first date tested
     test: Test
-    newcomers: Estimate | None  # AUC on the firms that have no earlier row
 
 
 class Validation(NamedTuple):
@@ -68,24 +65,25 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     folds = deal(sample.good, sample.groups, settings.folds, settings.seed)
     if not folds:
         return None
-    later = None if dates is None else split_in_time(sample.ratios.to_numpy(), sample.good, dates)
-    splits = [*folds, later] if later else folds
+    periods = None if dates is None else split_in_time(sample.ratios.to_numpy(), sample.good, dates)
+    # The same folds, cut in time. A firm's earlier rows would give its later ones away.
+    cut = [Split(fold.train & periods.train, fold.test & periods.test) for fold in folds] if periods else []
+    later = [split for split in cut if split.has_both_classes(sample.good)]
+    splits = [*folds, *later]
     options = list(dict.fromkeys([*allowed(linear_only(settings)), *allowed(settings)]))
     choosing = len(allowed(settings)) > 1
     plans = [_inner(sample, split.train, folds, settings.seed) if choosing else [] for split in splits]
     merits = compare(sample, plans, options, settings, "Choosing settings within folds")
 
     def run(place: int) -> Holdout:
-        return hold_out(sample, splits[place], merits[place], settings)
+        return hold_out(sample, splits[place], merits[place], settings, with_sizes=place < len(folds))
 
     with quietly():
         holdouts = in_parallel(run, range(len(splits)), settings, "Validating")
     out_of_time = None
-    if later and dates is not None:
-        last = holdouts.pop()
-        newcomers = _newcomers(last, ~np.isin(last.groups, sample.groups[later.train]), settings.seed)
-        out_of_time = OutOfTime(dates[later.test].min(), _test([last], settings.seed), newcomers)
-    return Validation(_test(holdouts, settings.seed), out_of_time)
+    if later and periods and dates is not None:
+        out_of_time = OutOfTime(dates[periods.test].min(), _test(holdouts[len(folds) :], settings.seed))
+    return Validation(_test(holdouts[: len(folds)], settings.seed), out_of_time)
 
 
 def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[Split]:
@@ -93,8 +91,10 @@ def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[
 
     The other outer folds serve where they can: the fits without folds i and j then do for both.
     """
-    if 3 <= len(folds) <= TUNING_FOLDS and any(train is fold.train for fold in folds):
-        return [Split(train & fold.train, fold.test) for fold in folds if train is not fold.train]
+    others = [Split(train & fold.train, train & fold.test) for fold in folds]
+    others = [split for split in others if split.has_both_classes(sample.good)]
+    if len(others) >= 2 and len(folds) <= TUNING_FOLDS:
+        return others
     return deal(sample.good, sample.groups, INNER_FOLDS, seed, among=train)
 
 
@@ -112,10 +112,3 @@ def _test(holdouts: list[Holdout], seed: int) -> Test:
     ]
     each_measures = [measures(each.good, each.scores) for each in holdouts]
     return Test(holdouts, each_measures, Estimate.of(own, own_draws), challengers)
-
-
-def _newcomers(holdout: Holdout, new: Flags, seed: int) -> Estimate | None:
-    good, groups = holdout.good[new], holdout.groups[new]
-    if new.all() or rare_firms(good, groups) < FEWEST_NEWCOMERS:
-        return None
-    return auc_with_interval(good, holdout.scores[new], groups, seed)

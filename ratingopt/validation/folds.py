@@ -20,6 +20,9 @@ class Split(NamedTuple):
     train: Flags
     test: Flags
 
+    def has_both_classes(self, good: Flags) -> bool:
+        return has_both_classes(good[self.train]) and has_both_classes(good[self.test])
+
 
 def group_rows(x: Floats, firms: Sequence[str]) -> Indices:
     """Rows share a group if they share a firm or all their values. An empty firm joins nothing."""
@@ -59,7 +62,5 @@ def split_in_time(x: Floats, good: Flags, dates: Days) -> Split | None:
     later_shares = 1 - counts.cumsum()[:-1] / counts.sum()
     first_later = days[1 + np.abs(later_shares - LATER_SHARE).argmin()]
     earlier, twins = dates < first_later, group_rows(x, [""] * len(x))
-    later = (dates >= first_later) & ~np.isin(twins, twins[earlier])
-    return (
-        Split(earlier, later) if has_both_classes(good[earlier]) and has_both_classes(good[later]) else None
-    )
+    split = Split(earlier, (dates >= first_later) & ~np.isin(twins, twins[earlier]))
+    return split if split.has_both_classes(good) else None

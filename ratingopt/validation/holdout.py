@@ -39,7 +39,7 @@ def linear_only(settings: Settings) -> Settings:
     return replace(settings, classifier="linear", inside="auto")
 
 
-def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings) -> Holdout:
+def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, with_sizes: bool) -> Holdout:
     """`merits` must come from the training rows alone."""
     from ratingopt.validation import challengers  # scikit-learn takes a second to load
 
@@ -56,7 +56,7 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings) -
     raw, new = (each.ratios.to_numpy(float) for each in (kept, test))
     rivals[challengers.BOOSTING] = challengers.boosting_scores(raw, kept.good, new, settings.seed)
 
-    path = _path(training.posed(candidate), solution, settings.max_variables)
+    path = _path(training.posed(candidate), solution, settings.max_variables) if with_sizes else {}
     by_size = {size: area_under_curve(test.good, path[size].coefficients.scores(x)) for size in sorted(path)}
     rows = np.flatnonzero(split.test)
     return Holdout(rows, test.good, test.groups, model, model.scores(test.ratios), rivals, by_size)

@@ -115,7 +115,8 @@ def test_the_q_that_the_zero_model_message_names_works(solve, table, classifier)
 def test_constant_duplicate_and_separating_columns_fit(solve, table):
     apart = table.Rating.str.match("A|BBB") * 2 + np.linspace(0, 1, len(table))
     facts = solve(table.assign(Constant=1, Apart=apart, Twin=apart)).facts
-    assert facts["auc_train"] == facts["auc_validation"] == 1
+    assert facts["auc_train"] == 1
+    assert facts["auc_validation"] > 0.98  # scaling by rank closes the gap between the classes
 
 
 def test_the_smallest_table_fits(solve):
@@ -134,8 +135,8 @@ def test_the_input_is_never_an_output(solve, table, tmp_path):
 @pytest.mark.parametrize(
     ("owner", "name", "error"),
     [
-        (fitting, "fit_ha", SolverError("CLARABEL failed.")),
-        (fitting, "fit_ha", KeyboardInterrupt()),
+        (fitting, "fit_problem", SolverError("CLARABEL failed.")),
+        (fitting, "fit_problem", KeyboardInterrupt()),
         (os, "fsync", OSError(28, "No space left on device")),
     ],
 )

@@ -86,12 +86,14 @@ def test_ratings_dealt_to_firms_at_random_validate_at_a_half_with_no_options(sol
         "ratio "
     )
     table["Company"] = [f"Company {number}" for number in firm]
+    table["Year"] = 2020 + np.arange(600) % 4
     deals = [table.assign(Rating=random.choice(["A", "BBB", "BB", "B"], 150)[firm]) for _ in range(3)]
     runs = [solve(each).facts for each in deals]  # one deal's AUC has an SD of 0.06
     assert np.mean([run["auc_validation"] for run in runs]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([each["auc"] for run in runs for each in run["challengers"]]) == pytest.approx(
         0.5, abs=0.06
     )
+    assert np.mean([run["auc_out_of_time"] for run in runs]) == pytest.approx(0.5, abs=0.06)
     assert sum("coin toss" in " ".join(run["warnings"]) for run in runs) >= 2
     by_row = solve(
         deals[0].drop(columns="Company"), "--classifier", "linear"
@@ -106,17 +108,18 @@ def test_held_out_rows_have_no_say_in_anything_that_scores_them(monkeypatch, fol
     settings = Settings(folds=folds, max_variables=2, classifier="ellipsoidal", inside="good", jobs=1)
     splits, seen = deal(good, sample.groups, folds, 0), []
 
-    def spy(sample, split, merits, settings):
+    def spy(sample, split, merits, settings, with_sizes):
         seen.append(merits)
-        return holdout.hold_out(sample, split, merits, settings)
+        return holdout.hold_out(sample, split, merits, settings, with_sizes)
 
     # Rows in the first fold and the last year are held out twice. Their values change; the splits do not.
     twice = splits[0].test & (dates == dates.max())
     changed = replace(sample, ratios=sample.ratios.mask(pd.Series(twice), -50 * sample.ratios, axis=0))
     monkeypatch.setattr(assessment, "hold_out", spy)
     runs = [validate(each, dates, settings) for each in (sample, changed)]
-    assert seen[0] == seen[folds + 1] != seen[1] != seen[folds + 2]
-    assert seen[folds] == seen[-1] != {}
+    first, second = seen[: len(seen) // 2], seen[len(seen) // 2 :]
+    assert first[0] == second[0] != first[1] != second[1]
+    assert first[folds:] == second[folds:] != []
     for before, after in (
         [run.folds.holdouts[0] for run in runs],
         [run.out_of_time.test.holdouts[0] for run in runs],
