@@ -73,8 +73,11 @@ class Handler(pyscipopt.Conshdlr):
             self.best, self.objective = (coefficients, chosen), objective
 
     def optimize(self) -> None:
-        if self.error is None:
-            self.scip.optimize()
+        try:
+            if self.error is None:
+                self.scip.optimize()
+        except Exception as error:  # pyscipopt raises nothing narrower
+            self.error = self.error or SolverError(f"{error} Try --scaling robust, or a q further from zero.")
         if self.error is not None:
             raise self.error
 
