@@ -32,7 +32,9 @@ THOROUGH = Effort(tolerance=1e-4, newcomers=30, rounds=4, long_shots=20)
 LANES = 2
 MOST_RESTARTS = 7  # in each lane
 # A lane's restarts times the cost of one: large problems get fewer.
-RESTART_BUDGET = 1_000_000
+RESTART_BUDGET = 1_300_000
+# Beyond this many firms, a restart is charged extra: it costs more, and rarely gains over 1% in f.
+SHORT_TABLE = 500
 # A lane ends early once this many restarts have led back to its best selection.
 CONFIRMATIONS = 3
 SURPLUS = 7  # variables that a restart draws beyond S, for elimination to choose among
@@ -76,9 +78,10 @@ class _Search:
         """Descend from random selections, which by turns keep half of the best and none of it."""
         problem, size = self.problem, self.size
         terms = size * (size + 3) // 2 if problem.shape.curved else size
-        cost = terms * (problem.columns.shape[1] + 15 * terms)
+        firms = problem.columns.shape[1]
+        cost = (terms + 40) * (firms + 15 * terms) * max(1, firms / SHORT_TABLE)
         confirmed = 0
-        for turn in range(min(MOST_RESTARTS, RESTART_BUDGET // cost)):
+        for turn in range(min(MOST_RESTARTS, int(RESTART_BUDGET / cost))):
             others = random.permutation(np.setdiff1d(pool, best.used))
             if confirmed == CONFIRMATIONS or not len(others):
                 break
