@@ -1,18 +1,59 @@
-"""Independent tasks side by side, through joblib: in threads, or in processes that may crash."""
+"""Independent tasks side by side, through joblib: in threads, in processes, or on a cluster."""
 
+import logging
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, ParallelBackendBase, delayed, effective_n_jobs
+from threadpoolctl import threadpool_limits
+
+from ratingopt.errors import RatingOptError
+
+log = logging.getLogger(__name__)
 
 Input = TypeVar("Input")
 Outcome = TypeVar("Outcome")
+
+CLUSTER: ContextVar[ParallelBackendBase | None] = ContextVar("cluster", default=None)
+DIED = "Its process died, perhaps for lack of memory."
+_ALONE = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Task:
+    work: Callable[[Any], Any]
+    given: object
+    place: int
+    alone: bool = False  # it holds the GIL, so a second one in its process would only slow both
+
+    def __call__(self) -> tuple[int, Any]:
+        with _ALONE if self.alone else nullcontext():
+            return self.place, self.work(self.given)
+
+
+def in_parallel(
+    work: Callable[[Input], Outcome], inputs: Iterable[Input], jobs: int, task: str
+) -> list[Outcome]:
+    """The outcomes, in order. For work that releases the GIL: threads will do, and they start at once."""
+    tasks = [Task(work, given, place) for place, given in enumerate(inputs)]
+    outcomes: dict[int, Outcome] = {}
+    log.info("%s", task)
+    with threadpool_limits(1):
+        for place, outcome in _as_finished(tasks, n_jobs=jobs, backend=CLUSTER.get() or "threading"):
+            if outcome is None:
+                raise RatingOptError(f"{task}: a task failed on the cluster. {DIED}")
+            outcomes[place] = outcome
+            log.info("%s: %d of %d", task, len(outcomes), len(tasks))
+    return [outcomes[place] for place in range(len(tasks))]
 
 
 def in_processes(
@@ -20,39 +61,46 @@ def in_processes(
 ) -> Generator[tuple[int, Outcome | None]]:
     """Each input's place and outcome, as it finishes. None for one that kills its process.
 
-    For work that holds the GIL. Ctrl-C raises here, and ends the workers at once.
+    For work that holds the GIL. Ctrl-C raises here, and ends this machine's workers at once.
     """
-    waiting, count = dict(enumerate(inputs)), min(effective_n_jobs(jobs), len(inputs))
-    suspects: list[int] = []
+    waiting = {place: Task(work, given, place, alone=True) for place, given in enumerate(inputs)}
+    if cluster := CLUSTER.get():
+        yield from _as_finished(waiting.values(), n_jobs=-1, backend=cluster)
+        return
+    count, suspects = min(effective_n_jobs(jobs), len(inputs)), list[Task]()
     while waiting:
-        places = [suspects.pop(0)] if suspects else list(waiting)
-        # Given one job, joblib would work in this process. `pre_dispatch` is how many run at once.
-        parallel = Parallel(
-            max(2, count),
-            backend="loky",
-            pre_dispatch=count,
-            batch_size=1,
-            return_as="generator_unordered",
-            max_nbytes=None,  # users' data reaches no temporary folder
-            initializer=_serve,
-            initargs=(os.getpid(),),
-        )
+        tasks = [suspects.pop(0)] if suspects else list(waiting.values())
         try:
-            for place, outcome in parallel(delayed(_placed)(work, each, inputs[each]) for each in places):
+            for place, outcome in _as_finished(
+                tasks,
+                n_jobs=max(2, count),  # given one job, joblib would work in this process
+                pre_dispatch=count,  # how many run at once
+                backend="loky",
+                max_nbytes=None,  # users' data reaches no temporary folder
+                initializer=_serve,
+                initargs=(os.getpid(),),
+            ):
                 del waiting[place]
                 yield place, outcome
         except BrokenExecutor:
             # One death ends the whole pool, so those that were running are tried again, each alone.
-            running = [place for place in places if place in waiting][:count]
+            running = [task for task in tasks if task.place in waiting][:count]
             if len(running) == 1:
-                del waiting[running[0]]
-                yield running[0], None
+                yield waiting.pop(running[0].place).place, None
             else:
                 suspects = running
 
 
-def _placed(work: Callable[[Any], Outcome], place: int, given: object) -> tuple[int, Outcome]:
-    return place, work(given)
+def _as_finished(tasks: Iterable[Task], **how: object) -> Generator[tuple[int, Any]]:
+    finishing = Parallel(batch_size=1, return_as="generator_unordered", **how)(
+        delayed(Task.__call__)(task) for task in tasks
+    )
+    try:
+        while finished := next(finishing, None):  # `yield from` would close it before the filter is set
+            yield finished
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that are left undone
+            finishing.close()
 
 
 def _serve(parent: int) -> None:

@@ -9,6 +9,7 @@ from ratingopt.cli import score, solve, sweep, template
 from ratingopt.cli.lists import one_value_each
 from ratingopt.cli.options import Parser
 from ratingopt.cli.progress import progress
+from ratingopt.cli.scheduler import scheduled
 from ratingopt.errors import InputError, RatingOptError
 
 # Each has a docstring, add_options(parser), and run(options), which returns what to print.
@@ -25,7 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     def work() -> str:
         words = list(sys.argv[1:] if arguments is None else arguments)
         options = parser.parse_words(one_value_each(words, sweep.LISTS) if words[:1] == ["sweep"] else words)
-        return COMMANDS[options.command].run(options)
+        with scheduled(options):
+            return COMMANDS[options.command].run(options)
 
     return exit_status(work)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from ratingopt.cli.lists import flags, read_list
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import InputError, RatingOptError
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--json", action="store_true", help="print one JSON object on stdout")
     add_settings(parser, without=LISTS)
+    add_scheduler(parser, "cells")
 
 
 def run(options: argparse.Namespace) -> str:

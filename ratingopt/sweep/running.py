@@ -1,7 +1,6 @@
 """Fitting the cells that the journal lacks."""
 
 import logging
-import warnings
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ratingopt.optimize.methods import solvers_ready
-from ratingopt.parallel import in_processes
+from ratingopt.parallel import DIED, in_processes
 from ratingopt.settings import Settings
 from ratingopt.sweep.grid import QUICKEST_FIRST, Cell
 from ratingopt.sweep.journal import Journal
@@ -19,7 +18,7 @@ from ratingopt.validation.sample import Sample
 
 log = logging.getLogger(__name__)
 
-CRASHED = Outcome(FAILED, note="Its process died, perhaps for lack of memory.")
+CRASHED = Outcome(FAILED, note=DIED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +77,7 @@ def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_pat
             # Compiles once for all workers, and finds a missing solver before any cell does.
             with solvers_ready(settings[0]):
                 log.info("Cells: %d of %d; Ctrl-C stops", len(reused), len(cells))
-        with warnings.catch_warnings(), closing(in_processes(work, settings, shared.jobs)) as finishing:
-            warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # on leaving early
+        with closing(in_processes(work, settings, shared.jobs)) as finishing:
             for count, (place, outcome) in enumerate(finishing, len(reused) + 1):
                 outcomes[waiting[place]] = outcome or CRASHED
                 if outcome and outcome.finished:
