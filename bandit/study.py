@@ -1,15 +1,12 @@
 """Running policies side by side. Within a set they all meet the same rows."""
 
-import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.special import stdtrit
-from threadpoolctl import threadpool_limits
 
 import bandit
 from bandit.catalogue import CLASSES, PAPER_ORDER
@@ -17,8 +14,7 @@ from bandit.environments import Environment, Rows
 from bandit.policies.base import Policy
 from bandit.policies.loop import UNSEEN
 from ratingopt.arrays import Floats, Indices
-
-log = logging.getLogger(__name__)
+from ratingopt.parallel import in_parallel
 
 Draw = Callable[[np.random.Generator], Rows]  # one set's rows, from one environment
 POINTS = 50  # on a curve, at even steps; a few more stand at round numbers
@@ -89,13 +85,7 @@ def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
         new_policy(name, 1, 0).play(np.zeros((300, 1)), np.zeros((300, 1)))
 
     tasks = [(draw, place, number) for place, draw in enumerate(environments) for number in range(plan.sets)]
-    # The compiled loop releases the GIL, so threads do, and they start at once.
-    parallel = Parallel(plan.jobs, prefer="threads", return_as="generator")
-    sets = []
-    with threadpool_limits(1):
-        for done in parallel(delayed(_one_set)(plan, rounds, *task) for task in tasks):
-            sets.append(done)
-            log.info("Set %d of %d", len(sets), len(tasks))
+    sets = in_parallel(lambda task: _one_set(plan, rounds, *task), tasks, plan.jobs, "Sets")
     measures = (np.array(each) for each in zip(*(run for done in sets for run in done), strict=True))
     shape = len(environments), plan.sets, len(plan.policies)
     return Results(plan, rounds, *(each.reshape(shape + each.shape[1:]) for each in measures))

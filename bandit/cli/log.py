@@ -28,12 +28,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def find(options: argparse.Namespace) -> "Findings":
-    from joblib import Parallel, delayed
-    from threadpoolctl import threadpool_limits
 
     from bandit.logs.log import Log
     from bandit.reading import USUAL_NAMES
     from bandit.report.offline import offline
+    from ratingopt.parallel import in_parallel
 
     given = {"--arm": options.arm, "--reward": options.reward}
     expected = [each for option, name in given.items() for each in ([name] if name else USUAL_NAMES[option])]
@@ -50,8 +49,7 @@ def find(options: argparse.Namespace) -> "Findings":
     )
 
     names = policies_of(options)
-    with threadpool_limits(1):
-        found = Parallel(options.jobs, prefer="threads")(delayed(_judge)(name, log, seed) for name in names)
+    found = in_parallel(lambda name: _judge(name, log, seed), names, options.jobs, "Policies")
     reading, facts = describe(source, contexts, arms)
     drawn = f"Propensities are in '{propensity.name}'" if propensity else "Arms are taken as drawn uniformly"
     setting = (

@@ -9,6 +9,7 @@ from bandit.cli import log, regret, run, table
 from ratingopt.cli.main import exit_status
 from ratingopt.cli.options import Parser
 from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.scheduler import scheduled
 from ratingopt.errors import InputError
 
 # Each has a docstring, add_options(parser), and find(options), which returns its Findings.
@@ -41,7 +42,7 @@ def _carry_out(options: argparse.Namespace) -> str:
     from bandit.report.workbook import workbook
     from ratingopt.jit import CompileNotice
 
-    with install_listener("numba:compile", CompileNotice()):
+    with install_listener("numba:compile", CompileNotice()), scheduled(options):
         findings = COMMANDS[options.command].find(options)
     logging.getLogger(__name__).info("Writing the report")
     makers = {"report": workbook, "picture": picture}

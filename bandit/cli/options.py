@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bandit.catalogue import CLASSES, PRINTED, SOUND
+from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def add_common(parser: argparse.ArgumentParser, policies: str, report: str | Non
         metavar="N",
         help="cores to use; the results are the same (default: all)",
     )
+    add_scheduler(parser, "policies")
     parser.add_argument(
         "-o",
         "--output",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--model", type=Path, metavar="PATH", help="also save the model as JSON")
     group.add_argument("--json", action="store_true", help="print one JSON object on stdout")
     add_settings(parser)
+    add_scheduler(parser, "folds")
 
 
 def run(options: argparse.Namespace) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Days, Flags
+from ratingopt.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import allowed
 from ratingopt.validation.folds import Split, deal, split_in_time
@@ -19,7 +20,7 @@ from ratingopt.validation.metrics import (
     resampled_aucs,
 )
 from ratingopt.validation.sample import Sample
-from ratingopt.validation.tuning import TUNING_FOLDS, compare, in_parallel
+from ratingopt.validation.tuning import TUNING_FOLDS, compare
 
 INNER_FOLDS = TUNING_FOLDS - 1
 
@@ -79,7 +80,7 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
         return hold_out(sample, splits[place], merits[place], settings, with_sizes=place < len(folds))
 
     with quietly():
-        holdouts = in_parallel(run, range(len(splits)), settings, "Validating")
+        holdouts = in_parallel(run, range(len(splits)), settings.jobs, "Validating")
     out_of_time = None
     if later and periods and dates is not None:
         out_of_time = OutOfTime(dates[periods.test].min(), _test(holdouts[len(folds) :], settings.seed))

@@ -1,17 +1,15 @@
 """Choosing the classifier and q by cross-validation, with the kernel's quick selection in place of HA."""
 
-import logging
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from ratingopt.arrays import Flags, Floats
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.stepwise import sketch
+from ratingopt.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate, viable
 from ratingopt.validation.folds import Split, deal
@@ -19,15 +17,12 @@ from ratingopt.validation.metrics import area_under_curve
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.training import Training
 
-log = logging.getLogger(__name__)
-
 TUNING_FOLDS = 5
 # Rows of each class that a trial trains on, and is tested on, at most.
 TRAINING_ROWS = 2_500
 TEST_ROWS = 10_000
 
 Merits = dict[Candidate, float]  # mean AUC on held-out firms
-Outcome = TypeVar("Outcome")
 
 
 def choose(training: Training, settings: Settings) -> Candidate:
@@ -62,23 +57,11 @@ def compare(
 
     aucs: list[list[Floats]] = [[] for _ in plans]
     for members, rows in zip(
-        shared.values(), in_parallel(trial, shared.values(), settings, task), strict=True
+        shared.values(), in_parallel(trial, shared.values(), settings.jobs, task), strict=True
     ):
         for (place, _), row in zip(members, rows, strict=True):
             aucs[place].append(row)
     return [dict(zip(options, np.mean(rows, axis=0), strict=True)) if rows else {} for rows in aucs]
-
-
-def in_parallel(
-    work: Callable[..., Outcome], inputs: Iterable[object], settings: Settings, task: str
-) -> list[Outcome]:
-    jobs = [delayed(work)(each) for each in inputs]
-    log.info("%s", task)
-    outcomes: list[Outcome] = []
-    for outcome in Parallel(settings.jobs, prefer="threads", return_as="generator")(jobs):
-        outcomes.append(outcome)
-        log.info("%s: %d of %d", task, len(outcomes), len(jobs))
-    return outcomes
 
 
 def _trial(
