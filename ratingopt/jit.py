@@ -10,6 +10,8 @@ from typing import TypeVar, cast
 import numba
 from numba.core import event
 
+from ratingopt.jit_cache import cache_for
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -28,8 +30,10 @@ def compiled(function: Function, **options: object) -> Function:
     # another file. The cache's file names come from the qualified name, so that carries them all.
     function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
     # Reordering lets sums vectorise. Infinities and NaN keep their meaning.
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, **options)
-    return cast(Function, jit(function))
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, **options)
+    dispatcher = jit(function)
+    dispatcher._cache = cache_for(function)  # in place of cache=True
+    return cast(Function, dispatcher)
 
 
 class CompileNotice(event.Listener):

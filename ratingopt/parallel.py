@@ -43,7 +43,7 @@ class Task:
 def in_parallel(
     work: Callable[[Input], Outcome], inputs: Iterable[Input], jobs: int, task: str
 ) -> list[Outcome]:
-    """The outcomes, in order. For work that releases the GIL: threads will do, and they start at once."""
+    """The outcomes, in order; none may be None. For work that releases the GIL, so threads will do."""
     tasks = [Task(work, given, place) for place, given in enumerate(inputs)]
     outcomes: dict[int, Outcome] = {}
     log.info("%s", task)

@@ -1,0 +1,11 @@
+"""Whether a folder takes new files."""
+
+import secrets
+from pathlib import Path
+
+
+def try_writing_in(folder: Path) -> None:
+    """Raises OSError if not. `tempfile` would do, but on Windows it tries a forbidden folder for hours."""
+    probe = folder / f".{secrets.token_hex(4)}.probe"
+    probe.touch(exist_ok=False)
+    probe.unlink()
