@@ -17,7 +17,7 @@ import charset_normalizer
 from python_calamine import CalamineError, PasswordError
 
 from ratingopt.errors import InputError
-from ratingopt.tables.sheet import HEADER_SEARCH, Sheet, check_bytes, check_size
+from ratingopt.tables.sheet import HEADER_SEARCH, Sheet, check_bytes, check_size, read_within_limit
 from ratingopt.tables.workbooks import Chooser, read_workbook
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -48,7 +48,10 @@ def read_sheets(path: Path, sheet: str | Chooser | None, encoding: str | None) -
         check_bytes(path.stat().st_size, path.name)
         if suffix in WORKBOOKS:
             return read_workbook(path, sheet)
-        return [_read_text(_unzipped(path) if suffix == ".zip" else path.read_bytes(), path.name, encoding)]
+        if suffix == ".zip":
+            return [_read_text(_unzipped(path), path.name, encoding)]
+        with path.open("rb") as file:
+            return [_read_text(read_within_limit(file), path.name, encoding)]
 
 
 def sha256_of(path: Path) -> str:
@@ -88,7 +91,8 @@ def _unzipped(path: Path) -> bytes:
         if tables[0].flag_bits & 1:
             raise PasswordError
         check_bytes(tables[0].file_size, path.name)
-        return archive.read(tables[0])
+        with archive.open(tables[0]) as file:
+            return read_within_limit(file)
 
 
 def _read_text(content: bytes, name: str, encoding: str | None) -> Sheet:

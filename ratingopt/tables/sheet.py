@@ -1,6 +1,8 @@
 """A sheet of cells, and the limits on its size."""
 
 from dataclasses import dataclass
+from itertools import chain
+from typing import IO
 
 from ratingopt.errors import InputError
 
@@ -9,6 +11,7 @@ MOST_COLUMNS = 1_000
 MOST_CELLS = 100_000_000
 MOST_BYTES = 2_000_000_000  # unpacked
 HEADER_SEARCH = 200  # rows
+PIECE = 50_000_000  # bytes
 
 # Stands in the cell of a formula that has no stored value. No workbook can hold this text.
 UNCALCULATED = "\x00formula"
@@ -37,3 +40,16 @@ def check_size(rows: int, columns: int, sheet: str = "") -> None:
 def check_bytes(size: int, name: str) -> None:
     if size > MOST_BYTES:
         raise InputError(f"{name} holds {size / 1e9:.1f} GB unpacked. The limit is {MOST_BYTES / 1e9:g} GB.")
+
+
+def read_within_limit(file: IO[bytes]) -> bytes:
+    """A long text file is refused before it is held in memory."""
+    if len(first := file.read(PIECE)) < PIECE:
+        return first
+    lines = 0
+    for piece in chain([first], iter(lambda: file.read(PIECE), b"")):
+        lines += 0 if b"\0" in piece else piece.count(b"\n")  # in UTF-16, letters hold that byte too
+        if not size_fits(lines, 1):
+            raise InputError(f"The table has over {MOST_ROWS:,} rows, which is the limit.")
+    file.seek(0)
+    return file.read()
