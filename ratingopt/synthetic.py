@@ -3,7 +3,7 @@
 python -m ratingopt.synthetic data/synthetic_ratings.xlsx
 """
 
-import sys
+import io
 
 import numpy as np
 import pandas as pd
@@ -73,12 +73,10 @@ def synthetic_ratings(firms: int = 240, years: int = 5, seed: int = 0) -> pd.Dat
     return pd.concat([pd.DataFrame(labels), ratios], axis=1)
 
 
-def write_sample(path: str) -> None:
-    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+def build_sample() -> bytes:
+    output = io.BytesIO()
+    with pd.ExcelWriter(output, engine="xlsxwriter") as book:
         synthetic_ratings().to_excel(book, sheet_name="Synthetic firms", index=False, freeze_panes=(1, 1))
         book.sheets["Synthetic firms"].set_column(0, 19, 17)
         pd.DataFrame(ABOUT).to_excel(book, sheet_name="About", index=False, header=False)
-
-
-if __name__ == "__main__":
-    write_sample(sys.argv[1])
+    return output.getvalue()

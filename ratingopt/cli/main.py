@@ -1,11 +1,12 @@
 """Running a command. Exit status: 0 done, 2 wrong input or options, 1 anything else."""
 
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 
 from ratingopt import __version__
-from ratingopt.cli import score, solve, sweep, template
+from ratingopt.cli import sample, score, solve, sweep, template
 from ratingopt.cli.lists import one_value_each
 from ratingopt.cli.options import Parser
 from ratingopt.cli.progress import progress
@@ -13,7 +14,7 @@ from ratingopt.cli.scheduler import scheduled
 from ratingopt.errors import InputError, RatingOptError
 
 # Each has a docstring, add_options(parser), and run(options), which returns what to print.
-COMMANDS = {"solve": solve, "score": score, "template": template, "sweep": sweep}
+COMMANDS = {"solve": solve, "score": score, "template": template, "sweep": sweep, "sample": sample}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,5 +46,17 @@ def exit_status(work: Callable[[], str]) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 1
-    print(outcome)
+    except MemoryError:
+        print(
+            "Error: Out of memory. Use fewer rows or columns, a lower --jobs, or a larger machine.",
+            file=sys.stderr,
+        )
+        return 1
+    try:
+        print(outcome, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
+        if not isinstance(error, BrokenPipeError):
+            print(f"Error: The files are written, but printing failed: {error.strerror}.", file=sys.stderr)
+        return 1
     return 0

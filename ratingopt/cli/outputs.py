@@ -1,12 +1,17 @@
 """Writing files so that nothing is lost and nothing is left half-written."""
 
+import glob
 import os
 import secrets
-import tempfile
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ratingopt.errors import InputError, RatingOptError
+from ratingopt.folders import try_writing_in
+
+STALE_SECONDS = 600  # a younger part may belong to a run that is still writing
 
 
 def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
@@ -21,9 +26,17 @@ def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
                 raise InputError(f"{path} is not an ordinary file. Choose another path.")
             if path.exists() and not os.access(path, os.W_OK):
                 raise InputError(f"{path} is read-only. Choose another path.")
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            try_writing_in(path.resolve().parent)
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def check_new_workbook(path: Path, what: str) -> None:
+    if path.suffix.lower() != ".xlsx":
+        raise InputError(f"The {what} is a workbook, so its name must end in .xlsx, unlike {path}.")
+    check_outputs([path])
+    if path.exists():
+        raise InputError(f"{path} exists and may hold your work. Choose another name, or delete it first.")
 
 
 def write_outputs(contents: Mapping[Path, bytes]) -> None:
@@ -33,6 +46,7 @@ def write_outputs(contents: Mapping[Path, bytes]) -> None:
     partial = {path: draft.with_name(f".{draft.name}.part") for path, draft in drafts.items()}
     try:
         for path, content in targets.items():
+            _clear_parts_left_by_kills(path)
             with partial[path].open("xb") as file:
                 if path.exists():
                     partial[path].chmod(path.stat().st_mode)  # a private report stays private
@@ -53,3 +67,11 @@ def write_outputs(contents: Mapping[Path, bytes]) -> None:
     finally:
         for file_path in partial.values():
             file_path.unlink(missing_ok=True)
+
+
+def _clear_parts_left_by_kills(path: Path) -> None:
+    pattern = f".{glob.escape(path.stem)}-{'[0-9a-f]' * 6}{glob.escape(path.suffix)}.part"
+    with suppress(OSError):
+        for part in path.parent.glob(pattern):
+            if time.time() - part.stat().st_mtime > STALE_SECONDS:
+                part.unlink()

@@ -1,6 +1,7 @@
 """Progress on a terminal. Each step overwrites the last; warnings stay, and go to files too."""
 
 import logging
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,8 +18,9 @@ class _StatusLine(logging.Handler):
         if record.levelno >= logging.WARNING:
             print(text, file=sys.stderr, flush=True)
         else:
-            print(f"{text} ...", end="", file=sys.stderr, flush=True)
-            self._shown = len(text) + 4
+            line = f"{text} ..."[: shutil.get_terminal_size().columns - 1]  # a wrapped line cannot be erased
+            print(line, end="", file=sys.stderr, flush=True)
+            self._shown = len(line)
 
     def erase(self) -> None:
         if self._shown:

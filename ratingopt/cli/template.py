@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, write_outputs
-from ratingopt.errors import InputError
+from ratingopt.cli.outputs import check_new_workbook, write_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> str:
     path = options.path
-    if path.suffix.lower() != ".xlsx":
-        raise InputError(f"The template is a workbook, so its name must end in .xlsx, unlike {path}.")
-    check_outputs([path])
-    if path.exists():
-        raise InputError(f"{path} exists and may hold your work. Choose another name, or delete it first.")
+    check_new_workbook(path, "template")
 
     from ratingopt.tables.template import build_template
 

@@ -1,0 +1,19 @@
+"""Write a workbook of simulated firms, to try the other commands on."""
+
+import argparse
+from pathlib import Path
+
+from ratingopt.cli.outputs import check_new_workbook, write_outputs
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", type=Path, help="the new .xlsx workbook")
+
+
+def run(options: argparse.Namespace) -> str:
+    check_new_workbook(options.path, "sample")
+
+    from ratingopt.synthetic import build_sample
+
+    write_outputs({options.path: build_sample()})
+    return f"Sample: {options.path}\nNow run: python -m ratingopt solve {options.path}"
