@@ -26,7 +26,7 @@ def plain_ha(data: Path, shape: Shape, q: float, size: int, pipe: Connection) ->
 
 def main() -> int:
     parser = command_line(__doc__)
-    parser.add_argument("--cap", type=float, default=300, help="seconds for each plain fit")
+    parser.add_argument("--cap", type=float, default=300, help="most seconds for each plain fit")
     options = parser.parse_args()
     x, good = paper_size(options.data)
     whole_ratios, step_ratios = [], []
@@ -38,8 +38,9 @@ def main() -> int:
         process.start()
         sender.close()  # so that a crash is an error here, not a wait until the cap
         step_one = receiver.recv()
-        finished = receiver.poll(max(0, options.cap - step_one))
-        whole = receiver.recv() if finished else options.cap
+        cap = min(options.cap, max(90, 120 * ours))  # by then the target is decided
+        finished = receiver.poll(max(0, cap - step_one))
+        whole = receiver.recv() if finished else cap
         process.kill()
         process.join()
         whole_ratios.append(whole / ours)
