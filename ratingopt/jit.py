@@ -30,7 +30,9 @@ def compiled(function: Function, **options: object) -> Function:
     # another file. The cache's file names come from the qualified name, so that carries them all.
     function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
     # Reordering lets sums vectorise. Infinities and NaN keep their meaning.
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}, **options)
+    options |= {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+    # No function is passed as a value, and the wrappers for that take a quarter of the compile time.
+    jit = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)
     dispatcher = jit(function)
     dispatcher._cache = cache_for(function)  # in place of cache=True
     return cast(Function, dispatcher)
