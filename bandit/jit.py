@@ -16,7 +16,7 @@ PART_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def compiled(function: Function) -> Function:
     """For a function that Python calls."""
-    return jit.compiled(function, _nrt=False, no_cfunc_wrapper=True)
+    return jit.compiled(function, _nrt=False)
 
 
 def compiled_part(function: Function) -> Function:
