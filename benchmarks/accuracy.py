@@ -21,21 +21,29 @@ from ratingopt.settings import Settings
 from ratingopt.validation.sample import Sample
 
 TARGETS = {"ratingopt, 5": 0.810, "ratingopt, 10": 0.820, "ratingopt, all": 0.832}
+POLISH = 0.89  # with 10 variables
 # EBM takes minutes a fit on wide or long tables, and so does a quadratic in all of their columns.
 EBM_SPLITS = {PUBLISHED: 5, "corporate_rating.csv": 5, "russia.csv": 5, "consumer_150k.csv.zip": 0}
 WIDEST_UNCAPPED = 30
 
 
 def ours(table: Table, test: Flags) -> Scores:
-    sample = Sample.of(table.ratios, table.good, list(map(str, table.groups))).take(~test)
-    width = table.ratios.shape[1]
+    return _scores("ratingopt", Sample.of(table.ratios, table.good, list(map(str, table.groups))), test)
+
+
+def with_text(table: Table, test: Flags) -> Scores:
+    return _scores("ratingopt with text", table.with_text, test) if table.with_text else {}
+
+
+def _scores(tool: str, sample: Sample, test: Flags) -> Scores:
+    width = sample.ratios.shape[1]
     sizes = {str(size): size for size in SIZES} | ({"all": width} if width <= WIDEST_UNCAPPED else {})
     models = {
-        size: fit_model(sample, Settings(max_variables=size)).model
+        size: fit_model(sample.take(~test), Settings(max_variables=size)).model
         for size in {min(size, width) for size in sizes.values()}
     }
     return {
-        f"ratingopt, {name}": models[min(size, width)].scores(table.ratios[test])
+        f"{tool}, {name}": models[min(size, width)].scores(sample.ratios[test])
         for name, size in sizes.items()
     }
 
@@ -49,7 +57,7 @@ def theirs(peer: str) -> Callable[[Table, Flags], Scores]:
     return run
 
 
-TOOLS = {"ratingopt": ours} | {peer: theirs(peer) for peer in PEERS}
+TOOLS = {"ratingopt": ours, "text": with_text} | {peer: theirs(peer) for peer in PEERS}
 
 
 def results(name: str, table: Table, tools: list[str], cache: Path) -> Iterator[tuple[str, int, float]]:
@@ -73,7 +81,7 @@ def main() -> int:
         "--cache", type=Path, help="a folder of AUCs by tool and split; delete a tool's files to rerun it"
     )
     options = parser.parse_args()
-    targets = {}
+    targets: dict[str, bool] = {}
     with tempfile.TemporaryDirectory() as scratch:
         cache = options.cache or Path(scratch)
         cache.mkdir(exist_ok=True)
@@ -87,10 +95,12 @@ def main() -> int:
                 leads = aucs.sub(aucs["ratingopt, 10"], axis=0)
                 lines |= {"lead over ratingopt, 10": leads.mean(), "its SD": leads.std()}
                 if name == PUBLISHED:
-                    targets = {
+                    targets |= {
                         f"{model}: at least {least:.3f}": np.mean(aucs[model]) >= least
                         for model, least in TARGETS.items()
                     }
+                if name == "polish_5year.csv":
+                    targets[f"{name}: at least {POLISH:.2f}"] = aucs["ratingopt, 10"].mean() >= POLISH
             print(f"\n{name}\n{pd.DataFrame(lines).round(4).to_string()}", flush=True)
     return judge(targets)
 

@@ -25,7 +25,7 @@ OPTIONS = TABLES | {
     "india_new.xlsx": {"target": "Default - 1", "good": "0"},
     "russia.csv": {"target": "Банкрот", "good": "0"},
 }
-# Rows, bad rows and candidate variables.
+# Rows, bad rows and candidate columns of numbers.
 COUNTS = {
     "corporate_rating.csv": (2029, 864, 25),
     "watch_flags.csv": (1430, 524, 98),
@@ -74,7 +74,7 @@ def main() -> int:
     targets = {"a workbook is read in at most half the time of pandas with openpyxl": ours <= theirs / 2}
     for name, expected in COUNTS.items() if data else ():
         started, dataset = time.perf_counter(), read(data / name)
-        found = (len(dataset.lines), int((~dataset.good).sum()), dataset.ratios.shape[1])
+        found = (len(dataset.lines), int((~dataset.good).sum()), dataset.x.shape[1])
         print(f"{name}: rows, bad rows and candidates {found} in {time.perf_counter() - started:.2f} s")
         targets[f"{name} has its counts"] = found == expected
     return judge(targets)

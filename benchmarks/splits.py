@@ -15,6 +15,7 @@ from ratingopt.arrays import Flags, Indices
 from ratingopt.settings import Settings
 from ratingopt.tables.dataset import Dataset, read_dataset
 from ratingopt.validation.folds import group_rows
+from ratingopt.validation.sample import Sample
 
 OPTIONS = TABLES | {
     "russia.csv": {"target": "Банкрот", "good": "0"},
@@ -35,10 +36,11 @@ SPLITS = {
 
 
 class Table(NamedTuple):
-    ratios: pd.DataFrame
+    ratios: pd.DataFrame  # the columns of numbers, which every tool is given
     good: Flags
     groups: Indices
     tests: list[Flags]
+    with_text: Sample | None  # if the table has text candidates
 
 
 def load(data: Path, name: str) -> Table:
@@ -49,7 +51,9 @@ def load(data: Path, name: str) -> Table:
         tests = [folds == fold for fold in range(5)]
     else:
         tests = list(_tests(groups, SPLITS[name]))
-    return Table(dataset.ratios[dataset.target.rated], dataset.good, groups, tests)
+    numbers = dataset.ratios.select_dtypes("number")[dataset.target.rated]
+    with_text = Sample.from_dataset(dataset) if numbers.shape[1] < dataset.ratios.shape[1] else None
+    return Table(numbers, dataset.good, groups, tests, with_text)
 
 
 def _read(data: Path, name: str) -> Dataset:

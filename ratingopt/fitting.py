@@ -54,15 +54,16 @@ def fit_model(sample: Sample, settings: Settings) -> Fitted:
         return _final_fit(training, choose(training, settings), settings)
 
 
-def fit(dataset: Dataset, settings: Settings) -> Fit:
+def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> Fit:
+    """With validation. `fitted` spares the final fit, if `fit_model` has made it from the same rows."""
     sample, rated = Sample.from_dataset(dataset), dataset.target.rated
     dates = None if dataset.dates is None else dataset.dates[rated]
     with solvers_ready(settings):
         training = _prepare(sample, settings)
-        candidate = choose(training, settings)
+        candidate = Candidate(fitted.model.shape, fitted.model.q) if fitted else choose(training, settings)
         # First, so that a final fit that is interrupted leaves only the report to write.
         validation = validate(sample, dates, settings) if settings.folds else None
-        fitted = _final_fit(training, candidate, settings)
+        fitted = fitted or _final_fit(training, candidate, settings)
         scores = fitted.model.scores(dataset.ratios)
     return Fit(
         **vars(fitted),
@@ -70,7 +71,7 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
         sample=sample,
         settings=settings,
         scores=scores,
-        measures=measures(sample.good, scores[rated]),
+        measures=measures(sample.good, scores[rated], sample.weights),
         validation=validation,
     )
 
@@ -78,7 +79,7 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
 def _prepare(sample: Sample, settings: Settings) -> Training:
     training = Training.of(sample, settings)
     if settings.classifier != "linear" and settings.scaling != "robust":
-        for name, column in zip(sample.ratios, training.problem.columns, strict=True):
+        for name, column in zip(sample.ratios, training.scaled(sample.ratios).T, strict=False):
             if np.abs(column).max() > WILDEST * usual_size(column):
                 raise InputError(
                     f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "

@@ -11,8 +11,9 @@ from typing import Any
 
 from ratingopt.errors import InputError
 
-TABLE, MODEL, FIT = (
+TABLE, KNOWLEDGE, MODEL, FIT = (
     "the table (found unless given)",
+    "what you know",
     "the model (auto: chosen by cross-validation)",
     "the fit",
 )
@@ -30,6 +31,7 @@ class Description:
     repeats: bool = False  # the value is a tuple, and each use of the option adds to it
     # For a setting that names columns: the heading on the Variables sheet, and the word under it.
     mark: tuple[str, str] | None = None
+    several: bool = False  # each use of the option takes several words, which make one tuple
 
     def read(self, text: str) -> object:
         if not self.choices:
@@ -79,6 +81,11 @@ def _column(note: str, role: str, repeats: bool = False) -> Any:
     return _setting(() if repeats else None, TABLE, note, "COL", mark=("Role", role), repeats=repeats)
 
 
+def _direction(word: str, never: str) -> Any:
+    note = f"a column in which a higher value must never {never} the score"
+    return _setting((), KNOWLEDGE, note, "COL", mark=("Direction", word), repeats=True)
+
+
 @dataclass(frozen=True)
 class Settings:
     """None stands for "find it" in the first group and for "auto" in `q`."""
@@ -101,6 +108,19 @@ class Settings:
     require: tuple[str, ...] = _column(
         "a column that the score must use, even if it looks like a code", "required", repeats=True
     )
+    category: tuple[str, ...] = _column(
+        "a candidate whose values are labels, even if they are numbers", "category", repeats=True
+    )
+    weight: str | None = _column("the column that says how much each row counts", "weight")
+
+    increasing: tuple[str, ...] = _direction("increasing", "lower")
+    decreasing: tuple[str, ...] = _direction("decreasing", "raise")
+    one_of: tuple[tuple[str, ...], ...] = _setting(
+        (), KNOWLEDGE, "near-substitutes, of which the score may use one", "COL", repeats=True, several=True
+    )
+    blank: tuple[str, ...] = _setting(
+        (), KNOWLEDGE, "codes that mean a blank, as in -9; -8", "[COL=]CODE", repeats=True
+    )
 
     max_variables: int = _setting(
         10, MODEL, "the most variables that the score may use", "N", parse=_whole, short="-S"
@@ -115,6 +135,9 @@ class Settings:
     )
     classifier: str = _choice(MODEL, "the shape of the score", "auto", "linear", "quadratic", "ellipsoidal")
     inside: str = _choice(MODEL, "the class inside the ellipsoid", "auto", "good", "bad")
+    pairs: str = _choice(
+        MODEL, "rank good firms over bad ones, or every grade over each worse one", "cutoff", "grades"
+    )
     scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "yeo-johnson", "none")
 
     method: str = _choice(

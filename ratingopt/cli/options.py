@@ -19,9 +19,10 @@ class Parser(argparse.ArgumentParser):
     def parse_words(self, arguments: Sequence[str]) -> argparse.Namespace:
         words = list(arguments)
         # argparse would take a value such as -1e-2 for an option.
-        while "--q" in words[:-1]:
-            place = words.index("--q")
-            words[place : place + 2] = [f"--q={words[place + 1]}"]
+        for option in ("--q", "--blank"):
+            while option in words[:-1]:
+                place = words.index(option)
+                words[place : place + 2] = [f"{option}={words[place + 1]}"]
         return self.parse_args(words)
 
 
@@ -42,6 +43,7 @@ def add_settings(
         add(
             *filter(None, (each.short, option_for(name))),
             action="append" if each.repeats else "store",
+            nargs="+" if each.several else None,
             type=partial(read_value, each),
             metavar=each.metavar or f"{{{','.join(each.choices)}}}",
             help=each.note + "; may repeat" * each.repeats + (f" (default: {default})" if default else ""),
@@ -51,12 +53,16 @@ def add_settings(
 def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = DESCRIPTIONS) -> Settings:
     """The options, over the Settings and Variables sheets of `options.input`."""
     given = {name: value for name, value in vars(options).items() if name in DESCRIPTIONS}
-    given = {name: tuple(value) if DESCRIPTIONS[name].repeats else value for name, value in given.items()}
+    given = {name: _frozen(value) for name, value in given.items()}
     if not getattr(options, "input", None):
         return Settings(**given)
     from ratingopt.tables.setup_sheets import settings_for
 
     return settings_for(options.input, given, sheet_may_set)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def read_value(description: Description, text: str) -> object:

@@ -10,7 +10,7 @@ from ratingopt.errors import InputError
 
 log = logging.getLogger(__name__)
 
-SETTINGS = ("sheet", "encoding", "decimal", "target", "id", "date", "date_order")
+SETTINGS = ("sheet", "encoding", "decimal", "target", "id", "date", "date_order", "weight")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,8 @@ def run(options: argparse.Namespace) -> str:
 
     model = load_model(options.model)
     log.info("Reading %s", source.name)
-    firms, outcomes = read_new_firms(source, model.variables, settings_from(options, SETTINGS), model.layout)
+    readings = dict(zip(model.variables, model.readings, strict=True))
+    firms, outcomes = read_new_firms(source, readings, settings_from(options, SETTINGS), model.layout)
     scored = score_firms(model, firms, outcomes)
     log.info("Writing the scores")
     write_outputs({output: build_scored(scored, output.suffix.lower())})

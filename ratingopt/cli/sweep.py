@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from ratingopt.cli.lists import flags, read_list
@@ -55,7 +56,10 @@ def run(options: argparse.Namespace) -> str:
 
     cells = grid({name: values for name in LISTS if (values := getattr(options, f"{name}_list"))}, shared)
     log.info("Reading %s", source.name)
-    dataset = read_dataset(source, shared)
+    # Every cell must have room for the required columns.
+    dataset = read_dataset(
+        source, min((cell.settings(shared) for cell in cells), key=attrgetter("max_variables"))
+    )
     log.info("Loading the solvers")
     from ratingopt.sweep.facts import digest, facts, warnings
     from ratingopt.sweep.running import run_sweep

@@ -7,6 +7,7 @@ from scipy.special import expit
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.polyline import Polyline, distinct
+from ratingopt.model.weighing import or_ones, quantiles
 from ratingopt.tables.dataset import Layout
 
 FEWEST_GRADES, MOST_GRADES = 7, 10  # for a two-valued target
@@ -18,27 +19,30 @@ LEAST_RISE = 1e-3
 LEAST_KEPT = 0.05  # of the log odds, by shrinkage
 
 
-def fit_scale(scores: Floats, levels: Indices, layout: Layout, terms: int = 0) -> Scale:
+def fit_scale(
+    scores: Floats, levels: Indices, layout: Layout, terms: int = 0, weights: Floats | None = None
+) -> Scale:
     """`terms` counts the coefficients that were fitted to these same rows."""
     order = np.lexsort((levels, -scores))
-    scores, levels = scores[order], levels[order]
+    scores, levels, weights = scores[order], levels[order], or_ones(weights, len(order))[order]
     if layout.is_ratings:
-        return _rating_scale(scores, levels, layout.grades)
-    return _default_scale(scores, levels > layout.worst_good, terms)
+        return _rating_scale(scores, levels, weights, layout.grades)
+    return _default_scale(scores, levels > layout.worst_good, weights, terms)
 
 
-def _rating_scale(scores: Floats, levels: Indices, grades: tuple[str, ...]) -> Scale:
+def _rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tuple[str, ...]) -> Scale:
     """Each cut-off lies midway, by rank, between two choices.
 
     One gives each grade its share of the given ratings, but hands out extreme grades too freely.
     The other makes the fewest errors, but skips grades and squeezes the scale.
     """
     given = np.unique(levels)
-    counts = []
+    counts, above = [], np.append(0, weights.cumsum())
     for level in given[:-1]:
         better = levels <= level
-        fewest_errors = np.append(0, np.cumsum(np.where(better, 1, -1))).argmax()
-        counts.append(fewest_errors + int((better.sum() - fewest_errors) / 2))
+        fewest_errors = np.append(0, np.cumsum(np.where(better, weights, -weights))).argmax()
+        its_share = np.abs(above - weights[better].sum()).argmin()
+        counts.append(fewest_errors + int((its_share - fewest_errors) / 2))
     ends = _between_ties(scores, np.array([*counts, len(scores)]))
     used = np.diff(ends, prepend=0) > 0
     plain = letters(grades)
@@ -49,17 +53,17 @@ def _rating_scale(scores: Floats, levels: Indices, grades: tuple[str, ...]) -> S
     )
 
 
-def _default_scale(scores: Floats, bad: Flags, terms: int) -> Scale:
+def _default_scale(scores: Floats, bad: Flags, weights: Floats, terms: int) -> Scale:
     """Bands, pooled wherever a worse one has no higher a default rate than the one before."""
-    log_odds = _shrunk(_calibrate(scores, ~bad), scores, ~bad, terms)
+    log_odds = _shrunk(calibrate(scores, ~bad, weights), scores, ~bad, weights, terms)
     chance = expit(log_odds(scores))
     # Between equal numbers of firms and equal numbers of defaults: bands narrow as the risk grows.
-    mass = np.cumsum(np.sqrt(chance * (1 - chance)))
+    mass = np.cumsum(weights * np.sqrt(chance * (1 - chance)))
     most_bands = max(1, len(scores) // (2 * FEWEST_IN_A_GRADE))
     best = np.array([len(scores)])
     for bands in range(min(MOST_GRADES, most_bands), min(2 * MOST_GRADES, most_bands) + 1):
         cuts = np.searchsorted(mass, mass[-1] * np.arange(1, bands) / bands) + 1
-        ends = _pooled(bad, np.unique(_between_ties(scores, np.append(cuts, len(scores)))))
+        ends = _pooled(bad, weights, np.unique(_between_ties(scores, np.append(cuts, len(scores)))))
         if len(best) < len(ends) <= MOST_GRADES:
             best = ends
         if len(best) >= FEWEST_GRADES:
@@ -67,44 +71,47 @@ def _default_scale(scores: Floats, bad: Flags, terms: int) -> Scale:
     return Scale(tuple(f"G{place + 1}" for place in range(len(best))), _cutoffs(scores, best), log_odds)
 
 
-def _pooled(bad: Flags, ends: Indices) -> Indices:
+def _pooled(bad: Flags, weights: Floats, ends: Indices) -> Indices:
     kept = [0]
     for end in ends:
         if end - kept[-1] >= FEWEST_IN_A_GRADE and len(bad) - end >= FEWEST_IN_A_GRADE:
             kept.append(end)
     edges = np.array([*kept, len(bad)])
-    sizes = np.diff(edges)
-    rates = isotonic_regression(np.add.reduceat(bad.astype(int), edges[:-1]) / sizes, weights=sizes).x
+    sizes = np.add.reduceat(weights, edges[:-1])
+    rates = isotonic_regression(np.add.reduceat(weights * bad, edges[:-1]) / sizes, weights=sizes).x
     return edges[1:][np.append(np.diff(rates) > 1e-12, True)]
 
 
-def _calibrate(scores: Floats, good: Flags) -> Polyline:
+def calibrate(scores: Floats, good: Flags, weights: Floats) -> Polyline:
     """Logistic regression on straight pieces of the score, each of which must rise."""
-    rare = good if 2 * good.sum() < len(good) else ~good
-    pieces = int(np.clip(rare.sum() // RARE_FIRMS_TO_A_PIECE, 1, MOST_PIECES))
-    inner = np.quantile(scores[rare], np.arange(1, pieces) / pieces)
-    knots = distinct(np.concatenate([inner, scores[[0, -1]]]))
+    goods, bads = weights[good].sum(), weights[~good].sum()
+    rare = np.flatnonzero(good if goods < bads else ~good)
+    rare = rare[np.argsort(scores[rare])]
+    pieces = int(np.clip(min(len(rare), goods, bads) // RARE_FIRMS_TO_A_PIECE, 1, MOST_PIECES))
+    inner = quantiles(scores[rare], weights[rare], np.arange(1, pieces) / pieces)
+    knots = distinct(np.append(inner, [scores.min(), scores.max()]))
     ramps = ((scores[:, None] - knots[:-1]) / np.diff(knots)).clip(0, 1)
     design = np.column_stack([np.ones(len(scores)), ramps])
     # Platt's targets: half a step short of certainty, so that separated classes give finite odds.
-    targets = np.where(good, (good.sum() + 1) / (good.sum() + 2), 1 / ((~good).sum() + 2))
+    targets = np.where(good, (goods + 1) / (goods + 2), 1 / (bads + 2))
 
     def surprise(rises: Floats) -> tuple[float, Floats]:
         odds = design @ rises
-        return float(np.sum(np.logaddexp(0, odds) - targets * odds)), (expit(odds) - targets) @ design
+        losses, errors = np.logaddexp(0, odds) - targets * odds, expit(odds) - targets
+        return float(weights @ losses), (weights * errors) @ design
 
     bounds = [(None, None)] + [(LEAST_RISE, None)] * (len(knots) - 1)
     found = minimize(surprise, np.ones(len(knots)), jac=True, bounds=bounds, options={"ftol": 1e-13})
     return Polyline.through(knots, np.cumsum(found.x))
 
 
-def _shrunk(log_odds: Polyline, scores: Floats, good: Flags, terms: int) -> Polyline:
+def _shrunk(log_odds: Polyline, scores: Floats, good: Flags, weights: Floats, terms: int) -> Polyline:
     """Fitted rows overstate a score's power. Keep 1 - terms / chi-squared of it, and the mean probability."""
     odds = log_odds(scores)
-    flat = np.log(good.sum() / (~good).sum())
-    chi_squared = 2 * np.sum(np.logaddexp(0, flat) - np.logaddexp(0, odds) + good * (odds - flat))
+    flat = np.log(weights[good].sum() / weights[~good].sum())
+    chi_squared = 2 * weights @ (np.logaddexp(0, flat) - np.logaddexp(0, odds) + good * (odds - flat))
     kept = max(LEAST_KEPT, 1 - terms / max(chi_squared, 1e-9))
-    shift = brentq(lambda shift: np.mean(expit(shift + kept * odds) - expit(odds)), -100, 100)
+    shift = brentq(lambda shift: weights @ (expit(shift + kept * odds) - expit(odds)), -100, 100)
     return Polyline.through(np.array(log_odds.knots), shift + kept * np.array(log_odds.values))
 
 

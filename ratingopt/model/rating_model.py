@@ -11,12 +11,15 @@ from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.score import Score
 from ratingopt.tables.dataset import Layout
+from ratingopt.tables.named import Knowledge
 
 
 @dataclass(frozen=True, eq=False)
 class RatingModel(Score):
     shape: Shape
     q: float
+    pairs: str  # that it was fitted to: "cutoff" or "grades"
+    knowledge: Knowledge
     layout: Layout  # of the table that it was fitted to
     scale: Scale
     score_histogram: Histogram  # on the fitted rows

@@ -10,12 +10,15 @@ import numpy as np
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Histogram
+from ratingopt.model.effects import Effects
 from ratingopt.model.grades import Scale
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import PowerScaling, RankScaling, Scaling
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.files import WORKBOOKS, read_sheets
+from ratingopt.tables.named import Knowledge
+from ratingopt.tables.reading import Reading
 
 FORMAT = "ratingopt model"
 VERSION = 1
@@ -30,11 +33,17 @@ def to_json(model: RatingModel) -> str:
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
         "q": model.q,
+        "pairs": model.pairs,
+        "knowledge": asdict(model.knowledge),
         "variables": [
-            {"name": name, "scaling": asdict(scaling), "histogram": asdict(histogram)}
-            for name, scaling, histogram in zip(
-                model.variables, model.scalings, model.histograms, strict=True
-            )
+            {
+                "name": name,
+                "reading": asdict(model.readings[place]),
+                "scaling": asdict(model.scalings[place]),
+                "effects": asdict(model.effects[place]),
+                "histogram": asdict(model.histograms[place]),
+            }
+            for place, name in enumerate(model.variables)
         ],
         "b": model.b.tolist(),
         "B": model.B.tolist(),
@@ -69,9 +78,13 @@ def _model(document: dict[str, Any]) -> RatingModel:
     variables = document["variables"]
     model = RatingModel(
         variables=tuple(variable["name"] for variable in variables),
+        readings=tuple(Reading(**_fields(variable["reading"])) for variable in variables),
         scalings=tuple(_scaling(variable["scaling"]) for variable in variables),
+        effects=tuple(Effects(**_fields(variable["effects"])) for variable in variables),
         b=np.array(document["b"], float).reshape(len(variables)),
         B=np.array(document["B"], float).reshape(len(variables), len(variables)),
+        pairs=document["pairs"],
+        knowledge=Knowledge(**_fields(document["knowledge"])),
         shape=Shape.of(document["classifier"], document["inside"]),
         q=document["q"],
         layout=Layout(**_fields(document["layout"])),
@@ -96,6 +109,6 @@ def _fields(saved: dict[str, Any]) -> dict[str, Any]:
     def restored(value: object) -> object:
         if isinstance(value, dict):
             return Polyline(**_fields(value))
-        return tuple(value) if isinstance(value, list) else value
+        return tuple(map(restored, value)) if isinstance(value, list) else value
 
     return {name: restored(value) for name, value in saved.items()}

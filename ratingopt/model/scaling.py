@@ -8,9 +8,12 @@ import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.model.polyline import Polyline, distinct
+from ratingopt.model.weighing import median, or_ones, quantiles, tallied
 
 CLIP = 0.025  # of the rows, at each end
 PERCENTILES = np.linspace(CLIP, 1 - CLIP, 13)
+# So many evenly weighted values stand in for unevenly weighted ones, where SciPy takes no weights.
+STAND_INS = 10_000
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,14 @@ class PowerScaling:
     power: float = 1.0
     mean: float = 0.0
     deviation: float = 1.0
+    clip: tuple[float, float] | None = None
 
     @property
     def limits(self) -> tuple[float, float]:
-        return -np.inf, np.inf
+        return self.clip or (-np.inf, np.inf)
 
     def apply(self, values: Floats) -> Floats:
-        values = np.where(np.isnan(values), self.fill, values)
+        values = np.where(np.isnan(values), self.fill, values).clip(*self.limits)
         if self.power != 1:
             from scipy.special import boxcox1p  # SciPy is slow to load, and most models score without it
 
@@ -52,12 +56,14 @@ class PowerScaling:
 
 
 Scaling = RankScaling | PowerScaling
+FLAT = PowerScaling(0.0, clip=(0.0, 0.0))  # always zero, for a column with no numbers
 
 
-def fit_scalings(table: Floats, method: str) -> list[Scaling]:
-    """One scaling for each column, learnt from these rows alone."""
-    # Sorted, so that the order of the rows cannot reach the last digits.
-    return [_fit(np.sort(column), method) for column in table.T]
+def fit_scalings(
+    table: Floats, method: str, weights: Floats | None = None, clipped: bool = False
+) -> list[Scaling]:
+    """One scaling for each column, learnt from these rows alone. If `clipped`, none leaves their range."""
+    return [_fit(column, or_ones(weights, len(table)), method, clipped) for column in table.T]
 
 
 def scale(table: Floats, scalings: Sequence[Scaling]) -> Floats:
@@ -67,32 +73,44 @@ def scale(table: Floats, scalings: Sequence[Scaling]) -> Floats:
     return scaled
 
 
-def _fit(column: Floats, method: str) -> Scaling:
-    known = column[~np.isnan(column)]
-    plain = PowerScaling(fill=float(np.median(known)) if len(known) else 0.0)
-    if method == "none" or not len(known) or known[0] == known[-1]:
+def _fit(column: Floats, rows: Floats, method: str, clipped: bool) -> Scaling:
+    filled = ~np.isnan(column)
+    if not filled.any():
+        return FLAT
+    known, weights = tallied(column[filled], rows[filled])
+    plain = PowerScaling(
+        median(known, weights), clip=(float(known[0]), float(known[-1])) if clipped else None
+    )
+    if method == "none" or len(known) == 1:
         return plain
+
+    def moments(scaling: Scaling) -> tuple[float, float]:
+        values, shares = scaling.apply(np.append(known, np.nan)), np.append(weights, rows[~filled].sum())
+        mean = float(np.average(values, weights=shares))
+        return mean, float(np.average((values - mean) ** 2, weights=shares) ** 0.5) or 1.0
+
     if method == "robust":
-        knots = _knots(known)
-        ranks = (np.searchsorted(known, knots) + np.searchsorted(known, knots, "right")) / (2 * len(known))
+        knots = _knots(known, weights)
+        ranks = (weights.cumsum() - weights / 2)[np.searchsorted(known, knots)] / weights.sum()
         normal = np.array([NormalDist().inv_cdf(rank) for rank in ranks.clip(CLIP, 1 - CLIP)])
-        mean, deviation = _moments(RankScaling(plain.fill, Polyline.through(knots, normal)).apply(column))
+        mean, deviation = moments(RankScaling(plain.fill, Polyline.through(knots, normal)))
         return RankScaling(plain.fill, Polyline.through(knots, (normal - mean) / deviation))
-    powered = replace(plain, power=_likeliest_power(known))
-    return PowerScaling(plain.fill, powered.power, *_moments(powered.apply(column)))
+    count = int(filled.sum()) if np.ptp(rows) == 0 else STAND_INS
+    even = quantiles(known, weights, (np.arange(count) + 0.5) / count)
+    powered = replace(plain, power=_likeliest_power(even))
+    mean, deviation = moments(powered)
+    return replace(powered, mean=mean, deviation=deviation)
 
 
-def _knots(known: Floats) -> Floats:
-    knots = distinct(known[np.round(PERCENTILES * (len(known) - 1)).astype(int)])
+def _knots(known: Floats, weights: Floats) -> Floats:
+    knots = distinct(quantiles(known, weights, PERCENTILES))
     if len(knots) > 1:
         return knots
     # A rare flag would be clipped away. Clip among its rare values instead.
-    sides = (side for side in (known[known < knots[0]], known[known > knots[0]]) if len(side))
-    return distinct(np.append(knots, [side[len(side) // 2] for side in sides]))
-
-
-def _moments(values: Floats) -> tuple[float, float]:
-    return float(values.mean()), float(values.std()) or 1.0
+    sides = [side for side in (known < knots[0], known > knots[0]) if side.any()]
+    return distinct(
+        np.append(knots, [quantiles(known[each], weights[each], np.array(0.5)) for each in sides])
+    )
 
 
 def _likeliest_power(values: Floats) -> float:

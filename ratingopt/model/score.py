@@ -5,8 +5,10 @@ A contribution is measured from the typical firm m, which has the training media
     r(x) = r(m) + sum over p of (x_p - m_p) (b + B (x + m))_p
 
 So two columns share their product equally, and the terms are the score's exact Shapley values.
+The effect of a blank or of a level is added to its own column's term. The typical firm has neither.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,9 +18,13 @@ import pandas as pd
 from ratingopt.arrays import Flags, Floats
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients
+from ratingopt.model.effects import Effects, kind_count, kinds_of
 from ratingopt.model.scaling import CLIP, Scaling, scale
+from ratingopt.tables.reading import Reading
 
 CURVE_POINTS = 41
+# A slope below this share of the variable's coefficients is a solver's rounding, and has no sign.
+LEVEL = 1e-6
 
 
 class Curve(NamedTuple):
@@ -29,6 +35,13 @@ class Curve(NamedTuple):
     turn: float | None  # the value at which the effect turns round
 
 
+def read_values(ratios: pd.DataFrame, readings: Mapping[str, Reading]) -> Floats:
+    if missing := [name for name in readings if name not in ratios]:
+        raise InputError(f"The model needs these columns: {', '.join(missing)}.")
+    columns = [reading.numbers(ratios[name]) for name, reading in readings.items()]
+    return np.array(columns).reshape(len(readings), len(ratios)).T
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     """Methods take a table with the variables' names, in which NaN is a blank.
@@ -37,26 +50,54 @@ class Score:
     """
 
     variables: tuple[str, ...]
+    readings: tuple[Reading, ...]
     scalings: tuple[Scaling, ...]
+    effects: tuple[Effects, ...]
     b: Floats
     B: Floats
 
+    def __post_init__(self) -> None:
+        for reading, effects in zip(self.readings, self.effects, strict=True):
+            if len(effects.by_kind) != kind_count(reading) or not np.isfinite(effects.by_kind).all():
+                raise ValueError("Each level needs one finite effect.")
+
     @property
-    def typical(self) -> pd.DataFrame:
-        return pd.DataFrame([[scaling.fill for scaling in self.scalings]], columns=list(self.variables))
+    def is_text(self) -> Flags:
+        return np.array([reading.is_text for reading in self.readings], bool)
+
+    @property
+    def fills(self) -> Floats:
+        """The medians."""
+        return np.array([scaling.fill for scaling in self.scalings])
+
+    @property
+    def typical(self) -> Floats:
+        """m, as one row."""
+        return scale(self.fills[None], self.scalings)
 
     @property
     def base(self) -> float:
         """The typical firm's score."""
-        return float(self.scores(self.typical)[0])
+        return float(self._form(self.typical)[0])
+
+    @property
+    def sizes(self) -> Floats:
+        """Zero for a variable that changes no score."""
+        added = [np.abs(effects.by_kind).max() for effects in self.effects]
+        return np.abs(self.b) + np.abs(self.B).sum(axis=1) + added
 
     def values(self, ratios: pd.DataFrame) -> Floats:
-        if missing := [name for name in self.variables if name not in ratios]:
-            raise InputError(f"The model needs these columns: {', '.join(missing)}.")
-        return ratios[list(self.variables)].to_numpy(float)
+        return read_values(ratios, dict(zip(self.variables, self.readings, strict=True)))
 
     def scaled(self, ratios: pd.DataFrame) -> Floats:
         return scale(self.values(ratios), self.scalings)
+
+    def added(self, ratios: pd.DataFrame) -> Floats:
+        """By blanks and levels."""
+        added = self.values(ratios)
+        for column, reading, effects in zip(added.T, self.readings, self.effects, strict=True):
+            column[:] = effects.by_kind[kinds_of(column, reading)]
+        return added
 
     def blank(self, ratios: pd.DataFrame) -> Flags:
         return np.isnan(self.values(ratios))
@@ -64,16 +105,25 @@ class Score:
     def clipped(self, ratios: pd.DataFrame) -> Flags:
         values = self.values(ratios)
         low, high = np.array([scaling.limits for scaling in self.scalings]).T
-        return (values < low) | (values > high)
+        return ((values < low) | (values > high)) & ~self.is_text
+
+    def unseen(self, ratios: pd.DataFrame) -> Flags:
+        """Levels that no fitted row had."""
+        return (self.values(ratios) == [len(each.levels) for each in self.effects]) & self.is_text
 
     def scores(self, ratios: pd.DataFrame) -> Floats:
-        """r(x). Higher is more creditworthy."""
-        return Coefficients(np.arange(len(self.b)), self.b, self.B).scores(self.scaled(ratios))
+        """Higher is more creditworthy."""
+        return self._form(self.scaled(ratios)) + self.added(ratios).sum(axis=1)
 
     def contributions(self, ratios: pd.DataFrame) -> Floats:
         """Each row adds up to its score less `base`."""
-        x, typical = self.scaled(ratios), self.scaled(self.typical)
-        return (x - typical) * (self.b + (x + typical) @ self.B)
+        x, typical = self.scaled(ratios), self.typical
+        return (x - typical) * (self.b + (x + typical) @ self.B) + self.added(ratios)
+
+    def signs(self, x: Floats) -> Floats:
+        """At scaled points: 1 where a higher value would raise the score, -1 where lower it, else 0."""
+        slopes = self.b + 2 * x @ self.B
+        return np.sign(slopes) * (np.abs(slopes) > LEVEL * self.sizes)
 
     def shares(self, ratios: pd.DataFrame) -> Floats:
         """Each variable's part of all contributions, whatever their signs."""
@@ -82,14 +132,18 @@ class Score:
 
     def states(self, ratios: pd.DataFrame) -> list[list[str]]:
         """For each variable, each row's value in words, such as "high Debt"."""
-        sides = np.where(self.blank(ratios), 2, self.scaled(ratios) > self.scaled(self.typical))
-        return [
-            np.array([f"low {name}", f"high {name}", f"blank {name}"], object)[side].tolist()
-            for name, side in zip(self.variables, sides.T, strict=True)
-        ]
+        states, values, high = [], self.values(ratios), self.scaled(ratios) > self.typical
+        for place, (name, reading) in enumerate(zip(self.variables, self.readings, strict=True)):
+            kinds = kinds_of(values[:, place], reading)
+            if reading.levels is None:
+                words, kinds = [f"low {name}", f"high {name}"], np.where(kinds, 2, high[:, place])
+            else:
+                words = [*(f"{name} {level}" for level in reading.levels), f"unseen {name}"]
+            states.append(np.array([*words, f"blank {name}"], object)[kinds].tolist())
+        return states
 
     def curve(self, name: str, ratios: pd.DataFrame) -> Curve:
-        """Over the values that `ratios` holds, short of the wildest."""
+        """For a column of numbers, over the values that `ratios` holds, short of the wildest."""
         place = self.variables.index(name)
         scaling, column = self.scalings[place], self.values(ratios)[:, place]
         known = column[~np.isnan(column)].clip(*scaling.limits)
@@ -99,19 +153,23 @@ class Score:
         turn = self._turn(place, values[0], values[-1]) if len(values) > 2 else None
         if turn is not None:
             values = np.union1d(values, [turn])
-        moved = self.typical.iloc[[0] * len(values)].assign(**{name: values})
-        return Curve(values, self.scores(moved) - self.base, turn)
+        return Curve(values, self._form(self._moved(place, values)) - self.base, turn)
+
+    def _form(self, x: Floats) -> Floats:
+        return Coefficients(np.arange(len(self.b)), self.b, self.B).scores(x)
+
+    def _moved(self, place: int, values: Floats) -> Floats:
+        """The typical firm, scaled, with each of these values in one column."""
+        x = self.typical.repeat(len(values), axis=0)
+        x[:, place] = self.scalings[place].apply(values)
+        return x
 
     def _turn(self, place: int, low: float, high: float) -> float | None:
         from scipy.optimize import brentq  # slow to load, and scoring does not need it
 
-        typical = self.scaled(self.typical)[0]
-
         def slope(value: float) -> float:
-            x = typical.copy()
-            x[place] = self.scalings[place].apply(np.array([value]))[0]
-            return float(self.b[place] + 2 * self.B[place] @ x)
+            return float(self.b[place] + 2 * self.B[place] @ self._moved(place, np.array([value]))[0])
 
-        if slope(low) * slope(high) >= 0:
+        if self.signs(self._moved(place, np.array([low, high])))[:, place].prod() >= 0:
             return None
         return float(brentq(slope, low, high, xtol=1e-12 * (high - low), disp=False))

@@ -26,7 +26,11 @@ def write_agreement(page: Page, fit: Fit) -> None:
     page.paragraph("How near the model's grades come to the given ratings.")
     page.row += 1
     parts.write_agreement_table(
-        page, model, given, {whose.capitalize(): grades, "Fitted firms": fitted_grades(fit)}
+        page,
+        model,
+        given,
+        {whose.capitalize(): grades, "Fitted firms": fitted_grades(fit)},
+        fit.sample.weights,
     )
     page.section(f"Rows by given rating and by the model's grade, on {whose}")
     parts.write_confusion(page, model, given, grades)
@@ -40,19 +44,18 @@ def _write_flagging(page: Page, fit: Fit) -> None:
         "what comes of treating a grade and all worse ones as bad."
     )
     page.row += 1
-    tally = Tally.of(grades, good, np.zeros(len(good)), len(names))
-    flagged, caught = (counts[::-1].cumsum()[::-1] for counts in (tally.rows, tally.bad))
-    wrongly = flagged - caught
+    tally = Tally.of(grades, good, np.zeros(len(good)), len(names), fit.sample.weights)
+    bads = np.nan_to_num(tally.shares * tally.observed)
+    flagged, caught = (shares[::-1].cumsum()[::-1] for shares in (tally.shares, bads))
+    wrongly, goods = flagged - caught, 1 - bads.sum()
     page.table(
         [
             Field("Treated as bad", [*(f"{name} and worse" for name in names[:-1]), names[-1]]),
-            Field("Bad firms caught", caught / (~good).sum(), "share"),
-            Field("Good firms flagged", wrongly / good.sum(), "share"),
+            Field("Bad firms caught", caught / bads.sum(), "share"),
+            Field("Good firms flagged", wrongly / goods, "share"),
             Field("Flagged that are bad", caught / np.where(flagged > 0, flagged, np.nan), "share"),
-            Field("Rows classed rightly", (caught + good.sum() - wrongly) / len(good), "rate"),
+            Field("Rows classed rightly", caught + goods - wrongly, "rate"),
         ]
     )
-    commonest = "good" if good.mean() >= 0.5 else "bad"
-    page.paragraph(
-        f"Always guessing {commonest} classes {max(good.mean(), 1 - good.mean()):.2%} of rows rightly."
-    )
+    commonest = "good" if goods >= 0.5 else "bad"
+    page.paragraph(f"Always guessing {commonest} classes {max(goods, 1 - goods):.2%} of rows rightly.")

@@ -4,19 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
 from ratingopt.fitting import Fit
+from ratingopt.model.effects import kinds_of
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import RankScaling, Scaling
-from ratingopt.report.model import Constants
+from ratingopt.report.constants import Constants, TextCells
+from ratingopt.report.formulas import NOT_A_NUMBER, adding, formulas, special
 from ratingopt.report.page import Field, Page
 
 ROWS = 200
 EXAMPLES = 5
-# The results lead, so that they stay in view beside any input.
-SCORE, GRADE = 0, 1
-NOT_A_NUMBER = "A number is stored as text"
 HELP = (
     "Type or paste firms into the yellow cells, over the examples. An empty cell, an error or a word such as "
     "n.a. is a blank. Clear rows with the Delete key; do not cut or move them. "
@@ -31,9 +28,14 @@ def calculator_headings(model: RatingModel) -> list[Field]:
         *([Field("Default probability", [], "rate")] if model.scale.log_odds else []),
         Field("Check", [NOT_A_NUMBER]),
         Field("Firm", [" " * 24]),
-        *(Field(name, [], "number") for name in model.variables),
+        *(
+            Field(name, each.levels or [], "number")
+            for name, each in zip(model.variables, model.readings, strict=True)
+        ),
         *(Field(f"Value used for x{place + 1}", [], "number") for place in range(len(model.variables))),
         *(Field(f"x{place + 1}", [], "score") for place in range(len(model.variables))),
+        *(Field(f"Added for x{place + 1}", [], "score") for place in adding(model)),
+        *(Field(f"x{place + 1} read as", []) for place in special(model)),
     ]
 
 
@@ -41,7 +43,9 @@ def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cu
     model, sheet = fit.model, page.sheet
     headings = calculator_headings(model)
     count = len(model.variables)
-    first = len(headings) - 3 * count  # the column of the first variable
+    first = (
+        len(headings) - 3 * count - len(adding(model)) - len(special(model))
+    )  # the column of the first variable
     page.write(["Calculator"], "title")
     page.paragraph(HELP, span=min(first + 3, len(headings)))
     page.row += 1
@@ -50,17 +54,22 @@ def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cu
     sheet.repeat_rows(page.row - 1)
     sheet.print_area(0, 0, page.row + ROWS - 1, first + count - 1)
     sheet.set_landscape()
+    for column, cells in enumerate(constants.variables, start=first):
+        if isinstance(cells, TextCells):
+            choices = {"validate": "list", "source": f"={cells.levels}", "show_error": False}
+            sheet.data_validation(page.row, column, page.row + ROWS - 1, column, choices)
 
     names, examples = _examples(fit)
     stored = list(_stored_values(model, examples))
+    typed = examples[list(model.variables)].astype(object).to_numpy().tolist()
     for place in range(ROWS):
-        given = [names[place], *model.values(examples)[place].tolist()] if place < len(stored) else []
+        given = [names[place], *typed[place]] if place < len(stored) else []
         given = [None if pd.isna(cell) else cell for cell in given] or [None] * (1 + count)
-        formulas = dict(_formulas(model, constants, grades, cutoffs, page.row, first))
+        cells_of_row = dict(formulas(model, constants, grades, cutoffs, page.row, first))
         row = page.row
         page.write([None] * (first - 1) + given, ["text"] * (first - 1) + ["input"] * (1 + count))
-        values = stored[place] if place < len(stored) else [""] * len(formulas)
-        for (column, formula), value in zip(sorted(formulas.items()), values, strict=True):
+        values = stored[place] if place < len(stored) else [""] * len(cells_of_row)
+        for (column, formula), value in zip(sorted(cells_of_row.items()), values, strict=True):
             sheet.write_formula(row, column, formula, page.formats[headings[column].style], value)
 
 
@@ -78,65 +87,15 @@ def _examples(fit: Fit) -> tuple[list[object], pd.DataFrame]:
 
 def _stored_values(model: RatingModel, examples: pd.DataFrame) -> Iterator[list[object]]:
     """What the formulas give, in the order of their columns, for readers that do not calculate."""
-    scores, blanks = model.scores(examples), model.blank(examples)
-    filled = np.where(blanks, model.values(model.typical), model.values(examples))
-    used = filled.clip(*np.array([scaling.limits for scaling in model.scalings]).T)
+    scores, blanks, values = model.scores(examples), model.blank(examples), model.values(examples)
+    limits = np.array([scaling.limits for scaling in model.scalings]).T
+    numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.readings, strict=True)])
+    used = np.where(model.is_text, numbers, np.where(blanks, model.fills, values).clip(*limits))
     chances, x, clipped = model.scale.probabilities(scores), model.scaled(examples), model.clipped(examples)
+    added, unseen = model.added(examples)[:, adding(model)], model.unseen(examples)
+    read_as = np.select([blanks, clipped, unseen], ["blank", "clipped", "unseen"], "given")[:, special(model)]
     for row, grade in enumerate(model.grades(examples)):
         chance = [chances[row]] if model.scale.log_odds else []
         check = f"{blanks[row].sum()} blank, {clipped[row].sum()} clipped"
-        yield [scores[row], grade, *chance, check, *used[row], *x[row]]
-
-
-def _formulas(
-    model: RatingModel, constants: Constants, grades: str, cutoffs: str | None, row: int, first: int
-) -> Iterator[tuple[int, str]]:
-    count = len(model.variables)
-    starts = range(first, first + 3 * count, count)
-    given, used, x = (xl_range(row, start, row, start + count - 1) for start in starts)
-    score, check = xl_rowcol_to_cell(row, SCORE), xl_rowcol_to_cell(row, first - 2)
-    empty = f"COUNTA({xl_range(row, first - 1, row, first + count - 1)})=0"
-
-    for place, scaling in enumerate(model.scalings):
-        cell, value = (xl_rowcol_to_cell(row, start + place) for start in starts[:2])
-        filled = f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{cell}*1,{constants.fills[place]})"
-        if isinstance(scaling, RankScaling):
-            filled = _clipped(filled, constants.scalings[place][0])
-        yield starts[1] + place, f'=IF({empty},"",{filled})'
-        yield starts[2] + place, f'=IF({value}="","",{_scaled(value, scaling, constants.scalings[place])})'
-
-    # Text such as 12.5% or (3) must not pass for a blank.
-    digits = f"SUMPRODUCT(ISTEXT({given})*ISNUMBER(FIND({{0;1;2;3;4;5;6;7;8;9}},{given})))"
-    blanks = f"{count}-SUMPRODUCT(--(ISNUMBER({given})+ISLOGICAL({given})>0))"
-    clipped = f"SUMPRODUCT(ISNUMBER({given})*ISERROR(1/({given}={used})))"  # <> would pass on an error
-    counts = f'({blanks})&" blank, "&{clipped}&" clipped"'
-    yield first - 2, f'=IF({empty},"",IF({digits}>0,"{NOT_A_NUMBER}",{counts}))'
-
-    square = f"+SUMPRODUCT(MMULT({x},{constants.B}),{x})" if constants.B else ""
-    yield (
-        SCORE,
-        f'=IF(OR({check}="",{check}="{NOT_A_NUMBER}"),"",SUMPRODUCT(MMULT({x},{constants.b})){square})',
-    )
-    passed = f"SUMPRODUCT(--({cutoffs}>{score}))" if cutoffs else "0"
-    yield GRADE, f'=IF({score}="","",INDEX({grades},1+{passed}))'
-    if constants.log_odds:
-        odds = _along(_clipped(score, constants.log_odds[0]), constants.log_odds)
-        yield GRADE + 1, f'=IF({score}="","",1/(1+EXP({odds})))'
-
-
-def _scaled(value: str, scaling: Scaling, cells: tuple[str, str, str]) -> str:
-    if isinstance(scaling, RankScaling):
-        return _along(value, cells)
-    power, mean, deviation = cells
-    above = f"IF({power}=0,LN(1+{value}),((1+{value})^{power}-1)/{power})"
-    below = f"IF({power}=2,LN(1-{value}),((1-{value})^(2-{power})-1)/(2-{power}))"
-    return f"(IF({power}=1,{value},IF({value}>=0,{above},-{below}))-{mean})/{deviation}"
-
-
-def _clipped(value: str, knots: str) -> str:
-    return f"MAX(MIN({knots}),MIN(MAX({knots}),{value}))"
-
-
-def _along(value: str, polyline: tuple[str, str, str]) -> str:
-    knot, start, slope = (f"LOOKUP({value},{polyline[0]},{row})" for row in polyline)
-    return f"{start}+{slope}*({value}-{knot})"
+        check += f", {unseen[row].sum()} unseen" * bool(model.is_text.any())
+        yield [scores[row], grade, *chance, check, *used[row], *x[row], *added[row], *read_as[row]]

@@ -46,7 +46,7 @@ def bars(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis) -> 
     chart = page.book.add_chart({"type": "column"})
     for each, colour in zip(series, COLOURS, strict=False):
         chart.add_series(_data(each) | {"fill": {"color": colour}, "gap": 60})
-    return _dressed(chart, title, x, y, legend=len(series) > 1)
+    return _dressed(chart, title, x, y, legend=len(series) > 1, crossing=None)  # bars rise from zero
 
 
 def place(page: Page, charts: Sequence[Any], across: int, width: int, rows: int = 15) -> None:
@@ -66,7 +66,7 @@ def _data(series: Series) -> dict[str, object]:
     return {"name": series.name, "categories": f"={series.x}", "values": f"={series.y}"}
 
 
-def _dressed(chart: Any, title: str, x: Axis, y: Axis, legend: bool) -> Any:
+def _dressed(chart: Any, title: str, x: Axis, y: Axis, legend: bool, crossing: str | None = "min") -> Any:
     # XlsxWriter reads a title that looks like Sheet!A1 as a reference. A joiner keeps it text.
     title = title.replace("!", "!\u2060")
     chart.set_title({"name": title, "name_font": {"size": 11, "color": NAVY}})
@@ -82,7 +82,7 @@ def _dressed(chart: Any, title: str, x: Axis, y: Axis, legend: bool) -> Any:
                 "major_unit": axis.step,
                 "log_base": 10 if axis.logarithmic else None,
                 "label_position": "low",
-                "crossing": "min",
+                "crossing": crossing,
                 "line": {"color": GREY},
                 "major_gridlines": {"visible": axis is y, "line": {"color": "#E7E7E7"}},
             }

@@ -34,7 +34,9 @@ def write_checks(book: Workbook, firms: Firms, target: Target | None) -> None:
     if isinstance(firms, Dataset):
         used = len(firms.good)
         page.write(["Used in the fit", used], ["label", "count"])
-        page.write(["Left out", len(firms.lines) - used, "Unrated, but scored"], ["label", "count", "text"])
+        page.write(
+            ["Left out", len(firms.lines) - used, "Not fitted, but scored"], ["label", "count", "text"]
+        )
 
     checks = sorted(firms.checks, key=lambda check: not check.warns)
     table(
@@ -54,6 +56,7 @@ def _columns(dataset: Dataset) -> list[list[object]]:
         (dataset.target.column, "The target", f"Good means that {dataset.target.meaning}"),
         (dataset.firm, "The firm", "Validation keeps each firm on one side"),
         (dataset.date, "The date", "Puts the rows in order of time"),
+        (dataset.weight, "The weight", "Says how much each row counts"),
     )
     left_out = [(column, reason.capitalize(), "Left out") for column, reason in dataset.left_out.items()]
     return [[f"column {each.letter}", each.name, *words] for each, *words in (*roles, *left_out) if each]

@@ -1,7 +1,9 @@
 """A fit in brief: for scripts as JSON, and for the terminal."""
 
+from dataclasses import asdict
+
 from ratingopt.fitting import Fit
-from ratingopt.report import findings
+from ratingopt.report import findings, knowledge
 from ratingopt.report.wording import with_interval
 
 
@@ -10,6 +12,8 @@ def facts(fit: Fit) -> dict[str, object]:
     dataset, model, result = fit.dataset, fit.model, fit.result
     folds, later = fit.validation or (None, None)
     rivals = folds.challengers if folds else []
+    by_grades = knowledge.grade_aucs(fit) if model.pairs == "grades" else (None, None)
+    own = list(zip(model.variables, model.readings, model.effects, strict=True))
     return {
         "rows_read": len(dataset.ratios),
         "rows_used": len(dataset.good),
@@ -18,6 +22,7 @@ def facts(fit: Fit) -> dict[str, object]:
         "target": dataset.target.column.name,
         "id": dataset.firm.name if dataset.firm else None,
         "date": dataset.date.name if dataset.date else None,
+        "weight": model.layout.weight,
         "candidates": list(dataset.ratios.columns),
         "variables": list(model.variables),
         "classifier": model.shape.classifier,
@@ -25,6 +30,15 @@ def facts(fit: Fit) -> dict[str, object]:
         "q": model.q,
         "b": model.b.tolist(),
         "B": model.B.tolist(),
+        "blank_effects": {name: effects.blank for name, _, effects in own if effects.blank},
+        "level_effects": {
+            name: dict(zip(reading.levels, effects.levels, strict=True))
+            for name, reading, effects in own
+            if reading.levels
+        },
+        "turning": knowledge.turning(fit),
+        **asdict(model.knowledge),
+        "pairs": model.pairs,
         "grades": list(model.scale.names),
         "cutoffs": list(model.scale.cutoffs),
         "method": fit.settings.method,
@@ -39,6 +53,8 @@ def facts(fit: Fit) -> dict[str, object]:
         "auc_interval": [folds.auc.low, folds.auc.high] if folds else None,
         "auc_folds": [each.auc for each in folds.measures] if folds else [],
         "auc_out_of_time": later.test.auc.value if later else None,
+        "grade_auc_train": by_grades[0],
+        "grade_auc_validation": by_grades[1],
         "challengers": [
             {"name": name, "auc": auc.value, "lead": lead.value, "lead_interval": [lead.low, lead.high]}
             for name, auc, lead in rivals

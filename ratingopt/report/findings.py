@@ -6,6 +6,7 @@ import numpy as np
 
 from ratingopt.fitting import Fit
 from ratingopt.model.grading import FEWEST_GRADES
+from ratingopt.report import knowledge
 from ratingopt.report.parts import commonest_guess
 from ratingopt.report.unseen import judged_grades, unseen
 from ratingopt.report.wording import counted
@@ -84,7 +85,9 @@ def challenge(validation: Validation) -> str:
 def grade_agreement(fit: Fit) -> tuple[Agreement, str, Agreement]:
     """The model's, then the commonest grade and what guessing it gives."""
     gaps = fit.model.notch_gaps(fit.sample.levels, judged_grades(fit)[0])
-    return Agreement.of(gaps), *commonest_guess(fit.model, fit.sample.levels)
+    return Agreement.of(gaps, fit.sample.weights), *commonest_guess(
+        fit.model, fit.sample.levels, fit.sample.weights
+    )
 
 
 def warnings(fit: Fit) -> list[str]:
@@ -92,7 +95,7 @@ def warnings(fit: Fit) -> list[str]:
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
     if fit.result.status in ("time_limit", "interrupted"):
         found.append("The search stopped early, so a better model may exist.")
-    return [*found, *_of_grades(fit)]
+    return [*found, *knowledge.warnings(fit), *_of_grades(fit)]
 
 
 def _of_validation(fit: Fit, validation: Validation) -> Iterator[str]:
@@ -131,7 +134,8 @@ def _of_grades(fit: Fit) -> Iterator[str]:
         yield f"The data can carry only {counted(count, 'grade')} with rising default rates."
     if held := unseen(fit):
         # Among many grades, one would often fail at 5% by chance.
-        failed = Tally.of(held.grades, fit.sample.good, held.probabilities, count).jeffreys < 0.05 / count
+        tally = Tally.of(held.grades, fit.sample.good, held.probabilities, count, fit.sample.weights)
+        failed = tally.jeffreys < 0.05 / count
         if failed.any():
             names = ", ".join(np.array(fit.model.scale.names)[failed])
             yield f"On unseen firms, defaults clearly exceeded the stated probability in {names}."

@@ -1,142 +1,123 @@
 """The Model sheet: what each variable does, and every constant that it takes to score a firm by hand."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ratingopt.fitting import Fit
-from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import PowerScaling, RankScaling
 from ratingopt.model.score import Curve
-from ratingopt.report import charts
+from ratingopt.report import charts, knowledge
 from ratingopt.report.chart_data import ChartData
 from ratingopt.report.charts import Axis
+from ratingopt.report.constants import SPAN, Constants, write_polyline, write_variables
 from ratingopt.report.page import Block, Field, Page, text_width
-from ratingopt.report.wording import direction, figure
+from ratingopt.report.wording import figure
 
-COLUMNS = 13  # after the names: as many as a table of percentiles has
 MOST_CHARTS = 24
+MOST_BARS = 15  # the commonest levels
 CHARTS_ACROSS, CHART_ROWS, CHART_LINES_TO_A_PAGE = 4, 13, 3
-POWER_STEPS = (
-    "y = ((1 + v)^Power - 1) / Power for a value v >= 0, and y = -((1 - v)^(2 - Power) - 1) / (2 - Power) "
-    "below zero. Then x = (y - Mean) / Deviation. At Power 1, y is v."
-)
-
-
-@dataclass(frozen=True)
-class Constants:
-    """Where the constants lie. The Calculator's formulas read these very cells."""
-
-    fills: list[str]
-    b: str
-    B: str | None
-    # By variable: the ranges of knots, values and slopes, or the cells of power, mean and deviation.
-    scalings: list[tuple[str, str, str]]
-    log_odds: tuple[str, str, str] | None
 
 
 def model_widths(model: RatingModel) -> list[float]:
     names = min(48, max(24, 8 + max(map(text_width, model.variables))))
-    return [names, *[12.5] * max(COLUMNS, len(model.variables))]
+    return [names, *[12.5] * max(SPAN - 1, len(model.variables))]
 
 
 def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
     model, ratios = fit.model, fit.sample.ratios
     names = [f"x{place}  {name}" for place, name in enumerate(model.variables, start=1)]
-    curves = [model.curve(name, ratios) for name in model.variables]
-    shares, span = model.shares(ratios), 1 + COLUMNS
+    pairs = zip(model.variables, model.is_text, strict=True)
+    curves = [None if text else model.curve(name, ratios) for name, text in pairs]
     page.sheet.set_landscape()
 
     page.title("Model")
     formula = "b'x + x'Bx" if model.shape.curved else "b'x"
+    formula += " + the effects of blanks and levels" * any(each.by_kind.any() for each in model.effects)
     page.paragraph(
         f"Score = {formula}, where x holds the scaled variables. The classifier is {model.shape}. "
         f"A firm with the median of every variable scores {model.base:.4f}. A variable's share is its "
-        "part of all that moves the fitted firms away from that score. A blank counts as the median.",
-        span=span,
+        "part of all that moves the fitted firms away from that score. "
+        "A blank counts as the median, and adds its own effect if it has one.",
+        span=SPAN,
     )
-    page.section("Variables")
-    summary = page.table(
-        [
-            Field("Variable", names),
-            Field("Share", shares, "share"),
-            Field("Median", [scaling.fill for scaling in model.scalings], "number"),
-            Field("b", model.b, "score"),
-            Field("Turning point", [curve.turn and float(f"{curve.turn:.4g}") for curve in curves], "number"),
-            Field("Blank", model.blank(ratios).mean(axis=0), "share"),
-            Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
-            Field("Effect", list(map(direction, curves))),
-            Field("", [None] * len(names)),  # room for the words
-        ]
-    )
+    summary = _write_summary(page, fit, names, curves)
     matrix = None
     if model.shape.curved:
         page.section("Quadratic coefficients B")
         columns = [Field(f"x{place}", column, "score") for place, column in enumerate(model.B.T, start=1)]
         matrix = page.table([Field("Variable", names), *columns]).cells(0, 1, len(names) - 1, len(names))
+    _write_shapes(page, fit, curves, points)
 
-    breaks = [page.row + 1]
-    page.section("Shapes")
-    page.paragraph(
-        "The change in the median firm's score as one variable moves, in its own units.", span=span
-    )
-    shown = np.argsort(-shares, kind="stable")[:MOST_CHARTS]
-    reach = max(np.abs(curves[place].effects).max() for place in shown)
-    shapes = [_shape(page, model.variables[place], curves[place], reach, points) for place in shown]
-    top = page.row
-    charts.place(page, shapes, CHARTS_ACROSS, charts.pixels(model_widths(model)[:span]), CHART_ROWS)
-    breaks += [*range(top, page.row, CHART_ROWS * CHART_LINES_TO_A_PAGE)[1:], page.row + 1]
-    page.sheet.set_h_pagebreaks(breaks)
-
-    scalings = _write_scalings(page, model, names)
+    fills, blanks = ([summary.cells(row, at, row, at) for row in range(len(names))] for at in (2, 4))
+    variables = write_variables(page, model, names, fills, blanks)
     log_odds = None
     if model.scale.log_odds:
         page.section("Default probability")
-        page.paragraph("1 / (1 + exp(y)), where y is read off this table as a scaled value is.", span=span)
-        log_odds = _write_polyline(page, model.scale.log_odds, "Score", "y, the log odds of being good")
-    fills = [summary.cells(place, 2, place, 2) for place in range(len(names))]
-    return Constants(fills, summary.column(3), matrix, scalings, log_odds)
+        page.paragraph("1 / (1 + exp(y)), where y is read off this table as a scaled value is.", span=SPAN)
+        log_odds = write_polyline(page, model.scale.log_odds, "Score", "y, the log odds of being good")
+    return Constants(variables, summary.column(3), matrix, log_odds)
 
 
-def _shape(page: Page, name: str, curve: Curve, reach: float, points: ChartData) -> Any:
+def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | None]) -> Block:
+    model, ratios = fit.model, fit.sample.ratios
+    turns = [curve and curve.turn and float(f"{curve.turn:.4g}") for curve in curves]
+    words = [(knowledge.effect(fit, name), knowledge.rule(fit, name)) for name in model.variables]
+    page.section("Variables")
+    return page.table(
+        [
+            Field("Variable", names),
+            Field("Share", model.shares(ratios), "share"),
+            Field("Median", np.where(model.is_text, np.nan, model.fills), "number"),
+            Field("b", model.b, "score"),
+            Field("Effect of a blank", [effects.blank for effects in model.effects], "change"),
+            Field("Turning point", turns, "number"),
+            Field("Blank", model.blank(ratios).mean(axis=0), "share"),
+            Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
+            Field("Higher is better for", knowledge.rising_shares(fit), "share"),
+            Field("Effect", [". ".join(filter(None, each)) for each in words]),
+            *[Field("", [None] * len(names))] * 4,  # room for the words
+        ]
+    )
+
+
+def _write_shapes(page: Page, fit: Fit, curves: list[Curve | None], points: ChartData) -> None:
     """All shapes share one vertical scale, so that a weak variable looks weak."""
+    model, breaks = fit.model, [page.row + 1]
+    page.section("Shapes")
+    page.paragraph(
+        "The change in the median firm's score as one variable moves, in its own units.", span=SPAN
+    )
+    shown = np.argsort(-model.shares(fit.sample.ratios), kind="stable")[:MOST_CHARTS]
+    pairs = zip(curves, model.effects, strict=True)
+    reach = max(np.abs(curve.effects if curve else effects.by_kind).max() for curve, effects in pairs)
+    step = 10.0 ** np.floor(np.log10(reach or 1))
+    limit = float(np.ceil(reach / step) * step) or 1.0
+    heights = Axis("Change in score", low=-limit, high=limit)
+    shapes = [
+        _line(page, model.variables[place], curve, heights, points)
+        if (curve := curves[place])
+        else _bars(page, model, place, heights, points)
+        for place in shown
+    ]
+    top = page.row
+    charts.place(page, shapes, CHARTS_ACROSS, charts.pixels(model_widths(model)[:SPAN]), CHART_ROWS)
+    breaks += [*range(top, page.row, CHART_ROWS * CHART_LINES_TO_A_PAGE)[1:], page.row + 1]
+    page.sheet.set_h_pagebreaks(breaks)
+
+
+def _line(page: Page, name: str, curve: Curve, heights: Axis, points: ChartData) -> Any:
     low, high = curve.values[[0, -1]]
     skewed = low > 0 and high > 50 * low
     turn = "" if curve.turn is None else f"; turns at {figure(curve.turn)}"
     x = Axis(f"Value{', on a log scale' * bool(skewed)}{turn}", logarithmic=bool(skewed))
-    step = 10.0 ** np.floor(np.log10(reach or 1))
-    limit = float(np.ceil(reach / step) * step) or 1.0
-    series = [points.series("Change in score", curve.values, curve.effects)]
-    return charts.lines(page, name, series, x, Axis("Change in score", low=-limit, high=limit))
+    return charts.lines(page, name, [points.series(heights.name, curve.values, curve.effects)], x, heights)
 
 
-def _write_scalings(page: Page, model: RatingModel, names: list[str]) -> list[tuple[str, str, str]]:
-    page.section("Scaling")
-    if any(isinstance(scaling, RankScaling) for scaling in model.scalings):
-        page.paragraph(
-            "Clip the value to the ends of its table. Find the last entry that is not above it. "
-            "Then x = that entry's scaled value + its slope * (value - entry).",
-            span=1 + COLUMNS,
-        )
-    if any(isinstance(scaling, PowerScaling) for scaling in model.scalings):
-        page.paragraph(POWER_STEPS, span=1 + COLUMNS)
-        page.write(["Variable", "Power", "Mean", "Deviation"], ["heading", *["number heading"] * 3])
-    cells = []
-    for name, scaling in zip(names, model.scalings, strict=True):
-        if isinstance(scaling, RankScaling):
-            cells.append(_write_polyline(page, scaling.table, name, "Scaled"))
-        else:
-            row = Block(page.sheet.name, page.row, 1)
-            page.write([name, scaling.power, scaling.mean, scaling.deviation], ["text", *["number"] * 3])
-            cells.append((row.column(1), row.column(2), row.column(3)))
-    return cells
-
-
-def _write_polyline(page: Page, line: Polyline, name: str, gives: str) -> tuple[str, str, str]:
-    block, count = Block(page.sheet.name, page.row, 3), len(line.knots)
-    page.write([name, *line.knots], ["band", *["number band"] * count])
-    page.write([gives, *line.values], ["text", *["score"] * count])
-    page.write(["Slope", *line.slopes.tolist()], ["text", *["number"] * count])
-    return block.cells(0, 1, 0, count), block.cells(1, 1, 1, count), block.cells(2, 1, 2, count)
+def _bars(page: Page, model: RatingModel, place: int, heights: Axis, points: ChartData) -> Any:
+    levels, effects = model.readings[place].levels or (), model.effects[place].by_kind
+    common = np.argsort(-np.array(model.histograms[place].counts[:-2]), kind="stable")[:MOST_BARS]
+    order = common[np.argsort(-effects[common], kind="stable")]
+    series = points.series(heights.name, [levels[level] for level in order], effects[order])
+    x = Axis("Level" if len(levels) <= MOST_BARS else "The commonest levels")
+    return charts.bars(page, model.variables[place], [series], x, heights)

@@ -46,7 +46,8 @@ def score_firms(model: RatingModel, firms: Firms, outcomes: Target | None, seed:
         # Rows that agree on the model's few variables may still be different firms.
         groups = pd.factorize(np.array([name or row for row, name in enumerate(names)], object))[0][rated]
         good, known = outcomes.good[rated], scores[rated]
-        accuracy = Accuracy(good, known, auc_with_interval(good, known, groups, seed), measures(good, known))
+        auc = auc_with_interval(good, known, groups, seed, outcomes.rated_weights)
+        accuracy = Accuracy(good, known, auc, measures(good, known, outcomes.rated_weights))
     if firms.dates is not None:
         counts = migrations(names, firms.dates, model.scale.places(scores), len(model.scale.names))
         moves = counts if counts.any() else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.report import charts
 from ratingopt.report.chart_data import ChartData
@@ -41,12 +41,12 @@ def measure_fields(measures: Sequence[Measures]) -> list[Field]:
 
 
 def power_charts(
-    page: Page, curves: Mapping[str, tuple[Floats, Floats]], good: Flags, points: ChartData
+    page: Page, curves: Mapping[str, tuple[Floats, Floats]], good_share: float, points: ChartData
 ) -> list[Any]:
     """ROC and CAP."""
     ends, caught = np.array([0.0, 1.0]), Axis("Bad firms caught", "0%", 0, 1)
     chance = points.series("Chance", ends, ends, faint=True)
-    perfect = points.series("Perfect", np.array([0, 1 - good.mean(), 1]), np.array([0.0, 1, 1]), faint=True)
+    perfect = points.series("Perfect", np.array([0, 1 - good_share, 1]), np.array([0.0, 1, 1]), faint=True)
     roc, cap = (
         [
             points.series(name, np.append(0, CURVE_POINTS), np.append(0, pair[kind]))
@@ -62,16 +62,17 @@ def power_charts(
     ]
 
 
-def commonest_guess(model: RatingModel, given: Indices) -> tuple[str, Agreement]:
-    level = int(np.bincount(model.coarse(given)).argmax())
-    return model.layout.grades[level], Agreement.of(model.notch_gaps(given, np.full(len(given), level)))
+def commonest_guess(model: RatingModel, given: Indices, weights: Floats | None) -> tuple[str, Agreement]:
+    level = int(np.bincount(model.coarse(given), weights).argmax())
+    gaps = model.notch_gaps(given, np.full(len(given), level))
+    return model.layout.grades[level], Agreement.of(gaps, weights)
 
 
 def write_agreement_table(
-    page: Page, model: RatingModel, given: Indices, fitted: Mapping[str, Indices]
+    page: Page, model: RatingModel, given: Indices, fitted: Mapping[str, Indices], weights: Floats | None
 ) -> None:
-    grade, guess = commonest_guess(model, given)
-    rows = [*(Agreement.of(model.notch_gaps(given, levels)) for levels in fitted.values()), guess]
+    grade, guess = commonest_guess(model, given, weights)
+    rows = [*(Agreement.of(model.notch_gaps(given, levels), weights) for levels in fitted.values()), guess]
     headings = ("Exact", "Within one", "Within two", "Mean gap", "Bias")
     styles = ("share", "share", "share", "measure", "change")
     columns = map(Field, headings, np.array(rows).T, styles)
@@ -114,7 +115,7 @@ def write_matrix(
 def tally_fields(tally: Tally, with_probabilities: bool) -> list[Field]:
     fields = [
         Field("Rows", tally.rows, "whole"),
-        Field("Share", tally.rows / tally.rows.sum(), "share"),
+        Field("Share", tally.shares, "share"),
         Field("Bad", tally.bad, "whole"),
         Field("Observed bad rate", tally.observed, "rate"),
     ]

@@ -24,6 +24,7 @@ NOTES = {
     "Out-of-fold grade": "From a model that never saw this firm. Judge the model by these columns.",
     "Out-of-fold score": "Each fold has its own model, so these compare only within a fold.",
     "Reason 1": "The largest contributions to the score. High and low are against the median firm.",
+    "Unseen levels": "Columns whose text the model has not seen. Each is scored as the average level.",
     "Base score": "The median firm's score. With the columns to its right, it adds up to the score.",
 }
 
@@ -78,7 +79,8 @@ def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
         return [texts[kind] for kind in kinds.tolist()]
 
     blank, clipped = named(model.blank(ratios)), named(model.clipped(ratios))
-    return [*fields, Field("Blank inputs", blank), Field("Clipped inputs", clipped)]
+    unseen = [Field("Unseen levels", named(model.unseen(ratios)))] if model.is_text.any() else []
+    return [*fields, Field("Blank inputs", blank), Field("Clipped inputs", clipped), *unseen]
 
 
 def contribution_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:

@@ -43,7 +43,8 @@ def write_run_record(page: Page, fit: Fit) -> None:
             "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
             "Seconds": round(fit.seconds, 2),
         },
-        "Settings": {name: shown(value) for name, value in asdict(fit.settings).items()},
+        "Settings": {name: shown(value) for name, value in asdict(fit.settings).items()}
+        | {"weight": fit.settings.weight or "none"},
         "Software": {
             "Written": f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d %H:%M} UTC",
             "ratingopt": __version__,
@@ -62,7 +63,9 @@ def write_run_record(page: Page, fit: Fit) -> None:
 
 def shown(setting: object) -> object:
     if isinstance(setting, tuple):
-        return ", ".join(map(str, setting)) or "none"
+        return (
+            ", ".join(f"({shown(each)})" if isinstance(each, tuple) else each for each in setting) or "none"
+        )
     if isinstance(setting, bool):
         return "yes" if setting else "no"
     return "auto" if setting is None else setting

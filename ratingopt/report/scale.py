@@ -24,7 +24,7 @@ def write_scale(page: Page, fit: Fit) -> tuple[str, str | None]:
     """Gives the ranges of the grades and of their cut-offs."""
     scale, good, scores = fit.model.scale, fit.sample.good, fit.fitted_scores
     defaults, count = not fit.model.layout.is_ratings, len(scale.names)
-    tally = Tally.of(scale.places(scores), good, scale.probabilities(scores), count)
+    tally = Tally.of(scale.places(scores), good, scale.probabilities(scores), count, fit.sample.weights)
 
     page.title("Scale")
     page.sheet.fit_to_pages(1, 1)
@@ -34,9 +34,10 @@ def write_scale(page: Page, fit: Fit) -> tuple[str, str | None]:
     block = page.table(
         [Field("Grade", scale.names, "label"), cutoffs, *parts.tally_fields(tally, defaults)[:5]]
     )
-    index = herfindahl(tally.rows)
+    whole = "weight" if fit.model.layout.weight else "rows"
+    index = herfindahl(tally.shares)
     page.paragraph(
-        f"Concentration: the largest grade holds {tally.rows.max() / len(good):.0%} of the rows. "
+        f"Concentration: the largest grade holds {tally.shares.max():.0%} of the {whole}. "
         f"The Herfindahl index is {index:.3f}, as for {1 / index:.1f} grades of equal size."
     )
     grades = block.column(0)
@@ -64,10 +65,10 @@ def write_scale(page: Page, fit: Fit) -> tuple[str, str | None]:
     if held := unseen(fit):
         page.section("Unseen firms")
         names = np.array(grade_names(fit), object)
-        tally = Tally.of(held.grades, good, held.probabilities, len(names))
-        filled = tally.rows > 0
-        tally = Tally(tally.rows[filled], tally.bad[filled], tally.expected[filled])
-        page.table([Field("Grade", names[filled], "label"), *parts.tally_fields(tally, defaults)])
+        tally = Tally.of(held.grades, good, held.probabilities, len(names), fit.sample.weights)
+        page.table(
+            [Field("Grade", names[tally.rows > 0], "label"), *parts.tally_fields(tally.filled(), defaults)]
+        )
         page.paragraph(
             f"Each row is graded by a model that never saw its firm. {parts.JEFFREYS_NOTE * defaults}"
         )

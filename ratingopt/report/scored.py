@@ -99,7 +99,7 @@ def _write_migration(book: Workbook, names: tuple[str, ...], moves: Indices) -> 
 
 def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
     model, scale, accuracy = scored.model, scored.model.scale, scored.accuracy
-    rated = outcomes.rated
+    rated, weights = outcomes.rated, outcomes.rated_weights
     given, good, scores = outcomes.levels[rated], outcomes.good[rated], scored.scores[rated]
     defaults = not model.layout.is_ratings
     widths = [28, *[13] * 7]
@@ -108,6 +108,8 @@ def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
     page.paragraph(
         f"{len(good):,} of the {len(scored.scores):,} rows have an outcome, and {(~good).sum():,} are bad. "
         f"Good means that {model.good_means}. Firms that the model was fitted to flatter these figures."
+        + " Rates and AUCs go by the rows' weights."
+        * (weights is not None)
     )
     if not defaults:
         levels = scale.levels(scores, outcomes.grades)
@@ -115,7 +117,7 @@ def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
         agreement.sheet.set_landscape()
         agreement.title("Agreement")
         agreement.row += 1
-        parts.write_agreement_table(agreement, model, given, {"The model": levels})
+        parts.write_agreement_table(agreement, model, given, {"The model": levels}, weights)
         agreement.section("Rows by given rating and by the model's grade")
         parts.write_confusion(agreement, model, given, levels)
 
@@ -124,12 +126,15 @@ def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
         figures = [*parts.interval_fields("AUC", [accuracy.auc]), *parts.measure_fields([accuracy.measures])]
         page.table([Field("Tested on", ["These firms"]), *figures])
         page.paragraph(parts.MEASURES_NOTE)
-        pictures = parts.power_charts(page, {"These firms": curves(good, scores)}, good, ChartData(book))
+        share = float(np.average(good, weights=weights))
+        pictures = parts.power_charts(
+            page, {"These firms": curves(good, scores, weights)}, share, ChartData(book)
+        )
         charts.place(page, pictures, 2, charts.pixels(widths), rows=17)
     else:
         page.paragraph("Not measured: that takes both good and bad firms.")
     page.section("By grade")
-    tally = Tally.of(scale.places(scores), good, scale.probabilities(scores), len(scale.names))
+    tally = Tally.of(scale.places(scores), good, scale.probabilities(scores), len(scale.names), weights)
     page.table([Field("Grade", scale.names, "label"), *parts.tally_fields(tally, defaults)])
     if defaults:
         page.paragraph(parts.JEFFREYS_NOTE)

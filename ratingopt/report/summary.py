@@ -3,11 +3,11 @@
 import numpy as np
 
 from ratingopt.fitting import Fit
-from ratingopt.report import findings
+from ratingopt.report import findings, knowledge
 from ratingopt.report.page import Field, Page
 from ratingopt.report.rows import contributions_fit
 from ratingopt.report.unseen import judged_grades
-from ratingopt.report.wording import counted, direction, with_interval
+from ratingopt.report.wording import counted, with_interval
 
 WIDTHS = (34, 20, 58)
 MOST_VARIABLES = 12
@@ -57,6 +57,16 @@ def write_summary(page: Page, fit: Fit) -> None:
 
     page.section("What drives the score")
     _write_variables(page, fit)
+    if turning := knowledge.turning(fit):
+        say(
+            "Effects that turn round",
+            f"{', '.join(turning)}. Higher is better for some firms and worse for others. "
+            "Give a variable a direction to rule that out.",
+        )
+    if demands := list(knowledge.demands(fit)):
+        page.section("What you asked for")
+        for label, text in demands:
+            say(label, text)
 
     page.section("How it was made")
     left_out = len(dataset.ratios) - len(good)
@@ -121,7 +131,8 @@ def _write_variables(page: Page, fit: Fit) -> None:
             Field("Share", shares[order[:MOST_VARIABLES]], "share"),
             Field(
                 "For a firm that is otherwise typical",
-                [direction(model.curve(name, ratios)) for name in names],
+                [knowledge.effect(fit, name) for name in names],
+                "prose",
             ),
         ]
     ).top

@@ -6,6 +6,7 @@ from ratingopt.fitting import Fit
 from ratingopt.report import charts, parts
 from ratingopt.report.chart_data import ChartData
 from ratingopt.report.findings import method_note, standing, why_not_validated
+from ratingopt.report.knowledge import GRADE_PAIRS, WEIGHTS, demands
 from ratingopt.report.page import Field, Page
 from ratingopt.validation.assessment import Test
 from ratingopt.validation.metrics import Estimate, area_under_curve, curves
@@ -36,12 +37,16 @@ def write_validation(page: Page, fit: Fit, points: ChartData) -> None:
         ]
     )
     page.paragraph(parts.MEASURES_NOTE)
+    for label, text in demands(fit):
+        if label in (WEIGHTS, GRADE_PAIRS):
+            page.paragraph(text, label=label)
     lines = {
-        name: tuple(np.mean([curves(each.good, each.scores) for each in test.holdouts], axis=0))
+        name: tuple(np.mean([curves(each.good, each.scores, each.weights) for each in test.holdouts], axis=0))
         for name, test in tests.items()
     }
-    lines["Fitted firms"] = curves(good, fit.fitted_scores)
-    charts.place(page, parts.power_charts(page, lines, good, points), 2, charts.pixels(WIDTHS), rows=17)
+    lines["Fitted firms"] = curves(good, fit.fitted_scores, fit.sample.weights)
+    share = float(np.average(good, weights=fit.sample.weights))
+    charts.place(page, parts.power_charts(page, lines, share, points), 2, charts.pixels(WIDTHS), rows=17)
     if not validation:
         return
 
@@ -49,7 +54,8 @@ def write_validation(page: Page, fit: Fit, points: ChartData) -> None:
     _write_challengers(page, validation.folds)
     page.paragraph(
         "A lead is the challenger's AUC less this model's, on the same rows and the same resamples. Logistic "
-        "regression and gradient boosting use every candidate variable. Linear bAUC has this model's cap."
+        "regression and gradient boosting use every candidate variable. Linear bAUC has this model's cap "
+        "and keeps any directions, required columns and groups."
     )
     page.section("Fold by fold")
     _write_folds(page, validation.folds)
@@ -82,7 +88,9 @@ def _write_challengers(page: Page, test: Test) -> None:
 def _write_folds(page: Page, test: Test) -> None:
     folds = test.holdouts
     rivals = [
-        Field(name, [area_under_curve(fold.good, fold.rivals[name]) for fold in folds], "measure")
+        Field(
+            name, [area_under_curve(fold.good, fold.rivals[name], fold.weights) for fold in folds], "measure"
+        )
         for name in folds[0].rivals
     ]
     names = Field("Fold", [f"Fold {number + 1}" for number in range(len(folds))])

@@ -70,7 +70,7 @@ def _fit(sample: Sample, settings: Settings) -> Outcome:
         result.gap,
         result.nodes,
         fitted.seconds,
-        float(area_under_curve(sample.good, fitted.model.scores(sample.ratios))),
+        float(area_under_curve(sample.good, fitted.model.scores(sample.ratios), sample.weights)),
         None if abandoned else _auc_on_unseen(sample, settings),
         fitted.model.variables,
     )
@@ -81,5 +81,5 @@ def _auc_on_unseen(sample: Sample, settings: Settings) -> float | None:
     splits = deal(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
     if not splits:
         return None
-    (merit,) = compare(sample, [splits], allowed(settings), settings, "Validating")[0].values()
+    (merit,) = compare(sample, [splits], allowed(settings), settings, "Validating", "cutoff")[0].values()
     return float(merit)

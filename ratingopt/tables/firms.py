@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Days
+from ratingopt.arrays import Days, Floats
 from ratingopt.tables import roles
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.dates import read_dates
 from ratingopt.tables.files import sha256_of
 from ratingopt.tables.numbers import Numbers
+from ratingopt.tables.reading import Reading
 from ratingopt.tables.table import Table
 
 
@@ -23,7 +24,7 @@ class Firms:
     source: str
     sha256: str  # of the file
     lines: Sequence[int]  # each row's number in the file
-    ratios: pd.DataFrame  # the variables, NaN where blank
+    ratios: pd.DataFrame  # the variables, NaN where blank; text is categorical
     firm: Column | None
     date: Column | None
     dates: Days | None  # NaT where unknown; a year, quarter or month stands for its first day
@@ -34,16 +35,14 @@ class Firms:
 def read_firms(
     path: Path,
     table: Table,
-    variables: Mapping[str, Numbers],
+    variables: Mapping[str, tuple[Numbers, Reading]],
     firm: Column | None,
     date: Column | None,
     date_order: str,
 ) -> Firms:
     """The one way from cells to variables, for fitting and for scoring."""
-    checks, ratios = list(table.checks), {}
-    for name, read in variables.items():
-        ratios[name], found = read.as_variable()
-        checks += found
+    ratios, checks = read_variables(variables)
+    checks = [*table.checks, *checks]
 
     dates = None
     if date:
@@ -62,4 +61,24 @@ def read_firms(
             checks.append(firm.check(blank, "No firm", action, warns=firm is not written))
     notes = [str(check) for check in checks if check.warns]
     lines = table.columns[0].lines
-    return Firms(table.source, sha256_of(path), lines, pd.DataFrame(ratios), firm, date, dates, checks, notes)
+    return Firms(table.source, sha256_of(path), lines, ratios, firm, date, dates, checks, notes)
+
+
+def read_variables(variables: Mapping[str, tuple[Numbers, Reading]]) -> tuple[pd.DataFrame, list[Check]]:
+    ratios: dict[str, Floats | pd.Categorical] = {}
+    checks = []
+    for name, (read, reading) in variables.items():
+        ratios[name], found = _as_text(read.column, reading) if reading.is_text else read.as_variable()
+        checks += found
+    return pd.DataFrame(ratios), checks
+
+
+def _as_text(column: Column, reading: Reading) -> tuple[pd.Categorical, list[Check]]:
+    column.require_calculated()
+    text, checks = reading.text(column.cells), []
+    if blanks := np.flatnonzero(text.codes < 0).tolist():
+        checks.append(column.check(blanks, "Blank", "Read as blank"))
+    if unseen := np.flatnonzero(text.codes >= len(reading.levels or ())).tolist():
+        problem = f"A level that the model has not seen, such as {column.shown(unseen[0])}"
+        checks.append(column.check(unseen, problem, "Scored as the average level", warns=True))
+    return text, checks

@@ -48,6 +48,19 @@ EVENT = _terms("""
     bankruptcy gründung création основания регистрации 設立 成立 설립 상장
 """)
 RATING = _terms("rating ratings grade notch notation calificación рейтинг 格付 格付け 评级 評級 등급")
+# Text under one of these comes from whoever gave the rating, or from what became of the firm.
+OPINION = _terms("""
+    agency rater analyst source outlook watch watchlist creditwatch action opinion decision recommendation
+    risk score status outcome result default defaulted bankrupt bankruptcy failed stage reason
+    comment comments note notes remark remarks split fold sample
+    agentur ausblick agence perspective statut agencia perspectiva agenzia агентство прогноз статус
+    見通し 方向性 機関 展望 机构 状态 전망 평가사
+""")
+# Lenders may not judge people by these in many countries.
+PERSONAL = _terms("""
+    sex gender race ethnicity ethnic religion marital marriage nationality disability
+    geschlecht sexe sexo sesso płeć пол 性別 性别 성별
+""")
 TOTAL = _terms("""
     total totals subtotal sum average avg mean median count min max minimum maximum stdev std
     summe gesamt mittelwert moyenne promedio totale razem итого всего среднее 合計 計 平均 合计 总计 합계 평균
@@ -55,11 +68,8 @@ TOTAL = _terms("""
 
 # Chinese, Japanese and Korean put no spaces between these words.
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
-_JOINED = re.compile(
-    "|".join(
-        sorted(filter(_UNSPACED.match, FIRM | LABEL | GROUP | PERIOD | EVENT | RATING), key=len, reverse=True)
-    )
-)
+_TERMS = FIRM | LABEL | GROUP | PERIOD | EVENT | RATING | OPINION | PERSONAL
+_JOINED = re.compile("|".join(sorted(filter(_UNSPACED.match, _TERMS), key=len, reverse=True)))
 # German joins them too, as in Kundennummer.
 _COMPOUND = re.compile(r"(?<=\w{3})(?:nummer|code)\b")
 

@@ -1,6 +1,6 @@
 """A table of firms that a saved model is to score."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,20 +15,23 @@ from ratingopt.tables.dataset import Layout
 from ratingopt.tables.firms import Firms, read_firms
 from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.ratings import UNRATED
+from ratingopt.tables.reading import Reading
 from ratingopt.tables.table import Table, read_table
 from ratingopt.tables.target import Target, reader_for
+from ratingopt.tables.weights import weighted
 
 # In fewer rows than this, a variable with words and no numbers may be a matter of a stray cell or two.
 FEWEST_FOR_TEXT = 5
 
 
 def read_new_firms(
-    path: Path, variables: Sequence[str], settings: Settings, fitted: Layout | None = None
+    path: Path, readings: Mapping[str, Reading], settings: Settings, fitted: Layout | None = None
 ) -> tuple[Firms, Target | None]:
     """Every row, with the model's variables, and its outcomes if the table has them.
 
     `fitted` is the layout of the table that the model was fitted to. Options override it.
     """
+    variables = list(readings)
     table = read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
     columns = _variable_columns(table, variables)
 
@@ -48,18 +51,30 @@ def read_new_firms(
         settings.decimal,
         table.separator,
     )
-    free = [read for column, read in numbers.items() if column not in columns and not column.aside]
+    weight = role(settings.weight, "--weight", fitted.weight if fitted else None)
+    free = [read for each, read in numbers.items() if each not in (*columns, weight) and not each.aside]
     firm = role(settings.id, "--id", fitted.firm if fitted else None) or roles.find_firm(free)
     date = role(settings.date, "--date", fitted.date if fitted else None) or roles.find_date(free)
 
-    chosen = {name: numbers[column] for name, column in zip(variables, columns, strict=True)}
+    chosen = {
+        name: (reading.without_codes(numbers[column]), reading)
+        for (name, reading), column in zip(readings.items(), columns, strict=True)
+    }
     firms = read_firms(path, table, chosen, firm, date, settings.date_order)
-    checks = [check for read in chosen.values() for check in _check_has_numbers(read)]
+    checks = [check for read, how in chosen.values() if not how.is_text for check in _check_has_numbers(read)]
     outcomes = None
     if fitted and outcome:
         outcomes, found = _read_outcomes(outcome, fitted)
         checks += found
     notes = [f"Outcomes: {outcomes.column.name}."] if outcomes else []
+    if outcomes and weight and weight in numbers:
+        try:
+            outcomes = weighted(outcomes, numbers[weight])
+            notes.append(f"Weights: {weight.name}.")
+        except InputError as error:  # no score depends on a weight either
+            checks.append(
+                Check(f"column {weight.letter}", "", str(error).rstrip("."), "Rows count equally", warns=True)
+            )
     notes += [*firms.notes, *map(str, checks)]
     return replace(firms, checks=firms.checks + checks, notes=notes), outcomes
 

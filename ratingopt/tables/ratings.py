@@ -37,7 +37,7 @@ _SPELLINGS = (
 _PLACES = {typed: GRADES.index(grade) for typed, grade in _SPELLINGS.items()}
 _UNRATED = frozenset({"nr", "n.r.", "n.r", "n/r", "wr", "wd", "notrated", "unrated", "withdrawn"}) | BLANKS
 
-_OUTLOOK = (
+OUTLOOK = (
     r"(?:outlook:?|(?:credit|rating)?watch|cw|u\.?r\.?-?)?"
     r"(?:stable|sta|positive|pos|negative|neg|developing|dev|evolving)\.?(?:outlook|watch)?"
     r"|(?:credit)?watch|rw[npe]|rur|安定的|ポジティブ|ネガティブ|不確定|方向性(?:複数|未定)"
@@ -46,11 +46,11 @@ _SHORT_TERM = r"a-[123]\+?|p-[123]|f[123]\+?|np"
 _MARKS = "sf|exp|hyb|p|u|pi|op|cr|prelim"
 # One mark at a time is taken from either end. A watch mark has a sign of its own, which goes with it.
 _MARK = re.compile(
-    rf"^(?:\(p\)|#)|(?:/?\*[-+]?|[/,;]?(?:{_OUTLOOK})|\((?:{_OUTLOOK}|{_MARKS}|\*[-+]?)\)|/(?:{_SHORT_TERM})"
+    rf"^(?:\(p\)|#)|(?:/?\*[-+]?|[/,;]?(?:{OUTLOOK})|\((?:{OUTLOOK}|{_MARKS}|\*[-+]?)\)|/(?:{_SHORT_TERM})"
     r"|-pd|sf|pi|op|[up]|(?<=[123])e|(?<=aaa)e|\.)$"
 )
 # In "BBB - Stable" the dash may be a notch, or may only part the words.
-_LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:{_OUTLOOK})")
+_LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:{OUTLOOK})")
 
 
 def is_unrated(cell: object) -> bool:

@@ -20,12 +20,15 @@ DATA, SETTINGS, VARIABLES = "Data", "Settings", "Variables"
 SETTINGS_HEADINGS = ("Setting", "Value", "Default", "Note")
 NAME_HEADING = "Column"
 AUTO = "auto"
+# Headings of the Variables sheet under which anything may be typed.
+GROUP_HEADING, CODES_HEADING = "One of", "Blank codes"
 
 # For each heading of the Variables sheet, the words that may stand under it and the setting behind each.
 MARKS: dict[str, dict[str, str]] = {}
 for _name, _description in DESCRIPTIONS.items():
     if _description.mark:
         MARKS.setdefault(_description.mark[0], {})[_description.mark[1]] = _name
+_SINGLE = [name for name, each in DESCRIPTIONS.items() if each.mark and not each.repeats]
 
 
 def _key(label: object) -> str:
@@ -83,11 +86,16 @@ def _overridden(sheet: dict[str, Any], options: Mapping[str, Any]) -> dict[str, 
         kept.pop("good", None)
     if options.get("classifier") in ("linear", "quadratic"):
         kept.pop("inside", None)
-    # The target, firm or date that an option displaces must not turn into a variable.
-    displaced = [kept.pop(name) for name in ("target", "id", "date") if name in kept and name in options]
+    # The target, firm, date or weight that an option displaces must not turn into a variable.
+    displaced = [kept.pop(name) for name in _SINGLE if name in kept and name in options]
     kept["exclude"] = (*kept.get("exclude", ()), *displaced)
+    regrouped = {name_key(column) for group in options.get("one_of", ()) for column in group}
+    if regrouped:
+        groups = (tuple(c for c in group if name_key(c) not in regrouped) for group in kept.get("one_of", ()))
+        kept["one_of"] = tuple(group for group in groups if len(group) > 1)
     for words in MARKS.values():
-        given = {name_key(column) for name in words.values() for column in _as_tuple(options.get(name))}
+        overriding = (*words.values(), "exclude")  # an excluded column loses its direction too
+        given = {name_key(column) for name in overriding for column in _as_tuple(options.get(name))}
         for name in kept.keys() & set(words.values()):
             columns = tuple(column for column in _as_tuple(kept.pop(name)) if name_key(column) not in given)
             if columns:
@@ -105,6 +113,13 @@ def marks_of(settings: Settings) -> dict[tuple[str, str], str]:
         for word, name in words.items():
             for column in _as_tuple(getattr(settings, name)):
                 marks.setdefault((column, heading), word)
+    for number, group in enumerate(settings.one_of, start=1):
+        marks |= {(column, GROUP_HEADING): f"Group {number}" for column in group}
+    for column, _, codes in (entry.rpartition("=") for entry in settings.blank):
+        if column:
+            marks[column, CODES_HEADING] = "; ".join(
+                filter(None, (marks.get((column, CODES_HEADING)), codes))
+            )
     return marks
 
 
@@ -133,6 +148,8 @@ def _read_settings(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
             closest = nearest(label, DESCRIPTIONS).replace("_", " ")
             raise InputError(f"'{label}', beside {where}, is not a setting. The nearest is '{closest}'.")
         description = DESCRIPTIONS[name]
+        if description.several:
+            raise InputError(f"'{label}', beside {where}, belongs on the {VARIABLES} sheet.")
         if "yes" in description.choices:
             text = {"true": "yes", "false": "no"}.get(text.lower(), text)
         try:
@@ -148,16 +165,24 @@ def _is_variables_header(row: list[object]) -> bool:
 def _read_variables(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
     top = next(place for place, row in enumerate(sheet.rows) if _is_variables_header(row))
     marks = {_key(heading): words for heading, words in MARKS.items()}
-    for column, heading in enumerate(sheet.rows[top]):
-        if not (words := marks.get(_key(heading))):
+    groups: dict[str, list[str]] = {}
+    for column, heading in enumerate(map(_key, sheet.rows[top])):
+        if heading not in (*marks, _key(GROUP_HEADING), _key(CODES_HEADING)):
             continue
+        words = marks.get(heading, {})
         spellings = {name: name for name in words.values()} | words  # "id" as well as "firm"
         for row in range(top + 1, len(sheet.rows)):
             word, where = _text(sheet, row, column)
             if plain(word) in ("", AUTO):
                 continue
-            if plain(word) not in spellings:
+            if words and plain(word) not in spellings:
                 raise InputError(f"'{word}' in {where} is not one of {', '.join([AUTO, *words])}.")
             if not (name := _text(sheet, row, 0)[0]):
                 raise InputError(f"'{word}' in {where} has no column's name beside it.")
-            yield spellings[plain(word)], name, where
+            if words:
+                yield spellings[plain(word)], name, where
+            elif heading == _key(CODES_HEADING):
+                yield "blank", f"{name}={word}", where
+            else:
+                groups.setdefault(name_key(word), []).append(name)
+    yield from (("one_of", tuple(group), sheet.name) for group in groups.values())

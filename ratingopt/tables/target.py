@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Indices
+from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.cells import number, plain, text_of
@@ -16,6 +16,7 @@ from ratingopt.tables.ratings import GRADES, UNRATED, is_unrated, read_rating
 from ratingopt.tables.table import Table, quoted
 
 DEFAULT_CUTOFF = "BBB-"
+FEWEST_OF_A_CLASS = 2
 
 # From a cell to its place on a scale, UNRATED, or None if it is not on the scale.
 Reader = Callable[[object], int | None]
@@ -28,6 +29,8 @@ class Target:
     grades: tuple[str, ...]  # the whole scale, best first; or the good value and the bad one
     worst_good: int
     is_ratings: bool  # and not two-valued
+    weights: Floats | None = None  # of each row
+    moved: bool = False  # the cut-off was put amid the grades, because the one given parts no firms
 
     @property
     def meaning(self) -> str:
@@ -36,7 +39,12 @@ class Target:
 
     @property
     def rated(self) -> Flags:
-        return self.levels != UNRATED
+        """A row of weight zero counts as unrated."""
+        return (self.levels != UNRATED) & (self.weights is None or self.weights > 0)
+
+    @property
+    def rated_weights(self) -> Floats | None:
+        return None if self.weights is None else self.weights[self.rated]
 
     @property
     def good(self) -> Flags:
@@ -47,14 +55,33 @@ def read_target(table: Table, settings: Settings) -> Target:
     column = table.column(settings.target, "--target") if settings.target else _find(table, settings)
     column.require_calculated()
     if settings.grades or (settings.good is None and holds_ratings(column)):
-        return _from_ratings(column, settings.grades or GRADES, settings.cutoff)
+        # The worst grade stands in until `with_both_classes` finds the middle one.
+        cutoff = settings.cutoff or (
+            settings.grades[-1] if settings.grades and settings.pairs == "grades" else None
+        )
+        return _from_ratings(column, settings.grades or GRADES, cutoff)
     return _from_two_values(column, settings.good)
+
+
+def with_both_classes(target: Target) -> Target:
+    """For a fit to all pairs of grades. It needs no cut-off, but the report's AUC and its folds do."""
+    levels, good = target.levels[target.rated], int(target.good.sum())
+    given, counts = np.unique(levels, return_counts=True)
+    if not target.is_ratings or len(given) < 2 or min(good, len(levels) - good) >= FEWEST_OF_A_CLASS:
+        return target
+    middle = np.abs(counts.cumsum()[:-1] - len(levels) / 2).argmin()
+    return replace(target, worst_good=int(given[middle]), moved=True)
 
 
 def possible_targets(table: Table, settings: Settings) -> list[Column]:
     if settings.target:
         return table.matches(settings.target)
-    taken = [column for name in (*settings.exclude, settings.id) if name for column in table.matches(name)]
+    taken = [
+        column
+        for name in (*settings.exclude, *settings.category, settings.id)
+        if name
+        for column in table.matches(name)
+    ]
     found = [
         each for each in table.columns if each not in taken and holds_ratings(each, settings.grades or GRADES)
     ]

@@ -41,7 +41,7 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
     if source:
         table = find_table(source, settings)
         dataset = dataset_from(source, table, settings)
-        columns = [column for column in table.columns if not column.aside or column.name in dataset.required]
+        columns = [column for column in table.columns if not column.aside or column.name in dataset.ratios]
         _write_data(data, [column.name for column in columns], [_cells(each, dataset) for each in columns])
         settings = _with_roles_found(settings, dataset)
         reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
@@ -50,7 +50,8 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
         _write_data(data, EXAMPLE_HEADINGS, [])
         notes = dict.fromkeys(EXAMPLE_HEADINGS, "")
     _write_variables(variables, notes, settings)
-    _write_settings(options, replace(settings, sheet=None))
+    everywhere = tuple(codes for codes in settings.blank if "=" not in codes)
+    _write_settings(options, replace(settings, sheet=None, blank=everywhere))
     output = io.BytesIO()
     book.save(output)
     return output.getvalue()
@@ -58,7 +59,7 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
 
 def _cells(column: Column, dataset: Dataset) -> Sequence[object]:
     """A variable's figures become real numbers. Everything else stays as it was written."""
-    if column.name not in dataset.ratios:
+    if column.name not in dataset.ratios or dataset.readings[column.name].is_text:
         return column.cells
     values = dataset.ratios[column.name].tolist()
     return [cell if math.isnan(value) else value for cell, value in zip(column.cells, values, strict=True)]
@@ -82,7 +83,7 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
     _start(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
     group = None
     for name, description in DESCRIPTIONS.items():
-        if description.mark or name == "encoding":  # a workbook has no encoding
+        if description.mark or description.several or name == "encoding":  # a workbook has no encoding
             continue
         if description.group != group:
             group = description.group
@@ -105,7 +106,7 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
 
 
 def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Settings) -> None:
-    marks = list(setup.MARKS)
+    marks = [*setup.MARKS, setup.GROUP_HEADING, setup.CODES_HEADING]
     _start(
         sheet,
         [setup.NAME_HEADING, *marks, "Note", "", "Key", ""],
@@ -118,17 +119,21 @@ def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Setti
     for name in (*notes, *others):
         row = [
             name,
-            *(chosen.get((name_key(name), heading), setup.AUTO) for heading in marks),
+            *(chosen.get((name_key(name), each), setup.AUTO * (each in setup.MARKS)) for each in marks),
             notes.get(name),
         ]
         for cell in _append(sheet, row)[1:-1]:
-            cell.fill = INPUT
+            cell.fill, cell.number_format = INPUT, "@"
     key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
     for place, words in enumerate(setup.MARKS.values(), start=2):
         letter = get_column_letter(place)
         _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
         key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
-    key.append(("", "A column that is not listed is on auto"))
+    key += [
+        (setup.GROUP_HEADING, "Give near-substitutes the same label. The score uses at most one of them"),
+        (setup.CODES_HEADING, "Values that mean a blank in this column, as in -9; -8"),
+        ("", "A column that is not listed is on auto"),
+    ]
     for line, (word, meaning) in enumerate(key, start=2):
         sheet.cell(line, len(marks) + 4, word)
         sheet.cell(line, len(marks) + 5, meaning)

@@ -15,6 +15,7 @@ from ratingopt.validation.metrics import (
     Estimate,
     Measures,
     area_under_curve,
+    grade_auc,
     measures,
     resample_count,
     resampled_aucs,
@@ -45,6 +46,10 @@ class Test:
         return Measures(*np.mean(self.measures, axis=0).tolist())
 
     @property
+    def grade_auc(self) -> float:
+        return float(np.mean([grade_auc(each.levels, each.scores, each.weights) for each in self.holdouts]))
+
+    @property
     def best_challenger(self) -> Challenger:
         return max(self.challengers, key=lambda challenger: challenger.auc.value)
 
@@ -66,7 +71,9 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     folds = deal(sample.good, sample.groups, settings.folds, settings.seed)
     if not folds:
         return None
-    periods = None if dates is None else split_in_time(sample.ratios.to_numpy(), sample.good, dates)
+    periods = (
+        None if dates is None else split_in_time(sample.twins[:, None].astype(float), sample.good, dates)
+    )
     # The same folds, cut in time. A firm's earlier rows would give its later ones away.
     cut = [Split(fold.train & periods.train, fold.test & periods.test) for fold in folds] if periods else []
     later = [split for split in cut if split.has_both_classes(sample.good)]
@@ -104,12 +111,12 @@ def _test(holdouts: list[Holdout], seed: int) -> Test:
     aucs, resampled = [], []
     for place, each in enumerate(holdouts):
         models = [each.scores, *each.rivals.values()]
-        aucs.append([area_under_curve(each.good, scores) for scores in models])
-        resampled.append(resampled_aucs(each.good, models, each.groups, count, seed + place))
+        aucs.append([area_under_curve(each.good, scores, each.weights) for scores in models])
+        resampled.append(resampled_aucs(each.good, models, each.groups, count, seed + place, each.weights))
     (own, *others), (own_draws, *other_draws) = np.mean(aucs, axis=0), np.mean(resampled, axis=0).T
     challengers = [
         Challenger(name, Estimate.of(auc, draws), Estimate.of(auc - own, draws - own_draws))
         for name, auc, draws in zip(holdouts[0].rivals, others, other_draws, strict=True)
     ]
-    each_measures = [measures(each.good, each.scores) for each in holdouts]
+    each_measures = [measures(each.good, each.scores, each.weights) for each in holdouts]
     return Test(holdouts, each_measures, Estimate.of(own, own_draws), challengers)

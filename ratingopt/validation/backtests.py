@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.model.weighing import or_ones
 
 
 class Agreement(NamedTuple):
@@ -17,37 +18,48 @@ class Agreement(NamedTuple):
     bias: float  # the mean gap: positive if grades are better than the given ratings
 
     @classmethod
-    def of(cls, gaps: Indices) -> "Agreement":
+    def of(cls, gaps: Indices, weights: Floats | None = None) -> "Agreement":
         sizes = np.abs(gaps)
-        return cls(*(float(np.mean(each)) for each in (sizes == 0, sizes <= 1, sizes <= 2, sizes, gaps)))
+        figures = (sizes == 0, sizes <= 1, sizes <= 2, sizes, gaps)
+        return cls(*(float(np.average(each, weights=weights)) for each in figures))
 
 
 class Tally(NamedTuple):
-    """By grade. A rate is NaN where a grade is empty."""
+    """By grade. A rate is NaN where a grade is empty. Counts are of rows, and the rest go by weight."""
 
     rows: Indices
     bad: Indices
+    shares: Floats
+    observed: Floats  # the bad rate
     expected: Floats  # the mean default probability
+    effective: Floats  # so many rows of equal weight would tell as much (Kish)
 
     @classmethod
-    def of(cls, grades: Indices, good: Flags, probabilities: Floats, count: int) -> "Tally":
-        rows = np.bincount(grades, minlength=count)
-        expected = _per_row(np.bincount(grades, probabilities, count), rows)
-        return cls(rows, np.bincount(grades[~good], minlength=count), expected)
+    def of(
+        cls, grades: Indices, good: Flags, probabilities: Floats, count: int, weights: Floats | None = None
+    ) -> "Tally":
+        weights = or_ones(weights, len(grades))
+        total, bad, expected, squares = (
+            np.bincount(grades, weights * each, count) for each in (1, ~good, probabilities, weights)
+        )
+        counts = np.bincount(grades, minlength=count), np.bincount(grades[~good], minlength=count)
+        rates = _per(bad, total), _per(expected, total)
+        return cls(*counts, total / total.sum(), *rates, _per(total**2, squares))
 
-    @property
-    def observed(self) -> Floats:
-        return _per_row(self.bad, self.rows)
+    def filled(self) -> "Tally":
+        """Without the empty grades."""
+        return Tally._make(each[self.rows > 0] for each in self)
 
     @property
     def jeffreys(self) -> Floats:
         """P-values. A small one says that the grade's default probability is too low."""
         from scipy.special import betainc  # slow to load, and seldom needed
 
-        return betainc(self.bad + 0.5, self.rows - self.bad + 0.5, self.expected)
+        bad = self.observed * self.effective
+        return betainc(bad + 0.5, self.effective - bad + 0.5, self.expected)
 
 
-def herfindahl(counts: Indices) -> float:
+def herfindahl(counts: Floats | Indices) -> float:
     return float(np.sum((counts / counts.sum()) ** 2))
 
 
@@ -66,5 +78,5 @@ def migrations(firms: Sequence[str], dates: Days, grades: Indices, size: int) ->
     return cross_table(grades[:-1][same], grades[1:][same], size)
 
 
-def _per_row(totals: Floats | Indices, rows: Indices) -> Floats:
-    return totals / np.where(rows > 0, rows, np.nan)
+def _per(totals: Floats | Indices, sizes: Floats | Indices) -> Floats:
+    return totals / np.where(sizes > 0, sizes, np.nan)

@@ -22,15 +22,17 @@ BOOSTING = "Gradient boosting"
 _POOLS = ThreadpoolController()
 
 
-def logistic_scores(x: Floats, good: Flags, new: Floats) -> Floats:
+def logistic_scores(x: Floats, good: Flags, new: Floats, weights: Floats) -> Floats:
     """On scaled variables, with scikit-learn's default ridge penalty."""
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500))
-    return np.asarray(model.fit(x, good).decision_function(new))
+    return np.asarray(model.fit(x, good, logisticregression__sample_weight=weights).decision_function(new))
 
 
-def boosting_scores(x: Floats, good: Flags, new: Floats, seed: int) -> Floats:
+def boosting_scores(x: Floats, good: Flags, new: Floats, seed: int, weights: Floats) -> Floats:
     """On raw values, blanks included."""
     known = ~np.isnan(x).all(axis=0)
+    if not known.any():
+        return np.zeros(len(new))
     model = HistGradientBoostingClassifier(
         max_leaf_nodes=8,
         max_bins=63,
@@ -40,7 +42,8 @@ def boosting_scores(x: Floats, good: Flags, new: Floats, seed: int) -> Floats:
     )
     # Folds already fill the cores. OpenMP's limit holds for one thread only, so each sets its own.
     with _POOLS.limit(limits=1, user_api="openmp"):
-        return np.asarray(model.fit(x[:, known], good).decision_function(new[:, known]))
+        model.fit(x[:, known], good, weights if np.ptp(weights) else None)
+        return np.asarray(model.decision_function(new[:, known]))
 
 
 @contextmanager

@@ -28,6 +28,8 @@ SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 class Holdout:
     rows: Indices  # of the sample: those tested
     good: Flags
+    levels: Indices
+    weights: Floats
     groups: Indices
     model: RatingModel
     scores: Floats
@@ -50,16 +52,33 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
     model = training.model(solution.coefficients, candidate)
 
     kept = train.thinned(TRAINING_ROWS, settings.seed)
-    rivals = {challengers.LOGISTIC: challengers.logistic_scores(training.scaled(kept.ratios), kept.good, x)}
+    known = training.scaled(kept.ratios)
+    rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
     if settings.classifier != "linear":
         rivals[challengers.LINEAR] = _fit(training, merits, linear_only(settings))[1].coefficients.scores(x)
-    raw, new = (each.ratios.to_numpy(float) for each in (kept, test))
-    rivals[challengers.BOOSTING] = challengers.boosting_scores(raw, kept.good, new, settings.seed)
+    raw, new = (training.encoding.unscaled(*each) for each in ((kept.ratios, known), (test.ratios, x)))
+    rivals[challengers.BOOSTING] = challengers.boosting_scores(
+        raw, kept.good, new, settings.seed, kept.weights
+    )
 
-    path = _path(training.posed(candidate), solution, settings.max_variables) if with_sizes else {}
-    by_size = {size: area_under_curve(test.good, path[size].coefficients.scores(x)) for size in sorted(path)}
+    problem, required = training.posed(candidate), len(sample.knowledge.required)
+    path = _path(problem, solution, settings.max_variables, required) if with_sizes else {}
+    by_size = {
+        size: area_under_curve(test.good, path[size].coefficients.scores(x), test.weights)
+        for size in sorted(path)
+    }
     rows = np.flatnonzero(split.test)
-    return Holdout(rows, test.good, test.groups, model, model.scores(test.ratios), rivals, by_size)
+    return Holdout(
+        rows,
+        test.good,
+        test.levels,
+        test.weights,
+        test.groups,
+        model,
+        model.scores(test.ratios),
+        rivals,
+        by_size,
+    )
 
 
 def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candidate, Solution]:
@@ -71,13 +90,13 @@ def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candid
     return candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
 
 
-def _path(problem: Problem, fitted: Solution, cap: int) -> dict[int, Solution]:
+def _path(problem: Problem, fitted: Solution, cap: int, required: int) -> dict[int, Solution]:
     """Quick models with fewer and with more variables, each made from its neighbour."""
     cap = min(cap, len(problem.variables))
     most = min(max(cap + 3, cap * 3 // 2), len(problem.variables))
     path = {cap: fitted}
     for sizes in (
-        [each for each in SIZES[::-1] if each < cap],
+        [each for each in SIZES[::-1] if required <= each < cap],
         [each for each in SIZES if cap < each <= most],
     ):
         solution = fitted

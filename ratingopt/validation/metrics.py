@@ -1,4 +1,7 @@
-"""How well scores rank. A higher score should mean a good firm, and a tie counts as one half."""
+"""How well scores rank. A higher score should mean a good firm, and a tie counts as one half.
+
+With weights, a pair of rows counts as the product of theirs.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.model.weighing import or_ones, tallied
 
 CONFIDENCE = 0.95
 # Large tables have narrow intervals, which need fewer resamples.
@@ -32,50 +36,75 @@ class Estimate(NamedTuple):
         return cls(float(value), float(low), float(high))
 
 
-def measures(good: Flags, scores: Floats) -> Measures:
-    auc = area_under_curve(good, scores)
-    goods, bads = _shares_below(good, scores)
-    return Measures(auc, buffered_auc(good, scores), 2 * auc - 1, float(np.abs(bads - goods).max()))
+def measures(good: Flags, scores: Floats, weights: Floats | None = None) -> Measures:
+    auc = area_under_curve(good, scores, weights)
+    goods, bads = _shares_below(good, scores, weights)
+    return Measures(auc, buffered_auc(good, scores, weights), 2 * auc - 1, float(np.abs(bads - goods).max()))
 
 
-def area_under_curve(good: Flags, scores: Floats) -> float:
-    goods, bads = _shares_below(good, scores)
+def area_under_curve(good: Flags, scores: Floats, weights: Floats | None = None) -> float:
+    goods, bads = _shares_below(good, scores, weights)
     return float(np.trapezoid(bads, goods))
 
 
-def buffered_auc(good: Flags, scores: Floats) -> float:
+def grade_auc(levels: Indices, scores: Floats, weights: Floats | None = None) -> float:
+    """Of all pairs of rows with different levels, the share in which the lower level scores higher."""
+    distinct, place = np.unique(scores, return_inverse=True)
+    weights, worse = or_ones(weights, len(scores)), np.zeros(len(distinct))
+    right = pairs = 0.0
+    for level in np.unique(levels)[::-1]:
+        own = np.bincount(place, weights * (levels == level))
+        right += own @ (worse.cumsum() - worse / 2)
+        pairs += own.sum() * worse.sum()
+        worse += own
+    return float(right / pairs)
+
+
+def buffered_auc(good: Flags, scores: Floats, weights: Floats | None = None) -> float:
     """1 - min over a >= 0 of the mean of max(0, 1 + a (r_bad - r_good)). It never exceeds the AUC."""
-    goods, bads = np.sort(scores[good]), np.sort(scores[~good])
+    weights = or_ones(weights, len(scores))
+    (goods, good_shares), (bads, bad_shares) = (
+        tallied(scores[side], weights[side] / weights[side].sum())
+        for side in (good & (weights > 0), ~good & (weights > 0))
+    )
     if goods[0] > bads[-1]:
         return 1.0
-    if goods.mean() <= bads.mean():
+    if goods @ good_shares <= bads @ bad_shares:
         return 0.0
     centre = bads[len(bads) // 2]
     goods, bads = goods - centre, bads - centre
-    sums = np.append(0.0, np.cumsum(goods))
+    shares, sums = (np.append(0.0, np.cumsum(each)) for each in (good_shares, good_shares * goods))
 
     def pairs_within(margin: float) -> tuple[float, float]:
-        """Of the pairs with r_good - r_bad below the margin: their count, and the sum of those gaps."""
+        """Of the pairs with r_good - r_bad below the margin: their share, and the sum of their gaps by it."""
         counts = np.searchsorted(goods, bads + margin)
-        return float(counts.sum()), float((sums[counts] - counts * bads).sum())
+        return float(bad_shares @ shares[counts]), float(bad_shares @ (sums[counts] - shares[counts] * bads))
 
     # The slope in a is minus that sum, at the margin 1 / a. It changes sign once.
     low, high = 0.0, 2 * (goods[-1] - bads[0])
     for _ in range(60):
         middle = (low + high) / 2
-        low, high = (low, middle) if pairs_within(middle)[1] > 1e-13 * middle else (middle, high)
-    count, total = pairs_within(high)
-    return 1 - (count - total / high) / (len(goods) * len(bads))
+        low, high = (low, middle) if pairs_within(middle)[1] > 1e-15 * middle else (middle, high)
+    share, total = pairs_within(high)
+    return max(0.0, 1 - (share - total / high))
 
 
-def curves(good: Flags, scores: Floats) -> tuple[Floats, Floats]:
+def curves(good: Flags, scores: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """ROC and CAP: the share of bad firms caught, at CURVE_POINTS of the good firms and of all firms."""
-    goods, bads = _shares_below(good, scores)
-    everyone = good.mean() * goods + (1 - good.mean()) * bads
+    goods, bads = _shares_below(good, scores, weights)
+    share = np.average(good, weights=weights)
+    everyone = share * goods + (1 - share) * bads
     return np.interp(CURVE_POINTS, goods, bads), np.interp(CURVE_POINTS, everyone, bads)
 
 
-def resampled_aucs(good: Flags, scores: Sequence[Floats], groups: Indices, count: int, seed: int) -> Floats:
+def resampled_aucs(
+    good: Flags,
+    scores: Sequence[Floats],
+    groups: Indices,
+    count: int,
+    seed: int,
+    weights: Floats | None = None,
+) -> Floats:
     """AUCs on `count` resamples of whole firms, by model. All models see the same resamples.
 
     A resample that lacks a class is drawn again.
@@ -84,6 +113,7 @@ def resampled_aucs(good: Flags, scores: Sequence[Floats], groups: Indices, count
     firm = np.unique(groups, return_inverse=True)[1]
     firms = int(firm.max()) + 1
     good_firm, bad_firm = firm[good], firm[~good]
+    good_weights, bad_weights = (or_ones(weights, len(good))[side] for side in (good, ~good))
     rankings = []
     for each in scores:
         order = np.argsort(each[~good])
@@ -92,11 +122,11 @@ def resampled_aucs(good: Flags, scores: Sequence[Floats], groups: Indices, count
     aucs: list[list[float]] = []
     while len(aucs) < count:
         draws = np.bincount(random.integers(firms, size=firms), minlength=firms)
-        goods, bads = draws[good_firm], draws[bad_firm]
-        if pairs := int(goods.sum()) * int(bads.sum()):
+        goods, bads = draws[good_firm] * good_weights, draws[bad_firm] * bad_weights
+        if pairs := goods.sum() * bads.sum():
             aucs.append([])
             for order, below, up_to in rankings:
-                passed = np.zeros(len(bads) + 1, np.int64)
+                passed = np.zeros(len(bads) + 1)
                 bads[order].cumsum(out=passed[1:])
                 aucs[-1].append(goods @ (passed[below] + passed[up_to]) / (2 * pairs))
     return np.array(aucs)
@@ -106,17 +136,20 @@ def resample_count(rows: int) -> int:
     return int(np.clip(RESAMPLED_ROWS // rows, *RESAMPLES))
 
 
-def auc_with_interval(good: Flags, scores: Floats, groups: Indices, seed: int) -> Estimate:
-    resampled = resampled_aucs(good, [scores], groups, resample_count(len(good)), seed)
-    return Estimate.of(area_under_curve(good, scores), resampled)
+def auc_with_interval(
+    good: Flags, scores: Floats, groups: Indices, seed: int, weights: Floats | None = None
+) -> Estimate:
+    resampled = resampled_aucs(good, [scores], groups, resample_count(len(good)), seed, weights)
+    return Estimate.of(area_under_curve(good, scores, weights), resampled)
 
 
 def has_both_classes(good: Flags) -> bool:
     return bool(good.any() and not good.all())
 
 
-def _shares_below(good: Flags, scores: Floats) -> tuple[Floats, Floats]:
+def _shares_below(good: Flags, scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """From zero, the shares of good and of bad firms at or below each distinct score."""
     distinct, place = np.unique(scores, return_inverse=True)
-    goods, bads = (np.bincount(place[side] + 1, minlength=len(distinct) + 1) for side in (good, ~good))
+    weights = or_ones(weights, len(scores))
+    goods, bads = (np.bincount(place + 1, weights * side, len(distinct) + 1) for side in (good, ~good))
     return goods.cumsum() / goods.sum(), bads.cumsum() / bads.sum()

@@ -6,41 +6,98 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Indices
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.model.score import read_values
+from ratingopt.model.weighing import or_ones, totals
 from ratingopt.optimize.problem import sample_rows
 from ratingopt.tables.dataset import Dataset, Layout
+from ratingopt.tables.named import Knowledge
+from ratingopt.tables.reading import Reading
+from ratingopt.tables.texts import firms_by_kind
 from ratingopt.validation.folds import group_rows
 
 GOOD_OR_BAD = Layout("class", ("good", "bad"), worst_good=0, is_ratings=False, firm=None, date=None)
+BY_ROW = ("levels", "weights", "firms", "groups", "twins")
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     ratios: pd.DataFrame  # the candidate variables, NaN where blank
     levels: Indices  # each row's place in the layout's grades
+    weights: Floats  # above zero, and standing for numbers of rows
+    firms: Indices  # -1 where the firm has no name
     groups: Indices  # rows of one group never stand on both sides of a split
+    twins: Indices  # equal for rows with equal values
+    readings: dict[str, Reading]
+    knowledge: Knowledge
     layout: Layout
 
     @classmethod
     def of(cls, ratios: pd.DataFrame, good: Flags, firms: Sequence[str] | None = None) -> "Sample":
-        groups = group_rows(ratios.to_numpy(), [""] * len(ratios) if firms is None else firms)
-        return cls(ratios, np.where(good, 0, 1), groups, GOOD_OR_BAD)
+        """For columns of numbers."""
+        readings, names = (
+            dict.fromkeys(ratios.columns, Reading()),
+            [""] * len(ratios) if firms is None else firms,
+        )
+        return cls._build(ratios, np.where(good, 0, 1), None, names, readings, Knowledge(), GOOD_OR_BAD)
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> "Sample":
-        rated = dataset.target.rated
-        groups = group_rows(dataset.x, dataset.firms)
-        return cls(dataset.ratios[rated], dataset.target.levels[rated], groups, dataset.layout)
+        target = dataset.target
+        rows = dataset.ratios[target.rated], target.levels[target.rated], target.rated_weights, dataset.firms
+        return cls._build(*rows, dataset.readings, dataset.knowledge, dataset.layout)
+
+    @classmethod
+    def _build(
+        cls,
+        ratios: pd.DataFrame,
+        levels: Indices,
+        weights: Floats | None,
+        names: Sequence[str],
+        readings: dict[str, Reading],
+        knowledge: Knowledge,
+        layout: Layout,
+    ) -> "Sample":
+        values = read_values(ratios, readings)
+        twins = _twins(values)
+        # Numbered by their values, so that folds do not depend on the order of the rows.
+        first = pd.Series(twins).groupby(group_rows(values, names)).transform("min")
+        groups = pd.factorize(first, sort=True)[0]
+        firms = pd.factorize(np.array([name or None for name in names], object))[0]
+        weights = or_ones(weights, len(levels))
+        return cls(ratios, levels, weights, firms, groups, twins, readings, knowledge, layout)
 
     @property
     def good(self) -> Flags:
         return self.levels <= self.layout.worst_good
 
     def take(self, rows: Flags | Indices) -> "Sample":
-        return replace(
-            self, ratios=self.ratios.iloc[rows], levels=self.levels[rows], groups=self.groups[rows]
-        )
+        arrays = {name: getattr(self, name)[rows] for name in BY_ROW}
+        return replace(self, ratios=self.ratios.iloc[rows], **arrays)
+
+    def merged(self) -> "Sample":
+        """In an order of its own, with each repeated row once and the heavier for it."""
+        keys = self.twins * len(self.layout.grades) + self.levels
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        return replace(self.take(firsts), weights=totals(places, self.weights))
 
     def thinned(self, most: int, seed: int) -> "Sample":
-        """At most `most` rows of each class."""
-        return self.take(sample_rows(self.good, most, seed))
+        """At most `most` different rows of each class."""
+        merged = self.merged()
+        return merged.take(sample_rows(merged.good, most, seed))
+
+    def firms_by_kind(self, kinds: Indices, count: int) -> Floats:
+        """A row with no firm is one of its own, or several if whole weights say how often it repeats."""
+        named = self.firms >= 0
+        repeats = self.weights if (self.weights % 1 == 0).all() else 1.0
+        alone = totals(kinds, ~named * repeats, count)
+        return alone + firms_by_kind(kinds[named], self.firms[named], count)
+
+
+def _twins(values: Floats) -> Indices:
+    """Numbers for the distinct rows, which neither units nor the order of rows or columns change."""
+    ranks = np.array([np.unique(column, return_inverse=True)[1] for column in values.T])
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(ranks.T), index=False).to_numpy()
+    _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
+    # The hashes, which do depend on the order of columns, only break ties.
+    return np.argsort(np.argsort((ranks[:, firsts] ** 2).sum(axis=0), kind="stable"))[places]

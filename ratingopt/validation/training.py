@@ -13,47 +13,55 @@ from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.model.drift import Histogram
 from ratingopt.model.grading import fit_scale
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import Scaling, fit_scalings, scale
-from ratingopt.model.score import Score
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate
+from ratingopt.validation.encoding import Encoding
 from ratingopt.validation.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     sample: Sample
-    scalings: list[Scaling]
+    encoding: Encoding
+    pairs: str
     problem: Problem  # its shape and q are yet to be set
 
     @classmethod
     def of(cls, sample: Sample, settings: Settings, most: int | None = None) -> "Training":
         """The problem holds at most `most` rows of each class, scaled as all the rows are."""
-        scalings = fit_scalings(sample.ratios.to_numpy(float), settings.scaling)
-        kept = sample.thinned(most, settings.seed) if most else sample
-        x = scale(kept.ratios.to_numpy(float), scalings)
-        return cls(sample, scalings, Problem.build(x, kept.good, Shape.LINEAR, 0.0))
+        encoding = Encoding.learn(sample, settings)
+        kept = sample.thinned(most, settings.seed) if most else sample.merged()
+        x, labels = encoding.table(kept.ratios), kept.levels if settings.pairs == "grades" else kept.good
+        weights = kept.weights if np.ptp(kept.weights) else None
+        problem = Problem.build(x, labels, Shape.LINEAR, 0.0, weights, encoding.rules(sample.knowledge))
+        return cls(sample, encoding, settings.pairs, problem)
 
     def posed(self, candidate: Candidate) -> Problem:
         return replace(self.problem, shape=candidate.shape, q=candidate.q)
 
     def scaled(self, ratios: pd.DataFrame) -> Floats:
-        """Any rows as the problem's variables, for scoring by many sets of coefficients."""
-        return scale(ratios.to_numpy(float), self.scalings)
+        """Any rows as the problem's table, for scoring by many sets of coefficients."""
+        return self.encoding.table(ratios)
 
     def model(self, coefficients: Coefficients, candidate: Candidate) -> RatingModel:
-        sample, used = self.sample, coefficients.trimmed()
-        names = tuple(sample.ratios.columns[used.variables])
-        score = Score(names, tuple(self.scalings[place] for place in used.variables), used.b, used.B)
+        sample = self.sample
+        score = self.encoding.score(coefficients, sample.knowledge.required)
         scores = score.scores(sample.ratios)
-        terms = int((np.abs(np.append(used.b, np.triu(used.B))) > 1e-6 * used.norm).sum())
+        sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))
+        terms = int((sizes > 1e-6 * coefficients.norm).sum())
+        columns = zip(score.values(sample.ratios).T, score.readings, strict=True)
         return RatingModel(
             **vars(score),
             shape=candidate.shape,
             q=candidate.q,
+            pairs=self.pairs,
+            knowledge=sample.knowledge,
             layout=sample.layout,
-            scale=fit_scale(scores, sample.levels, sample.layout, terms),
+            scale=fit_scale(scores, sample.levels, sample.layout, terms, sample.weights),
             score_histogram=Histogram.of(scores),
-            histograms=tuple(map(Histogram.of, score.values(sample.ratios).T)),
+            histograms=tuple(
+                Histogram.of(values) if how.levels is None else Histogram.of_levels(values, len(how.levels))
+                for values, how in columns
+            ),
         )

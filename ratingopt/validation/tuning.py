@@ -13,7 +13,7 @@ from ratingopt.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate, viable
 from ratingopt.validation.folds import Split, deal
-from ratingopt.validation.metrics import area_under_curve
+from ratingopt.validation.metrics import grade_auc
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.training import Training
 
@@ -44,16 +44,25 @@ def best(options: Sequence[Candidate], merits: Merits) -> Candidate:
 
 
 def compare(
-    sample: Sample, plans: Sequence[list[Split]], options: list[Candidate], settings: Settings, task: str
+    sample: Sample,
+    plans: Sequence[list[Split]],
+    options: list[Candidate],
+    settings: Settings,
+    task: str,
+    judged_on: str | None = None,
 ) -> list[Merits]:
-    """The candidates' merits in each list of splits. Splits that train on the same rows share fits."""
+    """The candidates' merits in each list of splits. Splits that train on the same rows share fits.
+
+    A merit is the AUC on the pairs that are fitted, unless `judged_on` names others.
+    """
     shared: dict[bytes, list[tuple[int, Split]]] = {}
     for place, splits in enumerate(plans):
         for split in splits:
             shared.setdefault(split.train.tobytes(), []).append((place, split))
 
     def trial(members: list[tuple[int, Split]]) -> list[Floats]:
-        return _trial(sample, members[0][1].train, [split.test for _, split in members], options, settings)
+        train, tests = members[0][1].train, [split.test for _, split in members]
+        return _trial(sample, train, tests, options, settings, judged_on or settings.pairs)
 
     aucs: list[list[Floats]] = [[] for _ in plans]
     for members, rows in zip(
@@ -65,7 +74,7 @@ def compare(
 
 
 def _trial(
-    sample: Sample, train: Flags, tests: list[Flags], options: list[Candidate], settings: Settings
+    sample: Sample, train: Flags, tests: list[Flags], options: list[Candidate], settings: Settings, pairs: str
 ) -> list[Floats]:
     """For each test set, every candidate's AUC."""
     training = Training.of(sample.take(train), settings, TRAINING_ROWS)
@@ -79,5 +88,6 @@ def _trial(
     for rows in tests:
         test = sample.take(rows).thinned(TEST_ROWS, settings.seed)
         x = training.scaled(test.ratios)
-        aucs.append(np.array([area_under_curve(test.good, model.scores(x)) for model in models]))
+        levels = test.levels if pairs == "grades" else np.where(test.good, 0, 1)
+        aucs.append(np.array([grade_auc(levels, model.scores(x), test.weights) for model in models]))
     return aucs

@@ -33,7 +33,7 @@ def test_the_sample_is_rated_with_no_options(solve, tmp_path):
     rated = table[table.Rating != "NR"]
     good = rated.Rating.str.match("A|BBB")
     assert (facts["rows_used"], facts["good"], facts["bad"]) == (len(rated), good.sum(), (~good).sum())
-    assert facts["candidates"] == list(table.columns[4:])
+    assert facts["candidates"] == ["Sector", *table.columns[4:]]
     assert facts["auc_train"] == pytest.approx(roc_auc_score(good, load_model(facts["report"]).scores(rated)))
     assert 0.8 < facts["auc_validation"] < facts["auc_train"]
 

@@ -74,11 +74,11 @@ def test_an_untouched_template_sets_nothing_and_offers_every_setting(fill):
     book = openpyxl.load_workbook(path)
     rows = {row[0].value: row for row in book["Settings"]}
     lists = {str(rule.sqref): rule.formula1 for rule in book["Settings"].data_validations.dataValidation}
-    roles = book["Variables"].data_validations.dataValidation[0].formula1
+    roles = "".join(rule.formula1 for rule in book["Variables"].data_validations.dataValidation)
     for name, description in DESCRIPTIONS.items():
         if description.mark:
             assert description.mark[1] in roles
-        elif name != "encoding":
+        elif name not in ("encoding", "one_of"):
             _, value, _, note = rows[name.replace("_", " ")]
             assert note.value.lower() == description.note.lower()
             assert all(choice in lists[value.coordinate] for choice in description.choices)

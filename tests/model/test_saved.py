@@ -13,11 +13,19 @@ VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model_v1.json"
 
 def test_a_version_1_model_scores_as_worked_by_hand():
     # Debt 99 is clipped to 7, so x = 2. Debt 1 gives x = -2. A blank margin is 0.5.
-    firms = pd.DataFrame({"Margin": [1.0, np.nan], "Other": ["a", "b"], "Debt": [99.0, 1.0]})
+    firms = pd.DataFrame({"Margin": [1.0, np.nan], "Sector": ["a", "b"], "Debt": [99.0, 1.0]})
     model = load_model(VERSION_1)
     np.testing.assert_allclose(model.scores(firms), [-2.0, 0.25])
     assert model.grades(firms) == ["G3", "G1"]  # a score on a cut-off takes the better grade
     np.testing.assert_allclose(model.scale.probabilities(model.scores(firms)), [0.5, 1 / (1 + np.exp(3))])
+
+
+def test_a_version_1_models_codes_levels_and_blanks_score_as_worked_by_hand():
+    # The code -9 is a blank Debt: x = -0.4, with an effect of -4. A margin of 3 is clipped to 1.
+    sectors = ["ENERGY ", "real  estate", "n.a.", None, "Mining"]
+    firms = pd.DataFrame({"Debt": -9, "Margin": 3, "Sector": sectors})
+    added = load_model(VERSION_1).scores(firms) - (0.4 + 2 - 0.08 - 0.2 - 1 - 4)
+    np.testing.assert_allclose(added, [0.75, -0.5, -0.25, -0.25, 0], atol=1e-12)
 
 
 def test_saving_loses_nothing():
@@ -33,11 +41,12 @@ def test_a_missing_column_is_named():
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 2', "Upgrade"),
-        ("[-1.0, 2.0]", "[1]", "cannot be opened"),
+        ("[-1.0, 2.0, 0.0]", "[1]", "cannot be opened"),
         ("{", "", "cannot"),
         ("[0.25, -1.0],", "[-1.0, 0.25],", "cannot be opened"),
         ("[0.0, 2.0, 7.0]", "[0.0, 7.0, 2.0]", "cannot be opened"),
-        ("[-1.0, 2.0]", "[NaN, 2.0]", "cannot be opened"),
+        ("[-1.0, 2.0,", "[NaN, 2.0,", "cannot be opened"),
+        ("[0.75, -0.5]", "[0.75]", "cannot be opened"),
         ("[40, 60, 0]", "[40]", "cannot be opened"),
     ],
 )

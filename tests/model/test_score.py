@@ -5,8 +5,14 @@ import pandas as pd
 import pytest
 
 from ratingopt.model.drift import Histogram
+from ratingopt.model.effects import Effects
 from ratingopt.model.scaling import PowerScaling, fit_scalings
 from ratingopt.model.score import Score
+from ratingopt.tables.reading import Reading
+
+
+def numeric_score(names, scalings, b, B, blank=0.0):
+    return Score(tuple(names), (Reading(),) * len(b), tuple(scalings), (Effects(blank),) * len(b), b, B)
 
 
 def test_contributions_are_shapley_values_and_add_up_to_the_score():
@@ -15,7 +21,7 @@ def test_contributions_are_shapley_values_and_add_up_to_the_score():
         random.random((50, 3)) < 0.1
     )
     half = random.normal(size=(3, 3))
-    score = Score(tuple("abc"), tuple(fit_scalings(firms.to_numpy(), "robust")), half[0], half + half.T)
+    score = numeric_score("abc", fit_scalings(firms.to_numpy(), "robust"), half[0], half + half.T, blank=0.7)
     shapley = pd.DataFrame(0.0, firms.index, firms.columns)
     for order in permutations("abc"):
         moved = firms.assign(**firms.median())
@@ -25,13 +31,13 @@ def test_contributions_are_shapley_values_and_add_up_to_the_score():
     parts = score.contributions(firms)
     np.testing.assert_allclose(parts, shapley, atol=1e-12)
     np.testing.assert_allclose(score.base + parts.sum(axis=1), score.scores(firms), atol=1e-12)
-    assert not parts[firms.isna()].any()
+    assert (parts[firms.isna()] == 0.7).all()
 
 
 def test_a_turning_point_is_in_the_variables_own_units_and_allows_for_the_others():
     # With x = value / 10 and the other variable at 1, the slope 3 - 2x + 1 is zero at x = 2.
     scalings = (PowerScaling(fill=5.0, deviation=10.0), PowerScaling(fill=1.0))
-    score = Score(("a", "b"), scalings, np.array([3.0, 1.0]), np.array([[-1, 0.5], [0.5, 0]]))
+    score = numeric_score("ab", scalings, np.array([3.0, 1.0]), np.array([[-1, 0.5], [0.5, 0]]))
     firms = pd.DataFrame({"a": np.linspace(0, 50, 200), "b": np.linspace(0, 2, 200)})
     curve = score.curve("a", firms)
     assert curve.turn == pytest.approx(20)

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 from ratingopt.model.saved import load_model, to_json
-from ratingopt.report.calculator import NOT_A_NUMBER, ROWS
+from ratingopt.report.calculator import ROWS
+from ratingopt.report.formulas import NOT_A_NUMBER
 from tests.report.reading import sheet
+from tests.validation.test_knowledge import firms as firms_with_text
 
 FIRST_ROW, FIRMS = 5, 60
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
@@ -21,34 +23,63 @@ def calculator(path):
 def assert_rates(cells, model, firms):
     np.testing.assert_allclose(cells.Score.astype(float), model.scores(firms), rtol=1e-9, atol=1e-9)
     assert cells.Grade.tolist() == model.grades(firms)
-    counts = zip(model.blank(firms).sum(axis=1), model.clipped(firms).sum(axis=1), strict=True)
-    assert cells.Check.tolist() == [f"{blank} blank, {clipped} clipped" for blank, clipped in counts]
+    counts = np.sum([model.blank(firms), model.clipped(firms), model.unseen(firms)], axis=2).T
+    check = "{} blank, {} clipped" + ", {} unseen" * bool(model.is_text.any())
+    assert cells.Check.tolist() == [check.format(*each) for each in counts]
     if not model.layout.is_ratings:
         expected = model.scale.probabilities(model.scores(firms))
         np.testing.assert_allclose(cells["Default probability"].astype(float), expected, atol=1e-9)
 
 
-def test_stored_values_are_the_models(ratings, defaults):
-    for report in (ratings, defaults):
+@pytest.fixture(scope="module")
+def knowing(report_on):
+    """With text, a numbered category, codes, an effect of blanks, and a scaling that directions clip."""
+    table = firms_with_text().assign(Band=[1, 2, 3] * 80).replace({"Sector": {"Steel": "St*", "Tea": None}})
+    table["d"] = table.d.mask(table.d.isna() & (table.index % 2 == 0), -9)
+    rules = {
+        "increasing": ("b",),
+        "blank": ("d=-9", "Sector=unknown"),
+        "category": ("Band",),
+        "max_variables": 5,
+    }
+    return report_on(table, scaling="yeo-johnson", require=("a", "d", "Sector", "Band"), folds=0, **rules)
+
+
+def test_stored_values_are_the_models(ratings, defaults, knowing):
+    for report in (ratings, defaults, knowing):
         cells = calculator(report.path).dropna(subset="Firm")
         assert report.model.blank(cells).any()
         assert_rates(cells, report.model, cells)
 
 
 @pytest.fixture(scope="module")
-def recalculated(ratings, defaults, report_on, firms, tmp_path_factory):
+def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory):
     """Firms are pasted into each report. openpyxl drops every stored value, so LibreOffice must calculate."""
     folder, random = tmp_path_factory.mktemp("calculators"), np.random.default_rng(0)
     reports = {
         "ratings": ratings,
         "defaults": defaults,
+        "knowing": knowing,
         "yeo-johnson": report_on(firms, scaling="yeo-johnson", folds=0),
         "one variable": report_on(firms, scaling="none", classifier="linear", max_variables=1, folds=0),
     }
     pasted = {}
     for name, report in reports.items():
         block = report.table[list(report.model.variables)][-FIRMS:].reset_index(drop=True)
-        block = (block * random.choice([1, 1, 1, 1, 0, -3, 40, np.nan], block.shape)).round(6)
+        numbers = block.select_dtypes("number")
+        numbers = (numbers * random.choice([1, 1, 1, 1, 0, -3, 40, np.nan], numbers.shape)).round(6)
+        block[numbers.columns] = numbers
+        if "Sector" in block:
+            block.loc[4:11, "Sector"] = [
+                " POWER\u00a0",
+                "St1",
+                "St*",
+                "?",
+                "N/A",
+                "Unknown",
+                "Retail.",
+                "#DIV/0!",
+            ]
         block.iloc[:3, 0] = block.iloc[3] = np.nan
         book = openpyxl.load_workbook(report.path)
         cells = book["Calculator"]
@@ -67,7 +98,7 @@ def recalculated(ratings, defaults, report_on, firms, tmp_path_factory):
 
 
 @needs_libreoffice
-@pytest.mark.parametrize("name", ["ratings", "defaults", "yeo-johnson", "one variable"])
+@pytest.mark.parametrize("name", ["ratings", "defaults", "knowing", "yeo-johnson", "one variable"])
 def test_libreoffice_rates_a_pasted_block_as_python_does(recalculated, name):
     model, block, path = recalculated[name]
     cells = calculator(path).reindex(range(ROWS))

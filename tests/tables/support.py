@@ -5,7 +5,7 @@ INVESTMENT_GRADE = r"A|BBB"
 
 def assert_is(dataset, table):
     pd.testing.assert_frame_equal(
-        dataset.ratios, table.iloc[:, 4:], check_exact=True, check_column_type=False
+        dataset.ratios.select_dtypes("number"), table.iloc[:, 4:], check_exact=True, check_column_type=False
     )
     assert dataset.target.good.tolist() == table.Rating.str.match(INVESTMENT_GRADE).tolist()
     assert dataset.target.rated.tolist() == (table.Rating != "NR").tolist()

@@ -115,7 +115,7 @@ def test_codes_dates_and_restatements_are_never_variables(read, table):
         Constant=1.5,
         NumberOfStaff=random.integers(5, 9000, 200),
     )
-    assert list(read(table).ratios) == [*table.columns[4:10], "NumberOfStaff"]
+    assert list(read(table).ratios) == ["Sector", *table.columns[4:10], "NumberOfStaff"]
 
 
 def test_a_firm_with_repeats_is_preferred_to_a_row_id(read, table):
@@ -171,7 +171,7 @@ def test_an_ambiguous_comma_needs_a_choice(read):
         (lambda table: table, {"target": "Year", "good": "2021"}, "4 values"),
         (lambda table: table, {"cutoff": "good"}, "--cutoff"),
         (lambda table: table, {"exclude": ("Sales growht",)}, "nearest name is 'Sales growth'"),
-        (lambda table: table.iloc[:, :4], {}, "No column of numbers"),
+        (lambda table: table.iloc[:, [0, 1, 3]], {}, "No column is left"),
         (lambda table: table.to_csv(index=False) + "Firm, Inc,2021,Energy,A,1,2,3,4,5,6\n", {}, "Row 202"),
         (lambda table: table.to_csv(index=False).replace("Synthetic 0040", '"Open', 1), {}, "quote"),
         (lambda table: "", {}, "is empty"),
@@ -194,7 +194,7 @@ def test_an_ambiguous_comma_needs_a_choice(read):
             "decimal point, but many.*--decimal",
         ),
         (lambda table: table.assign(Margin=["12.5%", "9.1"] * 100), {}, "percent sign"),
-        (lambda table: table, {"require": ("Sector",)}, "'Sector' cannot be a variable: it is text"),
+        (lambda table: table.assign(Sector="Energy"), {"require": ("Sector",)}, "it is constant"),
         (lambda table: table, {"require": ("rating",)}, "both the target and --require"),
         (lambda table: table, {"require": ("Year",), "exclude": ("year",)}, "both --require and --exclude"),
         (lambda table: table, {"require": ("Year", "Sales growth"), "max_variables": 1}, "-S is 1"),
@@ -224,7 +224,7 @@ def test_one_unit_is_read_past_but_mixed_units_are_text(read, table):
     days = np.arange(200) % 50 + 0.5
     dataset = read(table.assign(Days=[f"{n} days" for n in days], Sales=["900 m", "1.2 bn"] * 100))
     assert dataset.ratios.Days.tolist() == days.tolist()
-    assert "Not a variable (text): Sector, Sales." in dataset.notes
+    assert "Not a variable (text): Sales." in dataset.notes
 
 
 @pytest.mark.parametrize("slips", [1, 3])
@@ -264,7 +264,7 @@ def test_a_summary_row_is_unrated_and_hides_no_code(read, table):
     table = table.assign(Serial=np.arange(200))
     dataset = read(under_header(table, ",2022.5,,,1,2,3,4,5,6,99.5"))
     assert (len(dataset.lines), len(dataset.good)) == (201, (table.Rating != "NR").sum())
-    assert list(dataset.ratios) == list(table.columns[4:10])
+    assert list(dataset.ratios) == ["Sector", *table.columns[4:10]]
 
 
 def test_a_sum_of_defaults_is_no_third_class(read, table):
@@ -284,7 +284,7 @@ def test_codes_in_a_table_sorted_by_class_are_no_variables(read, table):
         NACE=random.choice([46.9, 10.11, 62.01], 200),
         **{"Sales per customer": random.integers(5, 900, 200)},
     )
-    assert list(read(table).ratios) == [*table.columns[4:10], "Sales per customer"]
+    assert list(read(table).ratios) == ["Sector", *table.columns[4:10], "Sales per customer"]
 
 
 def test_restatements_are_left_out_and_a_rare_flag_is_not(read, table):
@@ -299,15 +299,15 @@ def test_restatements_are_left_out_and_a_rare_flag_is_not(read, table):
     }
     others = {"Other grade": random.integers(1, 20, 200), "Rare": (table.index % 70 == 3).astype(int)}
     dataset = read(table.assign(**leaks, **others))
-    assert list(dataset.ratios) == [*table.columns[4:], "Rare"]
+    assert list(dataset.ratios) == ["Sector", *table.columns[4:], "Rare"]
     assert f"Not a variable (restates the target): {', '.join(leaks)}." in dataset.notes
 
 
 def test_require_overrides_the_rules(read, table):
     table = table.assign(Flag=table.Rating.str.match(INVESTMENT_GRADE).astype(int), ID=np.arange(200))
     dataset = read(table, require=("flag", "id", "Year"))
-    assert dataset.required == ("Flag", "ID", "Year")
-    assert set(dataset.required) < set(dataset.ratios)
+    assert dataset.knowledge.required == ("Flag", "ID", "Year")
+    assert set(dataset.knowledge.required) < set(dataset.ratios)
 
 
 def test_agencies_may_be_mixed_in_one_column(read, table):

@@ -58,7 +58,7 @@ def test_groups_above_repeated_headings_tell_them_apart(edited):
             cells[address] = text
 
     dataset = edited(group)
-    assert list(dataset.ratios)[:4] == ["Profit now", "Profit before", "Debt now", "Debt before"]
+    assert list(dataset.ratios)[1:5] == ["Profit now", "Profit before", "Debt now", "Debt before"]
     assert dataset.firm.name == "Firm"
 
 
@@ -90,7 +90,7 @@ def test_notes_and_a_key_on_other_sheets_need_no_choice(edited, table):
 
 def test_an_error_value_is_a_reported_blank(edited):
     dataset = edited(lambda cells: cells.cell(7, 5, "#DIV/0!"))
-    assert np.isnan(dataset.ratios.iloc[5, 0])
+    assert np.isnan(dataset.ratios.iloc[5, 1])
     assert any("#DIV/0!" in check.problem and "E7" in check.where for check in dataset.checks)
 
 
@@ -165,7 +165,7 @@ def test_many_habits_in_one_workbook(read, table, tmp_path):
     book.save(tmp_path / "firms.xlsx")
     dataset = read(None, "firms.xlsx")
     pd.testing.assert_frame_equal(
-        dataset.ratios[1:].reset_index(drop=True), table.iloc[:, 4:], check_column_type=False
+        dataset.ratios.iloc[1:, 1:].reset_index(drop=True), table.iloc[:, 4:], check_column_type=False
     )
     assert dataset.firm.cells[1:] == table.Firm.tolist()
     assert len(dataset.good) == (table.Rating != "NR").sum()

@@ -6,6 +6,7 @@ from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.new_firms import read_new_firms
+from ratingopt.tables.reading import Reading
 
 DEFAULTS = Layout("Default", ("0", "1"), 0, is_ratings=False, firm="Borrower", date=None)
 
@@ -14,7 +15,9 @@ DEFAULTS = Layout("Default", ("0", "1"), 0, is_ratings=False, firm="Borrower", d
 def new(tmp_path):
     def run(text, variables=("Cover", "Debt"), **settings):
         (tmp_path / "new.csv").write_text(text)
-        return read_new_firms(tmp_path / "new.csv", variables, Settings(**settings), DEFAULTS)
+        return read_new_firms(
+            tmp_path / "new.csv", dict.fromkeys(variables, Reading()), Settings(**settings), DEFAULTS
+        )
 
     return run
 
@@ -66,5 +69,5 @@ def test_the_sheet_with_the_variables_is_read_and_other_formulas_do_not_matter(t
     with pd.ExcelWriter(tmp_path / "new.xlsx", engine="openpyxl") as book:
         table.iloc[:, :8].to_excel(book, sheet_name="Other", index=False)
         table.assign(Unused="=1/8").to_excel(book, sheet_name="New", index=False)
-    firms, _ = read_new_firms(tmp_path / "new.xlsx", ["Sales growth"], Settings())
+    firms, _ = read_new_firms(tmp_path / "new.xlsx", {"Sales growth": Reading()}, Settings())
     np.testing.assert_array_equal(firms.ratios["Sales growth"], table["Sales growth"])

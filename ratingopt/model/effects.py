@@ -1,0 +1,58 @@
+"""What a blank, or a level of text, adds to the score. These enter it linearly, beside b'x + x'Bx.
+
+Each row is of one kind in each column. For numbers the kinds are: known, blank. For text they are: each
+level, unseen, blank. So the last two kinds of any column are the neutral one and the blank.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.tables.reading import Reading
+
+
+@dataclass(frozen=True)
+class Effects:
+    blank: float = 0.0
+    levels: tuple[float, ...] = ()  # in the order of the reading's
+
+    @classmethod
+    def from_kinds(cls, effects: Floats) -> "Effects":
+        return cls(float(effects[-1]), tuple(effects[:-2].tolist()))
+
+    @property
+    def by_kind(self) -> Floats:
+        return np.array([*self.levels, 0.0, self.blank])
+
+
+def kind_count(reading: Reading) -> int:
+    return len(reading.levels or ()) + 2
+
+
+def kinds_of(values: Floats, reading: Reading) -> Indices:
+    """From `Reading.numbers`."""
+    known = values if reading.is_text else 0
+    return np.where(np.isnan(values), kind_count(reading) - 1, known).astype(np.int64)
+
+
+def learnable(reading: Reading, firms: Floats, weights: Floats, fewest: int) -> Floats:
+    """The features that a column's effects are fitted by: a row for each kind, and a column for each flag.
+
+    `firms` and `weights` are totals by kind. A flag needs `fewest` firms, and as many without it.
+    """
+    common, kinds = firms >= fewest, np.eye(len(firms), dtype=bool)
+    if not reading.is_text:
+        flags: Flags = kinds[:, 1:] if common.all() else kinds[:, :0]
+        share = weights @ flags / weights.sum()
+        return flags / np.sqrt(share * (1 - share))  # standardised as a variable is, to bear the same penalty
+    rare = (firms > 0) & ~common
+    rare[-1] = False  # too few blanks are neutral, as they are among numbers
+    flags = np.column_stack([kinds[:, common], rare]) if firms[rare].sum() >= fewest else kinds[:, common]
+    if flags.shape[1] < 2:
+        return np.zeros((len(firms), 0))
+    # Centred, so that a kind with no flag scores as the average firm does. Left as 0 and 1 they have about
+    # one variable's variance between them. Standardised, a dozen would overfit at the price of one.
+    flagged = flags.sum(axis=1) > 0
+    shares = weights @ flags / weights[flagged].sum()
+    return flagged[:, None] * (flags - shares)

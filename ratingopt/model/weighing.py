@@ -1,0 +1,29 @@
+"""Statistics of rows that count unequally. A weight of 2 gives what the row twice over would."""
+
+import numpy as np
+
+from ratingopt.arrays import Floats, Indices
+
+
+def or_ones(weights: Floats | None, rows: int) -> Floats:
+    return np.ones(rows) if weights is None else weights
+
+
+def tallied(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The distinct values in order, with the weight of each. The order of rows then reaches no digit."""
+    distinct, places = np.unique(values, return_inverse=True)
+    return distinct, totals(places, weights)
+
+
+def totals(kinds: Indices, weights: Floats, count: int = 0) -> Floats:
+    return np.bincount(kinds, weights, count).astype(float)
+
+
+def quantiles(rising: Floats, weights: Floats, shares: Floats) -> Floats:
+    """The least values that have those shares of the weight at or below them."""
+    below = weights.cumsum()
+    return rising[np.searchsorted(below, shares * below[-1] * (1 - 1e-11))]
+
+
+def median(rising: Floats, weights: Floats) -> float:
+    return float(quantiles(rising, weights, np.array([0.5, 0.5 + 1e-10])).mean())

@@ -1,0 +1,71 @@
+"""Which columns are candidate variables, and why the others are not."""
+
+from itertools import compress
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Indices
+from ratingopt.errors import InputError
+from ratingopt.tables import leaks, roles, texts
+from ratingopt.tables.named import Named
+from ratingopt.tables.numbers import Numbers
+from ratingopt.tables.reading import Reading
+from ratingopt.tables.target import Target
+
+EXCLUDED = "excluded"
+
+
+def reading_for(read: Numbers, named: Named, rated: Flags) -> Reading:
+    """A level that only unrated rows have is unseen."""
+    column = read.column
+    if read.is_text or column in named.categories:
+        return Reading.of_text(list(compress(column.cells, rated)), named.codes[column])
+    return Reading(named.codes[column])
+
+
+def why_left_out(
+    read: Numbers, reading: Reading, target: Target, named: Named, firms: Indices | None
+) -> str | None:
+    """`firms` numbers the firm of each row."""
+    column = read.column
+    if column in named.excluded:
+        return EXCLUDED
+    if read.strays and column.heading and not column.aside:
+        column.require_calculated()
+    unusable = _unusable(read, reading)
+    for option, columns in (("--require", named.required), ("--category", named.categories)):
+        if column in columns:
+            if unusable:
+                raise InputError(f"{option} '{column.name}' cannot be a variable: it is {unusable}.")
+            return None
+    reason = _reason(read, reading, target, firms, unusable)
+    if reason and column in (*named.increasing, *named.decreasing):
+        remedy = "" if unusable or reading.is_text else " Add --require to use it all the same."
+        raise InputError(f"Column '{column.name}' has a direction, but is not a variable ({reason}).{remedy}")
+    return reason
+
+
+def _unusable(read: Numbers, reading: Reading) -> str | None:
+    if reading.levels is not None:
+        return "empty" if not reading.levels else "constant" if len(set(read.column.keys)) == 1 else None
+    return "empty" if not len(read.known) else "constant" if np.ptp(read.known) == 0 else None
+
+
+def _reason(
+    read: Numbers, reading: Reading, target: Target, firms: Indices | None, unusable: str | None
+) -> str | None:
+    if read.column.aside:
+        return "a table beside the data"
+    if roles.holds_dates(read):
+        return "dates"
+    if unusable:
+        return unusable
+    if leaks.restates(read, target):
+        return "restates the target"
+    if leaks.is_second_rating(read):
+        return "a second rating"
+    if reading.is_text and (reason := texts.why_no_variable(read.column, reading, target, firms)):
+        return reason
+    if not reading.is_text and roles.holds_codes(read, firms):
+        return "a code or row number"
+    return None if read.column.heading else "no heading"

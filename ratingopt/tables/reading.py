@@ -1,0 +1,90 @@
+"""How a variable's cells are read, in a fit and ever after: its special codes and, for text, its levels."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ratingopt.arrays import Floats
+from ratingopt.errors import InputError
+from ratingopt.tables.cells import BLANKS, number, plain, text_of
+from ratingopt.tables.numbers import Numbers
+
+# Among codes as short as EU and APAC, these are North America and New Mexico.
+_LIKE_CODES = frozenset({"na", "nm"})
+_CODE = re.compile(r"[A-Z]{2,5}")
+
+
+def _key(cell: object) -> str:
+    """Equal for one level however it is cased or spaced, and with or without a full stop."""
+    text = plain(cell)
+    return text if text in BLANKS else text.removesuffix(".")
+
+
+@dataclass(frozen=True)
+class Reading:
+    codes: tuple[str, ...] = ()  # that stand for a blank
+    levels: tuple[str, ...] | None = None  # of a text column
+
+    @classmethod
+    def of_text(cls, cells: Sequence[object], codes: tuple[str, ...] = ()) -> "Reading":
+        """Each level takes its commonest spelling. "None" is an answer, as it is to "Collateral"."""
+        counts = sorted(Counter(cells).items(), key=lambda each: (each[1], text_of(each[0])))
+        spellings = {_key(cell): " ".join(text_of(cell).split()) for cell, _ in counts}
+        blanks = cls(codes).blank_words - ({"none"} - set(map(plain, codes)))
+        if all(_CODE.fullmatch(text) for key, text in spellings.items() if key not in blanks):
+            blanks -= _LIKE_CODES - set(map(plain, codes))
+        return cls(codes, tuple(spellings[key] for key in sorted(spellings) if key not in blanks))
+
+    @property
+    def is_text(self) -> bool:
+        return self.levels is not None
+
+    @property
+    def blank_words(self) -> frozenset[str]:
+        return BLANKS | {spell(code) for code in self.codes for spell in (plain, _key)}
+
+    @property
+    def blank_numbers(self) -> list[float]:
+        return [value for code in self.codes if (value := number(code, "point")) is not None]
+
+    def without_codes(self, read: Numbers) -> Numbers:
+        if not self.codes:
+            return read
+        cells, words = read.column.cells, self.blank_words
+        coded = np.isin(read.values, self.blank_numbers)
+        coded[[place for place in read.strays if plain(cells[place]) in words]] = True
+        return replace(
+            read,
+            values=np.where(coded, np.nan, read.values),
+            blanks=sorted([*read.blanks, *np.flatnonzero(coded).tolist()]),
+            strays=[place for place in read.strays if not coded[place]],
+        )
+
+    def text(self, cells: Any) -> pd.Categorical:
+        """The cells as levels. Any that are not among this reading's come after those, as they are typed."""
+        kinds, distinct = pd.factorize(cells if isinstance(cells, pd.Series) else np.array(cells, object))
+        names, blanks = {_key(level): level for level in self.levels or ()}, self.blank_words
+        keys = list(map(_key, distinct))
+        for key, cell in zip(keys, distinct, strict=True):
+            if key not in blanks:
+                names.setdefault(key, text_of(cell))
+        place_of = {key: place for place, key in enumerate(names)}
+        places = np.array([*(place_of.get(key, -1) for key in keys), -1])
+        categories: Any = pd.Index(list(names.values()), dtype=object)
+        return pd.Categorical.from_codes(places[kinds], categories)
+
+    def numbers(self, column: "pd.Series[Any]") -> Floats:
+        """NaN for a blank. Text gives its place in `levels`, or the place after them if it is unseen."""
+        if self.levels is not None:
+            places = self.text(column).codes.astype(float)
+            return np.where(places < 0, np.nan, np.minimum(places, len(self.levels)))
+        try:
+            values = column.to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError):
+            raise InputError(f"The model needs numbers in column '{column.name}', which has text.") from None
+        return np.where(np.isin(values, self.blank_numbers), np.nan, values) if self.codes else values

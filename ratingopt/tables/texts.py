@@ -1,0 +1,63 @@
+"""Which text columns may be variables unasked. A sector may; a name, an opinion or an outcome may not."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ratingopt.arrays import Flags, Indices
+from ratingopt.tables import headings
+from ratingopt.tables.cells import plain
+from ratingopt.tables.column import Column
+from ratingopt.tables.leaks import AGREEMENT, FEWEST_TO_JUDGE
+from ratingopt.tables.numbers import UNIT
+from ratingopt.tables.ratings import OUTLOOK
+from ratingopt.tables.reading import Reading
+from ratingopt.tables.target import Target
+
+MOST_LEVELS = 60
+# A level, or a blank, has an effect of its own only if this many firms have it.
+FEWEST_FIRMS = 10
+# No sector or country tells this share of each class from the other.
+TELLING = 0.9
+
+_OPINION = re.compile(
+    rf"{OUTLOOK}|(?:up|down)graded?|affirmed|(?:non-?|sub-?)?investment-?grade|speculative.*|junk|high-?yield"
+    r"|(?:non-?)?performing|default(?:ed)?|bankrupt|insolvent|liquidat(?:ed|ion)|(?:charged|written)-?off"
+    r"|s&p.*|standard(?:&|and)poor.*|moody.*|fitch.*|dbrs.*|egan-?jones.*|r&i|jcr|kbra|a\.?m\.?best"
+)
+
+
+def why_no_variable(column: Column, reading: Reading, target: Target, firms: Indices | None) -> str | None:
+    """`firms` numbers the firm of each row."""
+    words, levels = headings.words_of(column.heading), reading.levels or ()
+    if len(levels) > MOST_LEVELS or headings.names_firms(words):
+        return "text"
+    if 2 * sum(bool(UNIT.fullmatch(level)) for level in levels) > len(levels):
+        return "text"  # amounts in mixed units
+    opinions = sum(bool(_OPINION.fullmatch(plain(level).replace(" ", ""))) for level in levels)
+    if 3 * opinions >= len(levels) > 0 or not (headings.RATING | headings.OPINION).isdisjoint(words):
+        return "text about the rating or outcome"
+    if not headings.PERSONAL.isdisjoint(words):
+        return "a personal trait"
+    places = reading.text(column.cells).codes[target.rated].astype(np.int64) + 1  # 0 is a blank
+    owners = np.arange(len(places)) if firms is None else firms[target.rated]
+    common = firms_by_kind(places, owners) >= FEWEST_FIRMS
+    if not common[1:].any() or (common.sum() < 2 and np.sum(~common[places]) < FEWEST_FIRMS):
+        return "text"
+    return "restates the target" if _tells(places, target.good[target.rated], target.is_ratings) else None
+
+
+def firms_by_kind(kinds: Indices, firms: Indices, count: int = 0) -> Indices:
+    size = int(firms.max(initial=0)) + 1
+    return np.bincount(pd.unique(kinds * size + firms) // size, minlength=count)
+
+
+def _tells(places: Indices, good: Flags, is_ratings: bool) -> bool:
+    goods, bads = (np.bincount(places[side], minlength=places.max() + 1) for side in (good, ~good))
+    safer = goods / goods.sum() > bads / bads.sum()
+    if min(goods[safer].sum() / goods.sum(), bads[~safer].sum() / bads.sum()) >= TELLING:
+        return True
+    # As "In receivership" is, whatever the other failed firms are called.
+    doomed = (bads >= FEWEST_TO_JUDGE) & (bads >= AGREEMENT * (goods + bads))
+    return bool(not is_ratings and good.mean() > 0.5 and doomed.any())
