@@ -1,3 +1,32 @@
 """Small, explainable credit rating models, fitted by maximising buffered AUC."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Each is imported when it is first used, so that --help waits for no solver.
+_HOMES = {
+    "BAUCClassifier": "estimator.classifier",
+    "bauc_score": "estimator.metric",
+    "bauc_scorer": "estimator.metric",
+    "load_model": "model.saved",
+    "Problem": "optimize.problem",
+    "Rules": "optimize.rules",
+    "Settings": "settings",
+    "Shape": "model.classifier",
+    "solve_misdp": "optimize.methods",
+    "state_convex": "optimize.heuristic.convex_steps",
+    "state_misdp": "optimize.exact",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

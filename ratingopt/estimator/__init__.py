@@ -1,0 +1,1 @@
+"""The fit and its metric, in scikit-learn's manner."""

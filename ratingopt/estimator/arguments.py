@@ -1,0 +1,100 @@
+"""From scikit-learn's arguments to the Settings and the Dataset that the command line has."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.errors import InputError
+from ratingopt.settings import DESCRIPTIONS, Settings
+from ratingopt.tables.frames import column_of
+from ratingopt.tables.ratings import GRADES, UNRATED, read_rating
+from ratingopt.tables.target import Target
+
+# Whole weights up to this say how often a row repeats. Larger ones are amounts, whose unit must not matter.
+MOST_REPEATS = 100
+_RENAMED = {"-S": "max_variables", "--seed": "random_state", "--jobs": "n_jobs"}
+
+
+def settings_from(parameters: Mapping[str, Any], names: list[str], by_grades: bool) -> Settings:
+    """Columns are given by name or by position, alone or in a list."""
+
+    def columns(given: Any) -> tuple[str, ...]:
+        listed = _as_list(given)
+        if beyond := [
+            each for each in listed if isinstance(each, Integral) and not 0 <= int(each) < len(names)
+        ]:
+            raise InputError(f"X has no column at position {beyond[0]}.")
+        return tuple(names[int(each)] if isinstance(each, Integral) else each for each in listed)
+
+    given = {name: value for name, value in parameters.items() if name in DESCRIPTIONS and name != "good"}
+    given |= {name: columns(given[name]) for name in ("require", "category", "increasing", "decreasing")}
+    blank = given["blank"] if isinstance(given["blank"], Mapping) else {None: given["blank"]}
+    given["blank"] = tuple(
+        "=".join([*columns(column), str(code)]) for column, codes in blank.items() for code in _as_list(codes)
+    )
+    given["one_of"] = tuple(map(columns, _as_list(given["one_of"])))
+    given["q"] = None if given["q"] == "auto" else given["q"]
+    if not isinstance(given["max_variables"], Integral):
+        raise InputError(f"max_variables must be a whole number, not {given['max_variables']!r}.")
+    for name in ("q", "gap", "time_limit"):
+        if not (isinstance(given[name], Real) or (name, given[name]) == ("q", None)):
+            raise InputError(f"{name} must be a number, not {given[name]!r}.")
+    given["max_variables"] = int(given["max_variables"])
+    state = parameters["random_state"]
+    seed = int(state.randint(2**31)) if isinstance(state, np.random.RandomState) else state or 0
+    return Settings(
+        **given, seed=seed, jobs=parameters["n_jobs"] or 1, pairs="grades" if by_grades else "cutoff"
+    )
+
+
+def target_from(y: Any, good: Flags, name: str, weights: Floats | None, grades: Any) -> Target:
+    if weights is not None and ((weights % 1).any() or weights.max() > MOST_REPEATS):
+        weights = weights / weights[weights > 0].mean()
+    values = tuple(str(y[side][0]) for side in (good, ~good))
+    target = Target(column_of(y, name), np.where(good, 0, 1), values, 0, is_ratings=False, weights=weights)
+    if len(np.unique(good[target.rated])) < 2:
+        raise InputError("Only one class has rows with a weight above zero.")
+    if grades is None:
+        return target
+    column = column_of(grades, "grade")
+    levels, scale = _levels(list(column.cells))
+    if levels[good].max() >= levels[~good].min():
+        raise InputError(
+            "Every good row's grade must be better than every bad row's. Lower numbers are better."
+        )
+    worst_good = int(levels[good].max())
+    return replace(target, column=column, levels=levels, grades=scale, worst_good=worst_good, is_ratings=True)
+
+
+@contextmanager
+def in_pythons_words() -> Iterator[None]:
+    """Errors name options, as in --one-of. Here those are parameters."""
+    try:
+        yield
+    except InputError as error:
+
+        def parameter(option: re.Match[str]) -> str:
+            return _RENAMED.get(option[0], option[0][2:].replace("-", "_"))
+
+        error.args = (re.sub(r"(?<!\S)(?:--[a-z][a-z-]*|-S\b)", parameter, str(error)),)
+        raise
+
+
+def _as_list(given: Any) -> list[Any]:
+    return [] if given is None else [given] if np.isscalar(given) else list(given)
+
+
+def _levels(cells: list[Any]) -> tuple[Indices, tuple[str, ...]]:
+    if not any(isinstance(cell, str) for cell in cells):
+        scale, levels = np.unique(cells, return_inverse=True)
+        return levels, tuple(map(str, scale))
+    places = {cell: read_rating(cell) for cell in dict.fromkeys(cells)}
+    if wrong := [cell for cell, place in places.items() if place in (None, UNRATED)]:
+        raise InputError(f"grades must all be numbers, or all be agency ratings, unlike '{wrong[0]}'.")
+    return np.array([places[cell] for cell in cells]), GRADES

@@ -1,0 +1,192 @@
+"""The command line's fit as a scikit-learn classifier."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_X_y, validate_data
+
+from ratingopt.arrays import Floats
+from ratingopt.errors import InputError
+from ratingopt.estimator.arguments import in_pythons_words, settings_from, target_from
+from ratingopt.estimator.metric import checked_weights
+from ratingopt.estimator.odds import crossing_even
+from ratingopt.fitting import fit_model
+from ratingopt.settings import Settings
+from ratingopt.tables.dataset import Dataset
+from ratingopt.tables.frames import column_of, dataset_from_frame, read_frame
+from ratingopt.validation.candidates import allowed, viable
+from ratingopt.validation.folds import rare_firms
+from ratingopt.validation.sample import Sample
+from ratingopt.validation.training import Training
+
+
+class BAUCClassifier(ClassifierMixin, BaseEstimator):
+    """A score b'x + x'Bx on at most `max_variables` scaled columns, fitted by maximising buffered AUC.
+
+    Parameters are the options of `solve`, under the same names; docs/python.md lists them. Columns are
+    given by name or by position. `good` is the creditworthy label, by default `classes_[1]`. Directions and
+    the report speak of that label, while a higher `decision_function` always means `classes_[1]`.
+
+    After `fit`, `variables_` names the chosen columns, `model_` rates firms as a saved model does, and
+    `result_` has the objective, its bound and the status.
+    """
+
+    def __init__(
+        self,
+        max_variables: int = 10,
+        *,
+        q: float | str = "auto",
+        classifier: str = "auto",
+        inside: str = "auto",
+        scaling: str = "robust",
+        good: Any = None,
+        increasing: Any = None,
+        decreasing: Any = None,
+        require: Any = None,
+        one_of: Any = None,
+        category: Any = None,
+        blank: Any = None,
+        method: str = "ha",
+        polish: bool = True,
+        solver: str = "free",
+        gap: float = 0.001,
+        time_limit: float = 600,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_variables, self.q, self.classifier, self.inside = max_variables, q, classifier, inside
+        self.scaling, self.good, self.category, self.blank = scaling, good, category, blank
+        self.increasing, self.decreasing, self.require, self.one_of = increasing, decreasing, require, one_of
+        self.method, self.polish, self.solver, self.gap = method, polish, solver, gap
+        self.time_limit, self.random_state, self.n_jobs = time_limit, random_state, n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, grades: Any = None) -> Self:
+        """`groups` names each row's firm. With `grades`, all pairs of different grades count."""
+        frame = self._frame(X, reset=True)
+        self.classes_ = np.unique(_labels(y, len(frame)))
+        with in_pythons_words():
+            self._settings = settings_from(self.get_params(), list(frame.columns), grades is not None)
+            self._good = self._good_label()
+            dataset = self._dataset(frame, y, sample_weight, groups, grades)
+            _warn(dataset.notes)
+            sample = Sample.from_dataset(dataset)
+            self._fitted, self._rows_hash = (
+                fit_model(sample, _decided(sample, self._settings)),
+                dataset.sha256,
+            )
+        self.model_, self.result_ = self._fitted.model, self._fitted.result
+        self.variables_ = list(self.model_.variables)
+        self._log_odds, self._even = crossing_even(self.model_, sample)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The score, less that at which the odds are even. Its sign is turned if `good` is `classes_[0]`."""
+        scores = self._scores(X)
+        return self._sign * (scores - self._even)
+
+    def predict_proba(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        odds = self._sign * self._log_odds(scores)
+        return np.column_stack([expit(-odds), expit(odds)])
+
+    def predict(self, X: Any) -> Any:
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]
+
+    def write_report(
+        self,
+        path: str | Path,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        grades: Any = None,
+        folds: int = 5,
+    ) -> None:
+        """The Excel report, with validation. The estimator keeps no rows, so give it those of `fit` again."""
+        from ratingopt.estimator.report import write_report
+
+        frame = self._frame(X, reset=False)
+        with in_pythons_words():
+            dataset = self._dataset(frame, y, sample_weight, groups, grades)
+            if dataset.sha256 != self._rows_hash:
+                raise InputError("The report needs the same X, y, weights, groups and grades that `fit` had.")
+            write_report(Path(path), dataset, self._settings, folds, self._fitted)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class, tags.input_tags.allow_nan = False, True
+        return tags
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self._good == self.classes_[1] else -1
+
+    def _good_label(self) -> Any:
+        if self.good is not None and self.good not in self.classes_.tolist():
+            raise InputError(f"good={self.good!r} is not in y, which holds {self.classes_.tolist()}.")
+        return self.classes_[1] if self.good is None else self.good
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """With the names that the model knows."""
+        if not reset:
+            check_is_fitted(self)
+        as_it_is = isinstance(X, pd.DataFrame) and X.size > 0
+        X = validate_data(
+            self, X, reset=reset, skip_check_array=as_it_is, ensure_all_finite=False, dtype=float
+        )
+        names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(self.n_features_in_)])
+        return pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
+
+    def _dataset(self, frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, grades: Any) -> Dataset:
+        check_consistent_length(frame, groups, grades)
+        labels, weights = _labels(y, len(frame)), checked_weights(sample_weight, len(frame))
+        target = target_from(
+            labels, labels == self._good, str(getattr(y, "name", None) or "y"), weights, grades
+        )
+        firm = None if groups is None else column_of(groups, str(getattr(groups, "name", None) or "Firm"))
+        return dataset_from_frame(frame, target, firm, self._settings)
+
+    def _scores(self, X: Any) -> Floats:
+        frame, model = self._frame(X, reset=False), self.model_
+        with in_pythons_words():
+            ratios, notes = read_frame(frame, dict(zip(model.variables, model.readings, strict=True)))
+        _warn(notes)
+        return model.scores(ratios)
+
+
+def _labels(y: Any, rows: int) -> Any:
+    labels = check_X_y(np.zeros((rows, 1)), y, estimator=BAUCClassifier.__name__)[1]
+    check_classification_targets(labels)
+    if (count := len(np.unique(labels))) > 2:
+        raise InputError(
+            f"Only binary classification is supported, but y has {count} classes. "
+            "For ratings, let y say which are good, and pass them as `grades`."
+        )
+    if count < 2:
+        raise InputError("y has only one class.")
+    return labels
+
+
+def _decided(sample: Sample, settings: Settings) -> Settings:
+    """A search over folds must not die on its smallest one, so take the simplest where none can be chosen."""
+    if rare_firms(sample.good, sample.groups) > 1 or len(allowed(settings)) == 1:
+        return settings
+    shape, q = viable(Training.of(sample, settings).problem, settings)[0]
+    _warn([f"Too few firms to choose settings by cross-validation. The classifier is {shape}, at q = {q:g}."])
+    return replace(settings, classifier=shape.classifier, inside=shape.inside or "auto", q=q)
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, UserWarning, stacklevel=3)

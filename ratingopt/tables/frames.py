@@ -1,0 +1,84 @@
+"""A DataFrame as a table. Its cells are read as a file's are, but every column is a candidate."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
+
+from ratingopt.errors import InputError
+from ratingopt.settings import Settings
+from ratingopt.tables.candidates import reading_for
+from ratingopt.tables.column import Column
+from ratingopt.tables.dataset import Dataset
+from ratingopt.tables.firms import read_variables
+from ratingopt.tables.named import named_columns
+from ratingopt.tables.numbers import LARGEST, Numbers, read_numbers
+from ratingopt.tables.reading import Reading
+from ratingopt.tables.table import Table
+from ratingopt.tables.target import Target
+
+SOURCE = "A table from Python"
+
+
+def column_of(values: Any, name: str, letter: str = "") -> Column:
+    cells = pd.Series(values).astype(object)
+    return Column(name, name, letter, cells.where(cells.notna(), "").tolist(), range(1, len(cells) + 1))
+
+
+def dataset_from_frame(
+    frame: pd.DataFrame, target: Target, firm: Column | None, settings: Settings
+) -> Dataset:
+    numbers = _read(frame, list(frame.columns))
+    named = named_columns(Table(SOURCE, [read.column for read in numbers], ",", []), settings, None)
+    labelled = [read.column for read in numbers if frame[read.column.name].dtype == "category"]
+    named = replace(named, categories=named.categories + labelled)
+    variables = {}
+    for read in numbers:
+        if read.column in named.required and len(read.blanks) == len(frame):
+            raise InputError(f"--require '{read.column.name}' cannot be a variable: it is empty.")
+        read = Reading(named.codes[read.column]).without_codes(read)
+        variables[read.column.name] = read, reading_for(read, named, target.rated)
+    ratios, checks = read_variables(variables)
+    columns = {read.column: reading for read, reading in variables.values()}
+    labels = pd.DataFrame({"level": target.levels, "weight": target.weights, "firm": firm and firm.keys})
+    hashes = pd.util.hash_pandas_object(pd.concat([ratios, labels], axis=1), index=False)
+    return Dataset(
+        source=SOURCE,
+        sha256=hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest(),
+        lines=range(1, len(frame) + 1),
+        ratios=ratios,
+        firm=firm,
+        date=None,
+        dates=None,
+        checks=checks,
+        notes=[str(check) for check in checks if check.warns],
+        target=target,
+        readings={column.name: reading for column, reading in columns.items()},
+        knowledge=named.knowledge(columns, [column for column, each in columns.items() if each.is_text]),
+        weight=None if target.weights is None else Column("sample_weight", "", "", (), ()),
+    )
+
+
+def read_frame(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> tuple[pd.DataFrame, list[str]]:
+    """New rows for a fitted model, and what there is to warn of."""
+    pairs = zip(_read(frame, list(readings)), readings.values(), strict=True)
+    ratios, checks = read_variables({read.column.name: (how.without_codes(read), how) for read, how in pairs})
+    return ratios, [str(check) for check in checks if check.warns]
+
+
+def _read(frame: pd.DataFrame, names: Sequence[str]) -> list[Numbers]:
+    columns = [column_of(frame[name], name, xl_col_to_name(list(frame).index(name))) for name in names]
+    written = [column for column in columns if not pd.api.types.is_numeric_dtype(frame[column.name])]
+    numbers = read_numbers(written, "auto", ",")
+    return [numbers.get(column) or _of_numbers(column, frame[column.name]) for column in columns]
+
+
+def _of_numbers(column: Column, series: "pd.Series[Any]") -> Numbers:
+    values = series.to_numpy(float, na_value=np.nan)
+    strays = np.abs(values) > LARGEST  # as a division by zero leaves
+    places = (np.flatnonzero(flags).tolist() for flags in (np.isnan(values), strays))
+    return Numbers(column, np.where(strays, np.nan, values), next(places), next(places), [])
