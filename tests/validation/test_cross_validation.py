@@ -88,12 +88,12 @@ def test_ratings_dealt_to_firms_at_random_validate_at_a_half_with_no_options(sol
     table["Company"] = [f"Company {number}" for number in firm]
     table["Year"] = 2020 + np.arange(600) % 4
     deals = [table.assign(Rating=random.choice(["A", "BBB", "BB", "B"], 150)[firm]) for _ in range(3)]
-    runs = [solve(each).facts for each in deals]  # one deal's AUC has an SD of 0.06
-    assert np.mean([run["auc_validation"] for run in runs]) == pytest.approx(0.5, abs=0.06)
+    runs = [solve(each).facts for each in deals]  # one deal's AUC has an SD of 0.06, so their mean has 0.036
+    assert np.mean([run["auc_validation"] for run in runs]) == pytest.approx(0.5, abs=0.09)
     assert np.mean([each["auc"] for run in runs for each in run["challengers"]]) == pytest.approx(
-        0.5, abs=0.06
+        0.5, abs=0.09
     )
-    assert np.mean([run["auc_out_of_time"] for run in runs]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([run["auc_out_of_time"] for run in runs]) == pytest.approx(0.5, abs=0.09)
     assert sum("coin toss" in " ".join(run["warnings"]) for run in runs) >= 2
     by_row = solve(
         deals[0].drop(columns="Company"), "--classifier", "linear"
