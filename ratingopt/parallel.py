@@ -67,6 +67,8 @@ def in_processes(
     if cluster := CLUSTER.get():
         yield from _as_finished(waiting.values(), n_jobs=-1, backend=cluster)
         return
+    # A worker that is ended leaves Pyomo's locks to a helper process, which would warn as it frees them.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     count, suspects = min(effective_n_jobs(jobs), len(inputs)), list[Task]()
     while waiting:
         tasks = [suspects.pop(0)] if suspects else list(waiting.values())

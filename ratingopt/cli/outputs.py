@@ -31,6 +31,16 @@ def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 
 
+def report_path(source: Path, given: Path | None, ending: str) -> Path:
+    """By default beside the input, which must exist."""
+    if not source.is_file():
+        raise InputError(f"There is no file {source}.")
+    report = given or source.with_name(f"{source.stem}-{ending}.xlsx")
+    if report.suffix.lower() != ".xlsx":
+        raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
+    return report
+
+
 def check_new_workbook(path: Path, what: str) -> None:
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The {what} is a workbook, so its name must end in .xlsx, unlike {path}.")

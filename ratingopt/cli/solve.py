@@ -6,7 +6,7 @@ import logging
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.outputs import check_outputs, report_path, write_outputs
 from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import InputError
 
@@ -27,11 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> str:
     source, settings = options.input, settings_from(options)
-    if not source.is_file():
-        raise InputError(f"There is no file {source}.")
-    report = options.output or source.with_name(f"{source.stem}-report.xlsx")
-    if report.suffix.lower() != ".xlsx":
-        raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
+    report = report_path(source, options.output, "report")
     if options.model and options.model.suffix.lower().startswith((".xls", ".ods")):
         raise InputError(f"The model is JSON, so --model cannot be a workbook, as {options.model} is.")
     check_outputs([report, options.model] if options.model else [report], source)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ratingopt.cli.lists import flags, read_list
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.outputs import check_outputs, report_path, write_outputs
 from ratingopt.cli.scheduler import add_scheduler
-from ratingopt.errors import InputError, RatingOptError
+from ratingopt.errors import RatingOptError
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +43,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> str:
     source, shared = options.input, settings_from(options)
-    if not source.is_file():
-        raise InputError(f"There is no file {source}.")
-    report = options.output or source.with_name(f"{source.stem}-sweep.xlsx")
-    if report.suffix.lower() != ".xlsx":
-        raise InputError(f"The sweep is a workbook, so -o must end in .xlsx, unlike {report}.")
+    report = report_path(source, options.output, "sweep")
     journal = report.with_suffix(".cells.jsonl")
     check_outputs([report, journal], source)
 

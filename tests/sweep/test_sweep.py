@@ -193,7 +193,8 @@ def test_finished_cells_survive_ctrl_c_and_a_kill(sweep, in_this_process, source
     assert len(workers) >= 2
     if not killed:
         facts = json.loads(out)
-        assert process.returncode == 0 and "Traceback" not in err and facts["status"] == "interrupted"
+        assert process.returncode == 0 and facts["status"] == "interrupted"
+        assert "Traceback" not in err and "leaked" not in err
         shown = pd.read_excel(facts["report"], "Cells", engine="openpyxl")
         assert list(shown.Status) == ["heuristic", "unfinished"]
     assert len(journal.read_text().split("\n")) == 2
