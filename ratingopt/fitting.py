@@ -27,6 +27,7 @@ WILDEST = 10_000
 @dataclass(frozen=True, eq=False)
 class Fitted:
     model: RatingModel
+    candidate: Candidate  # as given or chosen
     result: Result
     seconds: float  # of the final fit alone
 
@@ -60,7 +61,7 @@ def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> F
     dates = None if dataset.dates is None else dataset.dates[rated]
     with solvers_ready(settings):
         training = _prepare(sample, settings)
-        candidate = Candidate(fitted.model.shape, fitted.model.q) if fitted else choose(training, settings)
+        candidate = fitted.candidate if fitted else choose(training, settings)
         # First, so that a final fit that is interrupted leaves only the report to write.
         validation = validate(sample, dates, settings) if settings.folds else None
         fitted = fitted or _final_fit(training, candidate, settings)
@@ -78,7 +79,7 @@ def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> F
 
 def _prepare(sample: Sample, settings: Settings) -> Training:
     training = Training.of(sample, settings)
-    if settings.classifier != "linear" and settings.scaling != "robust":
+    if settings.classifier != "linear" and settings.scaling in ("yeo-johnson", "none"):
         for name, column in zip(sample.ratios, training.scaled(sample.ratios).T, strict=False):
             if np.abs(column).max() > WILDEST * usual_size(column):
                 raise InputError(
@@ -89,12 +90,13 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
 
 
 def _final_fit(training: Training, candidate: Candidate, settings: Settings) -> Fitted:
+    training = training.under(candidate.scaling)
     problem = training.posed(candidate)
     started = time.perf_counter()
     result = fit_problem(problem, settings)
     seconds = time.perf_counter() - started
     _refuse_zero_model(problem, result, settings)
-    return Fitted(training.model(result.coefficients, candidate), result, seconds)
+    return Fitted(training.model(result.coefficients, candidate), candidate, result, seconds)
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

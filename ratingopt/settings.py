@@ -138,7 +138,7 @@ class Settings:
     pairs: str = _choice(
         MODEL, "rank good firms over bad ones, or every grade over each worse one", "cutoff", "grades"
     )
-    scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "yeo-johnson", "none")
+    scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "ranks", "asinh", "yeo-johnson", "none")
 
     method: str = _choice(
         FIT,

@@ -14,7 +14,7 @@ from ratingopt.model.effects import Effects
 from ratingopt.model.grades import Scale
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import PowerScaling, RankScaling, Scaling
+from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.files import WORKBOOKS, read_sheets
 from ratingopt.tables.named import Knowledge
@@ -100,7 +100,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
 
 
 def _scaling(saved: dict[str, Any]) -> Scaling:
-    return (RankScaling if "table" in saved else PowerScaling)(**_fields(saved))
+    return (TableScaling if "table" in saved else PowerScaling)(**_fields(saved))
 
 
 def _fields(saved: dict[str, Any]) -> dict[str, Any]:

@@ -17,8 +17,8 @@ STAND_INS = 10_000
 
 
 @dataclass(frozen=True)
-class RankScaling:
-    """Standardised normal scores of ranks, read off a table of percentiles and clipped at its ends."""
+class TableScaling:
+    """Read off a table, and clipped at its ends."""
 
     fill: float  # stands in for a blank
     table: Polyline
@@ -55,7 +55,7 @@ class PowerScaling:
         return (values - self.mean) / self.deviation
 
 
-Scaling = RankScaling | PowerScaling
+Scaling = TableScaling | PowerScaling
 FLAT = PowerScaling(0.0, clip=(0.0, 0.0))  # always zero, for a column with no numbers
 
 
@@ -89,17 +89,33 @@ def _fit(column: Floats, rows: Floats, method: str, clipped: bool) -> Scaling:
         mean = float(np.average(values, weights=shares))
         return mean, float(np.average((values - mean) ** 2, weights=shares) ** 0.5) or 1.0
 
-    if method == "robust":
-        knots = _knots(known, weights)
-        ranks = (weights.cumsum() - weights / 2)[np.searchsorted(known, knots)] / weights.sum()
-        normal = np.array([NormalDist().inv_cdf(rank) for rank in ranks.clip(CLIP, 1 - CLIP)])
-        mean, deviation = moments(RankScaling(plain.fill, Polyline.through(knots, normal)))
-        return RankScaling(plain.fill, Polyline.through(knots, (normal - mean) / deviation))
+    if method != "yeo-johnson":
+        knots, scaled = (_asinh if method == "asinh" else _normal_scores)(known, weights)
+        mean, deviation = moments(TableScaling(plain.fill, Polyline.through(knots, scaled)))
+        return TableScaling(plain.fill, Polyline.through(knots, (scaled - mean) / deviation))
     count = int(filled.sum()) if np.ptp(rows) == 0 else STAND_INS
     even = quantiles(known, weights, (np.arange(count) + 0.5) / count)
     powered = replace(plain, power=_likeliest_power(even))
     mean, deviation = moments(powered)
     return replace(powered, mean=mean, deviation=deviation)
+
+
+def _normal_scores(known: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    knots = _knots(known, weights)
+    ranks = (weights.cumsum() - weights / 2)[np.searchsorted(known, knots)] / weights.sum()
+    return knots, np.array([NormalDist().inv_cdf(rank) for rank in ranks.clip(CLIP, 1 - CLIP)])
+
+
+def _asinh(known: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Straight near the median and logarithmic far from it, so that, unlike ranks, it keeps distances."""
+    knots = _knots(known, weights)
+    first, centre, third = quantiles(known, weights, np.array([0.25, 0.5, 0.75]))
+    spread = third - first or knots[-1] - knots[0] or 1.0
+    # Percentiles lie far apart in a long tail, so half of them give way to even steps along the curve.
+    low, high = np.arcsinh((knots[[0, -1]] - centre) / spread)
+    between = np.linspace(low, high, len(PERCENTILES) // 2 + 2)[1:-1]
+    knots = distinct(np.concatenate([knots[:-1:2], knots[-1:], centre + spread * np.sinh(between)]))
+    return knots, np.arcsinh((knots - centre) / spread)
 
 
 def _knots(known: Floats, weights: Floats) -> Floats:

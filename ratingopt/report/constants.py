@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import PowerScaling, RankScaling, Scaling
+from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
 from ratingopt.report.page import Block, Field, Page
 from ratingopt.tables.texts import FEWEST_FIRMS
 
-SPAN = 14  # the names, and as many columns as a table of percentiles has
-RANK_STEPS = (
+SPAN = 14  # the names, and as many columns as a scaling's table has
+TABLE_STEPS = (
     "Clip the value to the ends of its table. Find the last entry that is not above it. "
     "Then x = that entry's scaled value + its slope * (value - entry)."
 )
@@ -103,8 +103,8 @@ def _write_levels(page: Page, model: RatingModel, place: int, name: str) -> Text
 
 def _introduce(page: Page, scalings: list[Scaling]) -> None:
     page.section("Scaling")
-    if any(isinstance(scaling, RankScaling) for scaling in scalings):
-        page.paragraph(RANK_STEPS, span=SPAN)
+    if any(isinstance(scaling, TableScaling) for scaling in scalings):
+        page.paragraph(TABLE_STEPS, span=SPAN)
     if powers := [scaling for scaling in scalings if isinstance(scaling, PowerScaling)]:
         clipped = any(scaling.clip for scaling in powers)
         page.paragraph("Clip the value to lie from Least to Most. " * clipped + POWER_STEPS, span=SPAN)
@@ -113,7 +113,7 @@ def _introduce(page: Page, scalings: list[Scaling]) -> None:
 
 
 def _write_scaling(page: Page, scaling: Scaling, name: str) -> tuple[str | None, tuple[str, ...]]:
-    if isinstance(scaling, RankScaling):
+    if isinstance(scaling, TableScaling):
         cells = write_polyline(page, scaling.table, name, "Scaled")
         return cells[0], cells
     row = Block(page.sheet.name, page.row, 1)

@@ -28,6 +28,7 @@ def facts(fit: Fit) -> dict[str, object]:
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
         "q": model.q,
+        "scaling": fit.candidate.scaling,
         "b": model.b.tolist(),
         "B": model.B.tolist(),
         "blank_effects": {name: effects.blank for name, _, effects in own if effects.blank},

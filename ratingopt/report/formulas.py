@@ -7,7 +7,7 @@ import numpy as np
 from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.model.scaling import RankScaling, Scaling
+from ratingopt.model.scaling import Scaling, TableScaling
 from ratingopt.report.constants import Constants, NumberCells, TextCells
 
 # The results lead, so that they stay in view beside any input.
@@ -120,7 +120,7 @@ def _of_text(cell: str, value: str, cells: TextCells) -> Steps:
 
 
 def _scaled(value: str, scaling: Scaling, cells: tuple[str, ...]) -> str:
-    if isinstance(scaling, RankScaling):
+    if isinstance(scaling, TableScaling):
         return _along(value, cells)
     power, mean, deviation = cells
     above = f"IF({power}=0,LN(1+{value}),((1+{value})^{power}-1)/{power})"

@@ -34,6 +34,7 @@ def write_run_record(page: Page, fit: Fit) -> None:
         "Final fit": {
             "Classifier": str(fit.model.shape),
             "q": fit.model.q,
+            "Scaling": fit.candidate.scaling,
             "Method": method_name(fit),
             "Solvers": ", ".join(result.solvers),
             "Status": result.status,

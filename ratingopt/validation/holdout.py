@@ -48,23 +48,23 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
     train, test = sample.take(split.train), sample.take(split.test)
     training = Training.of(train, settings, TRAINING_ROWS)
     x = training.scaled(test.ratios)
-    candidate, solution = _fit(training, merits, settings)
-    model = training.model(solution.coefficients, candidate)
+    own, candidate, solution = _fit(training, merits, settings)
+    model = own.model(solution.coefficients, candidate)
 
     kept = train.thinned(TRAINING_ROWS, settings.seed)
     known = training.scaled(kept.ratios)
     rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
     if settings.classifier != "linear":
-        rivals[challengers.LINEAR] = _fit(training, merits, linear_only(settings))[1].coefficients.scores(x)
+        rivals[challengers.LINEAR] = _fit(training, merits, linear_only(settings))[2].coefficients.scores(x)
     raw, new = (training.encoding.unscaled(*each) for each in ((kept.ratios, known), (test.ratios, x)))
     rivals[challengers.BOOSTING] = challengers.boosting_scores(
         raw, kept.good, new, settings.seed, kept.weights
     )
 
-    problem, required = training.posed(candidate), len(sample.knowledge.required)
+    problem, own_x, required = own.posed(candidate), own.scaled(test.ratios), len(sample.knowledge.required)
     path = _path(problem, solution, settings.max_variables, required) if with_sizes else {}
     by_size = {
-        size: area_under_curve(test.good, path[size].coefficients.scores(x), test.weights)
+        size: area_under_curve(test.good, path[size].coefficients.scores(own_x), test.weights)
         for size in sorted(path)
     }
     rows = np.flatnonzero(split.test)
@@ -81,13 +81,15 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
     )
 
 
-def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candidate, Solution]:
+def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Training, Candidate, Solution]:
+    """The best candidate's model, and the training rows under its scaling."""
     try:
         candidate = best(viable(training.problem, settings), merits)
     except ZeroModelError:
-        return allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
+        return training, allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
+    training = training.under(candidate.scaling)
     problem, size = training.posed(candidate), settings.max_variables
-    return candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
+    return training, candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
 
 
 def _path(problem: Problem, fitted: Solution, cap: int, required: int) -> dict[int, Solution]:

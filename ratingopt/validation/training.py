@@ -15,7 +15,7 @@ from ratingopt.model.grading import fit_scale
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import Candidate
+from ratingopt.validation.candidates import Candidate, first_scaling
 from ratingopt.validation.encoding import Encoding
 from ratingopt.validation.sample import Sample
 
@@ -24,20 +24,28 @@ from ratingopt.validation.sample import Sample
 class Training:
     sample: Sample
     encoding: Encoding
-    pairs: str
+    settings: Settings
+    most: int | None
     problem: Problem  # its shape and q are yet to be set
 
     @classmethod
     def of(cls, sample: Sample, settings: Settings, most: int | None = None) -> "Training":
         """The problem holds at most `most` rows of each class, scaled as all the rows are."""
+        settings = replace(settings, scaling=first_scaling(settings))
         encoding = Encoding.learn(sample, settings)
         kept = sample.thinned(most, settings.seed) if most else sample.merged()
         x, labels = encoding.table(kept.ratios), kept.levels if settings.pairs == "grades" else kept.good
         weights = kept.weights if np.ptp(kept.weights) else None
         problem = Problem.build(x, labels, Shape.LINEAR, 0.0, weights, encoding.rules(sample.knowledge))
-        return cls(sample, encoding, settings.pairs, problem)
+        return cls(sample, encoding, settings, most, problem)
+
+    def under(self, scaling: str) -> "Training":
+        if scaling == self.settings.scaling:
+            return self
+        return Training.of(self.sample, replace(self.settings, scaling=scaling), self.most)
 
     def posed(self, candidate: Candidate) -> Problem:
+        """The candidate's scaling must be this one's: see `under`."""
         return replace(self.problem, shape=candidate.shape, q=candidate.q)
 
     def scaled(self, ratios: pd.DataFrame) -> Floats:
@@ -55,7 +63,7 @@ class Training:
             **vars(score),
             shape=candidate.shape,
             q=candidate.q,
-            pairs=self.pairs,
+            pairs=self.settings.pairs,
             knowledge=sample.knowledge,
             layout=sample.layout,
             scale=fit_scale(scores, sample.levels, sample.layout, terms, sample.weights),

@@ -11,6 +11,7 @@ from ratingopt.model.saved import to_json
 from ratingopt.settings import Settings
 from ratingopt.validation import assessment, holdout
 from ratingopt.validation.assessment import validate
+from ratingopt.validation.candidates import allowed
 from ratingopt.validation.folds import deal, group_rows, split_in_time
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.training import Training
@@ -155,3 +156,17 @@ def test_a_link_that_reverses_over_time_fails_the_out_of_time_test():
     validation = validate(sample_of(x, good), years(year), Settings(classifier="linear", q=-0.1))
     assert validation.out_of_time.test.auc.high < 0.1 < 0.65 < validation.folds.auc.value
     assert str(validation.out_of_time.start) == "2023-01-01"
+
+
+@pytest.mark.parametrize("scaling", ["ranks", "asinh"])
+def test_the_final_model_has_the_scaling_that_won(monkeypatch, scaling):
+    x, good = firms(0, rows=200)
+    sample, settings = sample_of(np.exp(x), good), Settings(inside="good")
+    winner = next(option for option in allowed(settings) if option.scaling == scaling)
+    monkeypatch.setattr("ratingopt.validation.tuning.compare", lambda *_: [{winner: 1.0}])
+    chosen = fit_model(sample, settings)
+    given = fit_model(sample, Settings(inside="good", q=winner.q, scaling=scaling))
+    other = fit_model(sample, Settings(inside="good", q=winner.q, scaling="yeo-johnson"))
+    assert chosen.candidate == winner
+    assert chosen.model.scalings == given.model.scalings != other.model.scalings
+    assert chosen.result.objective == given.result.objective
