@@ -14,7 +14,7 @@ REFERENCE_ROUNDING = 1e-6
 def main() -> int:
     parser = command_line(__doc__)
     parser.add_argument("--cap", type=float, default=60, help="seconds for each exact solve")
-    parser.add_argument("--cpa-cap", type=float, default=60, help="seconds for each CPA solve; 0 skips CPA")
+    parser.add_argument("--cpa-cap", type=float, default=20, help="seconds for each CPA solve; 0 skips CPA")
     options = parser.parse_args()
     x, good = paper_size(options.data)
     cells = reference_cells(options.data)
@@ -41,9 +41,8 @@ def main() -> int:
     seconds = cells.seconds.where(cells.proved.astype(bool), np.inf)
     print(seconds.groupby([cells.inside, cells.q, cells.S]).min().unstack().round(2).to_string())
     ratios = (cells.cpa_seconds / cells.seconds).dropna()
-    print(
-        f"CPA finished {len(ratios)} cells; exact was {ratios.min():.0f} to {ratios.max():.0f} times faster."
-    )
+    if len(ratios):
+        print(f"Exact's speed over CPA's:\n{ratios.describe().round(1).to_string()}")
     targets = {
         "the paper's 24 cells proved within 10 s each": seconds[cells.inside == "bad"].max() <= 10,
         "44 of 48 proved within 60 s each": (seconds <= 60).sum() >= 44,

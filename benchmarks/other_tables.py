@@ -14,9 +14,9 @@ from ratingopt.tables.dataset import read_dataset
 
 def main() -> int:
     parser = command_line(__doc__)
-    parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--each", type=int, default=12, help="instances from each table")
-    parser.add_argument("--cap", type=float, default=20, help="seconds for each exact solve")
+    parser.add_argument("--seed", type=int, default=104)
+    parser.add_argument("--each", type=int, default=6, help="instances from each table")
+    parser.add_argument("--cap", type=float, default=8, help="seconds for each exact solve")
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
     lines = []

@@ -45,7 +45,8 @@ def scorecard(sample: Sample, size: int) -> None:
 
 def main() -> int:
     source = command_line(__doc__).parse_args().data / "corporate_rating.csv"
-    sample = Sample.from_dataset(read_dataset(source, Settings()))
+    dataset = read_dataset(source, Settings())
+    sample = Sample.of(dataset.ratios.select_dtypes("number"), dataset.good)  # the same 25 ratios for both
     fit_model(sample, Settings(max_variables=2, **FIXED))  # fills the kernel's cache
     targets = {}
     with tempfile.TemporaryDirectory() as name:

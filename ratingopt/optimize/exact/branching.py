@@ -29,8 +29,9 @@ class Case(NamedTuple):
 
 def cases(problem: Problem, solution: Solution, kept: Indices, places: int, cutoff: float) -> Iterator[Case]:
     """Between them, these cover every way to add at most `places` of the solution's other variables."""
-    costs = np.zeros(len(solution.variables))
-    costs[np.isin(solution.variables, solution.used)] = drop_costs(problem, solution)
+    costs = solution.coefficients.sizes**2  # good enough for dealing two halves
+    if places > 1:
+        costs[np.isin(solution.variables, solution.used)] = drop_costs(problem, solution)
     order = np.argsort(-costs, kind="stable")
     order = order[~np.isin(solution.variables[order], kept)]
     free, costs = solution.variables[order], costs[order]
