@@ -19,7 +19,7 @@ def main() -> int:
     ratios = []
     for name, options in TABLES.items():
         dataset = read_dataset(data / name, Settings(**options))
-        raw, good = dataset.ratios.select_dtypes("number").to_numpy()[dataset.target.rated], dataset.good
+        raw, good = dataset.x, dataset.good
         x = scale(raw, fit_scalings(raw, "robust"))
         for shape in (Shape.LINEAR, Shape.GOOD_INSIDE):
             free, free_seconds = timed_fit(x, good, shape, -0.05, 10)

@@ -1,7 +1,5 @@
 """The public tables, split for measuring accuracy. No firm or repeated row stands on both sides."""
 
-import tempfile
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +11,7 @@ from sklearn.model_selection import GroupKFold
 from benchmarks.common import TABLES
 from ratingopt.arrays import Flags, Indices
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import Dataset, read_dataset
+from ratingopt.tables.dataset import read_dataset
 from ratingopt.validation.folds import group_rows
 from ratingopt.validation.sample import Sample
 
@@ -44,7 +42,8 @@ class Table(NamedTuple):
 
 
 def load(data: Path, name: str) -> Table:
-    dataset = _read(data, "corporate_rating.csv" if name == PUBLISHED else name)
+    file = "corporate_rating.csv" if name == PUBLISHED else name
+    dataset = read_dataset(data / file, Settings(**OPTIONS[file]))
     groups = group_rows(dataset.x, dataset.firms)
     if name == PUBLISHED:
         folds = pd.read_csv(data / "corporate_rating_folds.csv")["fold"].to_numpy()
@@ -54,15 +53,6 @@ def load(data: Path, name: str) -> Table:
     numbers = dataset.ratios.select_dtypes("number")[dataset.target.rated]
     with_text = Sample.from_dataset(dataset) if numbers.shape[1] < dataset.ratios.shape[1] else None
     return Table(numbers, dataset.good, groups, tests, with_text)
-
-
-def _read(data: Path, name: str) -> Dataset:
-    path = data / name
-    with tempfile.TemporaryDirectory() as folder:
-        if path.suffix == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                path = Path(archive.extract(archive.namelist()[0], folder))
-        return read_dataset(path, Settings(**OPTIONS[name]))
 
 
 def _tests(groups: Indices, count: int) -> Iterator[Flags]:
