@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.effects import Effects, kind_count, kinds_of
@@ -130,23 +130,26 @@ class Score:
         sizes = np.abs(self.contributions(ratios)).sum(axis=0)
         return sizes / (sizes.sum() or 1.0)
 
-    def states(self, ratios: pd.DataFrame) -> list[list[str]]:
-        """For each variable, each row's value in words, such as "high Debt"."""
-        states, values, high = [], self.values(ratios), self.scaled(ratios) > self.typical
+    def states(self, ratios: pd.DataFrame) -> tuple[list[str], Indices]:
+        """Values in words, such as "high Debt": all the phrases, and the place among them of each value's."""
+        phrases: list[str] = []
+        values, high = self.values(ratios), self.scaled(ratios) > self.typical
+        places = np.empty(values.shape, np.int64)
         for place, (name, reading) in enumerate(zip(self.variables, self.readings, strict=True)):
             kinds = kinds_of(values[:, place], reading)
             if reading.levels is None:
                 words, kinds = [f"low {name}", f"high {name}"], np.where(kinds, 2, high[:, place])
             else:
                 words = [*(f"{name} {level}" for level in reading.levels), f"unseen {name}"]
-            states.append(np.array([*words, f"blank {name}"], object)[kinds].tolist())
-        return states
+            places[:, place] = len(phrases) + kinds
+            phrases += [*words, f"blank {name}"]
+        return phrases, places
 
     def curve(self, name: str, ratios: pd.DataFrame) -> Curve:
         """For a column of numbers, over the values that `ratios` holds, short of the wildest."""
         place = self.variables.index(name)
-        scaling, column = self.scalings[place], self.values(ratios)[:, place]
-        known = column[~np.isnan(column)].clip(*scaling.limits)
+        column = self.readings[place].numbers(ratios[name])
+        known = column[~np.isnan(column)].clip(*self.scalings[place].limits)
         values = np.unique(np.quantile(known, np.linspace(CLIP, 1 - CLIP, CURVE_POINTS), method="nearest"))
         if len(values) == 1:
             values = np.unique([known.min(), known.max()])

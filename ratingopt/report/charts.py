@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ratingopt.report.page import NAVY, Page
+from ratingopt.report.page import Page
+from ratingopt.report.styles import NAVY
 
 COLOURS = (NAVY, "#E07B00", "#2E8B57", "#8E5EA2")
 GREY = "#A6A6A6"

@@ -11,7 +11,8 @@ from ratingopt.report import charts, knowledge
 from ratingopt.report.chart_data import ChartData
 from ratingopt.report.charts import Axis
 from ratingopt.report.constants import SPAN, Constants, write_polyline, write_variables
-from ratingopt.report.page import Block, Field, Page, text_width
+from ratingopt.report.page import Block, Field, Page
+from ratingopt.report.styles import text_width
 from ratingopt.report.wording import figure
 
 MOST_CHARTS = 24

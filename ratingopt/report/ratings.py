@@ -14,7 +14,7 @@ from ratingopt.report.unseen import grade_names, unseen
 
 def write_ratings(book: Workbook, fit: Fit) -> None:
     dataset, target, model = fit.dataset, fit.dataset.target, fit.model
-    classes = np.where(target.good, "good", np.where(target.rated, "bad", "not fitted"))
+    classes = np.array(["not fitted", "bad", "good"], object)[target.rated.astype(int) + target.good]
     ranks = pd.Series(fit.scores).rank(method="min", ascending=False).to_numpy()
     fields = [
         Field("Given class", classes),

@@ -1,5 +1,7 @@
 """What is shown of each row of a table, by the Ratings sheet and by `score`."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
@@ -63,20 +65,19 @@ def grade_fields(model: RatingModel, scores: Floats, target: Target | None) -> l
 
 def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
     """The largest contributions in words, then the inputs that were not used as they stand."""
-    parts = model.contributions(ratios)
-    sizes, states = np.abs(parts), np.array(model.states(ratios), object).T
-    rows = np.arange(len(parts))
-    fields = []
+    parts, (phrases, states) = model.contributions(ratios), model.states(ratios)
+    # Rows share these strings, which saves a long table much time and memory.
+    reasons = np.array([[f"{verb} by {each}" for each in phrases] for verb in ("Lowered", "Raised")], object)
+    sizes, rows = np.abs(parts), np.arange(len(parts))
+    faint, fields = FAINT * sizes.max(axis=1), []
     for turn, places in enumerate(np.argsort(-sizes, kind="stable")[:, :MOST_REASONS].T, start=1):
-        verbs = np.array(["Lowered by ", "Raised by "], object)[(parts[rows, places] > 0).astype(int)]
-        counts = sizes[rows, places] > FAINT * sizes.max(axis=1)
-        fields.append(Field(f"Reason {turn}", np.where(counts, verbs + states[rows, places], "")))
+        words = reasons[(parts[rows, places] > 0).astype(int), states[rows, places]]
+        fields.append(Field(f"Reason {turn}", np.where(sizes[rows, places] > faint, words, "")))
 
     def named(flags: Flags) -> list[str]:
-        patterns, kinds = np.unique(np.packbits(flags, axis=1), axis=0, return_inverse=True)
-        names = np.array(model.variables)
-        texts = [", ".join(names[np.unpackbits(each, count=len(names)) > 0]) for each in patterns]
-        return [texts[kind] for kind in kinds.tolist()]
+        patterns = list(map(bytes, flags))
+        texts = {each: ", ".join(compress(model.variables, each)) for each in set(patterns)}
+        return [texts[each] for each in patterns]
 
     blank, clipped = named(model.blank(ratios)), named(model.clipped(ratios))
     unseen = [Field("Unseen levels", named(model.unseen(ratios)))] if model.is_text.any() else []

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from functools import lru_cache
 
 import numpy as np
 from xlsxwriter import Workbook
@@ -41,7 +42,8 @@ def build_scored(scored: Scored, suffix: str) -> bytes:
 def _csv_cells(field: Field) -> list[object]:
     if field.style == "gap":
         return [None if np.isnan(gap) else int(gap) for gap in np.asarray(field.cells).tolist()]
-    return list(map(csv_text, field.values) if field.style == "text" else field.values)
+    once_each = lru_cache(maxsize=None, typed=True)(csv_text)
+    return list(map(once_each, field.values) if field.style == "text" else field.values)
 
 
 def _write_book(book: Workbook, scored: Scored, fields: list[Field]) -> None:
