@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from ratingopt.fitting import Fit
 from ratingopt.report import findings, knowledge
-from ratingopt.report.wording import with_interval
+from ratingopt.report.wording import has_bound, with_interval
 
 
 def facts(fit: Fit) -> dict[str, object]:
@@ -68,13 +68,14 @@ def facts(fit: Fit) -> dict[str, object]:
 
 def digest(fit: Fit) -> str:
     model, result, good, validation = fit.model, fit.result, fit.dataset.good, fit.validation
+    bounded = has_bound(result.bound, result.gap)
+    bound = f"bound {result.bound:.5f}, gap {result.gap:.2%}" if bounded else "no lower bound"
     nodes = "" if result.nodes is None else f", {result.nodes:,} nodes"
     unseen = f"{with_interval(validation.folds.auc)} on unseen firms, " if validation else ""
     lines = [
         f"Rows: {len(good):,} used, {good.sum():,} good ({model.good_means}), {(~good).sum():,} bad",
         f"Model: {model.shape}, q = {model.q:g}",
-        f"Fit: {fit.settings.method}, {result.status}; objective {result.objective:.5f}, "
-        f"bound {result.bound:.5f}, gap {result.gap:.2%}{nodes}",
+        f"Fit: {fit.settings.method}, {result.status}; objective {result.objective:.5f}, {bound}{nodes}",
         f"Variables: {', '.join(model.variables)}",
         f"Grades: {', '.join(model.scale.names)}",
         f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",

@@ -9,7 +9,7 @@ from ratingopt.model.grading import FEWEST_GRADES
 from ratingopt.report import knowledge
 from ratingopt.report.parts import commonest_guess
 from ratingopt.report.unseen import judged_grades, unseen
-from ratingopt.report.wording import counted
+from ratingopt.report.wording import counted, has_bound
 from ratingopt.validation.assessment import Challenger, Validation
 from ratingopt.validation.backtests import Agreement, Tally
 from ratingopt.validation.folds import rare_firms
@@ -32,7 +32,8 @@ def method_name(fit: Fit) -> str:
 
 def status(fit: Fit) -> str:
     result = fit.result
-    unproved = f"The model is the best found by then, within {result.gap:.2%} of the best possible."
+    within = f", within {result.gap:.2%} of the best possible" * has_bound(result.bound, result.gap)
+    unproved = f"The model is the best found by then{within}."
     verdict = {
         "optimal": f"Proved best for this classifier and q, to within {fit.settings.gap:.2%}.",
         "heuristic": "The best model found. It is not proved to be the best possible.",

@@ -10,6 +10,7 @@ from ratingopt.fitting import Fit
 from ratingopt.model import saved
 from ratingopt.report.findings import method_name
 from ratingopt.report.page import Page
+from ratingopt.report.wording import has_bound
 
 WIDTHS = (26, 76)
 LIBRARIES = (
@@ -20,6 +21,7 @@ LIBRARIES = (
 
 def write_run_record(page: Page, fit: Fit) -> None:
     dataset, result = fit.dataset, fit.result
+    bounded = has_bound(result.bound, result.gap)
     sections: dict[str, dict[str, object]] = {
         "Input": {
             "Table": dataset.source,
@@ -39,8 +41,8 @@ def write_run_record(page: Page, fit: Fit) -> None:
             "Solvers": ", ".join(result.solvers),
             "Status": result.status,
             "Objective f": result.objective,
-            "Lower bound on f": result.bound,
-            "Gap": f"{result.gap:.3%}",
+            "Lower bound on f": result.bound if bounded else "none",
+            "Gap": f"{result.gap:.3%}" if bounded else "unknown",
             "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
             "Seconds": round(fit.seconds, 2),
         },

@@ -24,5 +24,10 @@ def direction(curve: Curve) -> str:
     return f"{'Best' if peak else 'Worst'} near {figure(curve.turn)}"
 
 
+def has_bound(bound: float | None, gap: float | None) -> bool:
+    """f is never negative, so a bound of zero says nothing, and nor does its gap of 100%."""
+    return bool(bound and bound > 0) or gap == 0
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

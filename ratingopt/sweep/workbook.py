@@ -11,6 +11,7 @@ from ratingopt.report.chart_data import ChartData
 from ratingopt.report.checks import write_checks
 from ratingopt.report.page import Block, Field, Page, workbook_bytes, write_listing
 from ratingopt.report.run_record import WIDTHS, shown
+from ratingopt.report.wording import has_bound
 from ratingopt.sweep.charts import NAMES, accuracy_charts, time_chart
 from ratingopt.sweep.facts import best_in_words, in_words, tally, warnings
 from ratingopt.sweep.grid import Cell
@@ -96,13 +97,14 @@ def _side_by_side(sweep: Sweep) -> list[Field]:
 
 def _every_cell(sweep: Sweep) -> list[Field]:
     cells, outcomes = list(sweep.outcomes), sweep.outcomes.values()
+    bounded = [each if has_bound(each.bound, each.gap) else None for each in outcomes]
     return [
         *_naming(cells),
         Field("Method", [cell.method for cell in cells]),
         Field("Status", [in_words(each.status) for each in outcomes]),
         Field("f", [each.objective for each in outcomes], "score"),
-        Field("Lower bound", [each.bound for each in outcomes], "score"),
-        Field("Gap", [each.gap for each in outcomes], "rate"),
+        Field("Lower bound", [each and each.bound for each in bounded], "score"),
+        Field("Gap", [each and each.gap for each in bounded], "rate"),
         Field("Nodes", [each.nodes for each in outcomes], "whole"),
         Field("Seconds", [each.fit_seconds for each in outcomes], "measure"),
         Field(UNSEEN, [each.auc_validation for each in outcomes], "measure"),

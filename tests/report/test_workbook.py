@@ -155,6 +155,15 @@ def test_an_interrupted_search_shows_everywhere(ratings, tmp_path):
     assert "1,234 nodes" in facts.digest(fit)
 
 
+def test_a_bound_of_zero_is_no_bound(ratings, tmp_path):
+    fit = replace(ratings.fit, result=replace(ratings.fit.result, status="time_limit", bound=0.0))
+    (tmp_path / "report.xlsx").write_bytes(build_report(fit))
+    assert "no lower bound" in facts.digest(fit)
+    assert "best found by then." in words(tmp_path / "report.xlsx", "Summary")
+    assert "Gap unknown" in words(tmp_path / "report.xlsx", "Run record")
+    assert (facts.facts(fit)["bound"], facts.facts(fit)["gap"]) == (0, 1)
+
+
 def test_validation_comes_before_the_final_fit(report_on, firms, monkeypatch):
     order, real = [], fitting.fit_problem
     monkeypatch.setattr(fitting, "validate", lambda *_: order.append("validate"))
