@@ -5,15 +5,10 @@ from dataclasses import asdict
 from ratingopt.fitting import Fit
 from ratingopt.report import findings, knowledge
 from ratingopt.report.wording import has_bound, with_interval
+from ratingopt.tables.dataset import Dataset
 
 
-def facts(fit: Fit) -> dict[str, object]:
-    """Outside scripts rely on these keys. Add freely, but rename none."""
-    dataset, model, result = fit.dataset, fit.model, fit.result
-    folds, later = fit.validation or (None, None)
-    rivals = folds.challengers if folds else []
-    by_grades = knowledge.grade_aucs(fit) if model.pairs == "grades" else (None, None)
-    own = list(zip(model.variables, model.readings, model.effects, strict=True))
+def table_facts(dataset: Dataset) -> dict[str, object]:
     return {
         "rows_read": len(dataset.ratios),
         "rows_used": len(dataset.good),
@@ -22,8 +17,21 @@ def facts(fit: Fit) -> dict[str, object]:
         "target": dataset.target.column.name,
         "id": dataset.firm.name if dataset.firm else None,
         "date": dataset.date.name if dataset.date else None,
-        "weight": model.layout.weight,
+        "weight": dataset.layout.weight,
         "candidates": list(dataset.ratios.columns),
+        "notes": dataset.notes,
+    }
+
+
+def facts(fit: Fit) -> dict[str, object]:
+    """Outside scripts rely on these keys. Add freely, but rename none."""
+    model, result = fit.model, fit.result
+    folds, later = fit.validation or (None, None)
+    rivals = folds.challengers if folds else []
+    by_grades = knowledge.grade_aucs(fit) if model.pairs == "grades" else (None, None)
+    own = list(zip(model.variables, model.readings, model.effects, strict=True))
+    return {
+        **table_facts(fit.dataset),
         "variables": list(model.variables),
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
@@ -62,7 +70,6 @@ def facts(fit: Fit) -> dict[str, object]:
         ],
         "fit_seconds": fit.seconds,
         "warnings": findings.warnings(fit),
-        "notes": dataset.notes,
     }
 
 

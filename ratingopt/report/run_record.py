@@ -2,8 +2,11 @@
 
 import datetime
 import platform
+from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
+
+from xlsxwriter import Workbook
 
 from ratingopt import __version__
 from ratingopt.fitting import Fit
@@ -11,6 +14,7 @@ from ratingopt.model import saved
 from ratingopt.report.findings import method_name
 from ratingopt.report.page import Page
 from ratingopt.report.wording import has_bound
+from ratingopt.tables.dataset import Dataset
 
 WIDTHS = (26, 76)
 LIBRARIES = (
@@ -18,11 +22,31 @@ LIBRARIES = (
     *("clarabel", "highspy", "pyomo", "pyscipopt", "xlsxwriter"),
 )
 
+Entries = Mapping[str, object]
 
-def write_run_record(page: Page, fit: Fit) -> None:
-    dataset, result = fit.dataset, fit.result
+
+def write_run_record(book: Workbook, fit: Fit) -> None:
+    result = fit.result
     bounded = has_bound(result.bound, result.gap)
-    sections: dict[str, dict[str, object]] = {
+    final = {
+        "Classifier": str(fit.model.shape),
+        "q": fit.model.q,
+        "Scaling": fit.candidate.scaling,
+        "Method": method_name(fit),
+        "Solvers": ", ".join(result.solvers),
+        "Status": result.status,
+        "Objective f": result.objective,
+        "Lower bound on f": result.bound if bounded else "none",
+        "Gap": f"{result.gap:.3%}" if bounded else "unknown",
+        "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
+        "Seconds": round(fit.seconds, 2),
+    }
+    write_record(book, fit.dataset, asdict(fit.settings), final)
+
+
+def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Entries | None = None) -> None:
+    """A sweep has no final fit."""
+    sections: dict[str, Entries | None] = {
         "Input": {
             "Table": dataset.source,
             "SHA-256 of the file": dataset.sha256,
@@ -33,21 +57,9 @@ def write_run_record(page: Page, fit: Fit) -> None:
             "Rows used": len(dataset.good),
             "Candidate variables": dataset.ratios.shape[1],
         },
-        "Final fit": {
-            "Classifier": str(fit.model.shape),
-            "q": fit.model.q,
-            "Scaling": fit.candidate.scaling,
-            "Method": method_name(fit),
-            "Solvers": ", ".join(result.solvers),
-            "Status": result.status,
-            "Objective f": result.objective,
-            "Lower bound on f": result.bound if bounded else "none",
-            "Gap": f"{result.gap:.3%}" if bounded else "unknown",
-            "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
-            "Seconds": round(fit.seconds, 2),
-        },
-        "Settings": {name: shown(value) for name, value in asdict(fit.settings).items()}
-        | {"weight": fit.settings.weight or "none"},
+        "Final fit": final,
+        "Settings": {name: _shown(value) for name, value in settings.items()}
+        | {"weight": settings["weight"] or "none"},
         "Software": {
             "Written": f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d %H:%M} UTC",
             "ratingopt": __version__,
@@ -56,18 +68,20 @@ def write_run_record(page: Page, fit: Fit) -> None:
             **{name: version(name) for name in LIBRARIES},
         },
     }
+    page = Page(book, "Run record", WIDTHS)
+    page.sheet.fit_to_pages(1, 1)
     page.title("Run record")
     for title, entries in sections.items():
-        page.section(title)
-        for label, value in entries.items():
-            page.write([label, value], ["label", "prose"])
-    page.sheet.fit_to_pages(1, 1)
+        if entries:
+            page.section(title)
+            for label, value in entries.items():
+                page.write([label, value], ["label", "prose"])
 
 
-def shown(setting: object) -> object:
+def _shown(setting: object) -> object:
     if isinstance(setting, tuple):
         return (
-            ", ".join(f"({shown(each)})" if isinstance(each, tuple) else each for each in setting) or "none"
+            ", ".join(f"({_shown(each)})" if isinstance(each, tuple) else each for each in setting) or "none"
         )
     if isinstance(setting, bool):
         return "yes" if setting else "no"

@@ -29,7 +29,7 @@ def _write(book: Workbook, fit: Fit) -> None:
     write_agreement(Page(book, "Agreement", agreement_widths(fit)), fit)
     selection.write_selection(Page(book, "Selection", selection.WIDTHS), fit)
     grades, cutoffs = scale.write_scale(Page(book, "Scale", scale.WIDTHS), fit)
-    run_record.write_run_record(Page(book, "Run record", run_record.WIDTHS), fit)
+    run_record.write_run_record(book, fit)
     points = ChartData(book)
     write_calculator(calculator, fit, write_model(model, fit, points), grades, cutoffs)
     validation.write_validation(tests, fit, points)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from ratingopt.report.facts import table_facts
 from ratingopt.report.wording import counted
 from ratingopt.sweep.grid import Cell
 from ratingopt.sweep.outcome import FAILED, UNFINISHED
@@ -12,17 +13,13 @@ MOST_LINES = 100
 
 def facts(sweep: Sweep) -> dict[str, object]:
     """Outside scripts rely on these keys. Add freely, but rename none."""
-    good, best = sweep.dataset.good, sweep.best
+    best = sweep.best
     return {
         "status": "interrupted" if sweep.statuses[UNFINISHED] else "complete",
-        "rows_used": len(good),
-        "good": int(good.sum()),
-        "bad": int((~good).sum()),
-        "candidates": list(sweep.dataset.ratios.columns),
+        **table_facts(sweep.dataset),
         "cells": [_cell(sweep, cell) for cell in sweep.outcomes],
         "best": best and _cell(sweep, best),
         "warnings": warnings(sweep),
-        "notes": sweep.dataset.notes,
     }
 
 

@@ -5,12 +5,11 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from ratingopt import __version__
 from ratingopt.report import charts
 from ratingopt.report.chart_data import ChartData
 from ratingopt.report.checks import write_checks
 from ratingopt.report.page import Block, Field, Page, workbook_bytes, write_listing
-from ratingopt.report.run_record import WIDTHS, shown
+from ratingopt.report.run_record import write_record
 from ratingopt.report.wording import has_bound
 from ratingopt.sweep.charts import NAMES, accuracy_charts, time_chart
 from ratingopt.sweep.facts import best_in_words, in_words, tally, warnings
@@ -32,7 +31,8 @@ def _write(book: Workbook, sweep: Sweep) -> None:
     write_listing(book, "Table", fields, frozen=3)
     write_listing(book, "Cells", _every_cell(sweep), frozen=4)
     write_checks(book, sweep.dataset, sweep.dataset.target)
-    _write_record(Page(book, "Run record", WIDTHS), sweep)
+    shared = {name: value for name, value in asdict(sweep.settings).items() if name not in SWEPT}
+    write_record(book, sweep.dataset, shared)
 
     points = ChartData(book)
     auc = [field.heading for field in fields].index(UNSEEN if sweep.best else FITTED)
@@ -114,11 +114,3 @@ def _every_cell(sweep: Sweep) -> list[Field]:
             "Variables, or why none", [each.note or ", ".join(each.variables) for each in outcomes], "prose"
         ),
     ]
-
-
-def _write_record(page: Page, sweep: Sweep) -> None:
-    page.title("Run record")
-    entries = {"Table": sweep.dataset.source, "SHA-256 of the file": sweep.dataset.sha256}
-    shared = {name: shown(value) for name, value in asdict(sweep.settings).items() if name not in SWEPT}
-    for label, value in (entries | {"ratingopt": __version__} | shared).items():
-        page.write([label, value], ["label", "prose"])
