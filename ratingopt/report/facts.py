@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from ratingopt.fitting import Fit
-from ratingopt.report import findings, knowledge
+from ratingopt.report import findings, knowledge, variables
 from ratingopt.report.wording import has_bound, with_interval
 from ratingopt.tables.dataset import Dataset
 
@@ -45,7 +45,7 @@ def facts(fit: Fit) -> dict[str, object]:
             for name, reading, effects in own
             if reading.levels
         },
-        "turning": knowledge.turning(fit),
+        "turning": variables.turning(fit),
         **asdict(model.knowledge),
         "pairs": model.pairs,
         "grades": list(model.scale.names),

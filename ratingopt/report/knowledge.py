@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from ratingopt.arrays import Floats
 from ratingopt.fitting import Fit
-from ratingopt.report.wording import direction
 from ratingopt.validation.metrics import grade_auc
 
 WEIGHTS, GRADE_PAIRS = "Weights", "All pairs of grades"
@@ -66,37 +62,3 @@ def rule(fit: Fit, name: str) -> str:
         "one of a group": [member for group in knowledge.one_of for member in group],
     }
     return ", ".join(word for word, names in marks.items() if name in names).capitalize()
-
-
-def rising_shares(fit: Fit) -> Floats:
-    """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
-    model, ratios = fit.model, fit.sample.ratios
-    signs = model.signs(model.scaled(ratios)) * ~model.blank(ratios)
-    moved = np.abs(signs).sum(axis=0)
-    return (signs > 0).sum(axis=0) / np.where(moved > 0, moved, np.nan)
-
-
-def turning(fit: Fit) -> list[str]:
-    """The variables in which higher is better for some firms and worse for others."""
-    model, ratios = fit.model, fit.sample.ratios
-    return [
-        name
-        for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True)
-        if not text and (0 < share < 1 or model.curve(name, ratios).turn is not None)
-    ]
-
-
-def effect(fit: Fit, name: str) -> str:
-    """For a firm that is otherwise typical."""
-    model, place = fit.model, fit.model.variables.index(name)
-    levels, effects = model.readings[place].levels, model.effects[place]
-    words = []
-    if levels and np.ptp(effects.levels):
-        words.append(
-            f"{levels[np.argmax(effects.levels)]} is best, {levels[np.argmin(effects.levels)]} worst"
-        )
-    if model.b[place] or model.B[place].any():
-        words.append(direction(model.curve(name, fit.sample.ratios)))
-    if effects.blank:
-        words.append(f"A blank is {'good' if effects.blank > 0 else 'bad'}")
-    return ". ".join(words) or "No effect"

@@ -13,6 +13,7 @@ from ratingopt.report.charts import Axis
 from ratingopt.report.constants import SPAN, Constants, write_polyline, write_variables
 from ratingopt.report.page import Block, Field, Page
 from ratingopt.report.styles import text_width
+from ratingopt.report.variables import effect, rising_shares
 from ratingopt.report.wording import figure
 
 MOST_CHARTS = 24
@@ -63,7 +64,7 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
 def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | None]) -> Block:
     model, ratios = fit.model, fit.sample.ratios
     turns = [curve and curve.turn and float(f"{curve.turn:.4g}") for curve in curves]
-    words = [(knowledge.effect(fit, name), knowledge.rule(fit, name)) for name in model.variables]
+    words = [(effect(fit, name), knowledge.rule(fit, name)) for name in model.variables]
     page.section("Variables")
     return page.table(
         [
@@ -75,7 +76,7 @@ def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | 
             Field("Turning point", turns, "number"),
             Field("Blank", model.blank(ratios).mean(axis=0), "share"),
             Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
-            Field("Higher is better for", knowledge.rising_shares(fit), "share"),
+            Field("Higher is better for", rising_shares(fit), "share"),
             Field("Effect", [". ".join(filter(None, each)) for each in words]),
             *[Field("", [None] * len(names))] * 4,  # room for the words
         ]

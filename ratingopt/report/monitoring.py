@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices
 from ratingopt.model.drift import Drift
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.report.wording import with_interval
@@ -20,8 +20,7 @@ SHIFTED, FAR_SHIFTED = 0.1, 0.25
 
 
 class Accuracy(NamedTuple):
-    good: Flags
-    scores: Floats
+    rows: int
     auc: Estimate
     measures: Measures
 
@@ -47,7 +46,7 @@ def score_firms(model: RatingModel, firms: Firms, outcomes: Target | None, seed:
         groups = pd.factorize(np.array([name or row for row, name in enumerate(names)], object))[0][rated]
         good, known = outcomes.good[rated], scores[rated]
         auc = auc_with_interval(good, known, groups, seed, outcomes.rated_weights)
-        accuracy = Accuracy(good, known, auc, measures(good, known, outcomes.rated_weights))
+        accuracy = Accuracy(len(good), auc, measures(good, known, outcomes.rated_weights))
     if firms.dates is not None:
         counts = migrations(names, firms.dates, model.scale.places(scores), len(model.scale.names))
         moves = counts if counts.any() else None
@@ -73,7 +72,7 @@ def digest(scored: Scored) -> str:
         lines.append(f"Shifted variables: {', '.join(shifted)}")
     if scored.accuracy:
         lines.append(
-            f"AUC: {with_interval(scored.accuracy.auc)} on {len(scored.accuracy.good):,} rows with outcomes"
+            f"AUC: {with_interval(scored.accuracy.auc)} on {scored.accuracy.rows:,} rows with outcomes"
         )
     if scored.moves is not None:
         kept, moves = np.trace(scored.moves), scored.moves.sum()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ratingopt.fitting import Fit
-from ratingopt.report import findings, knowledge
+from ratingopt.report import findings, knowledge, variables
 from ratingopt.report.page import Field, Page
 from ratingopt.report.rows import contributions_fit
 from ratingopt.report.unseen import judged_grades
@@ -57,7 +57,8 @@ def write_summary(page: Page, fit: Fit) -> None:
 
     page.section("What drives the score")
     _write_variables(page, fit)
-    if turning := knowledge.turning(fit):
+    if turning := variables.turning(fit):
+        page.row += 1
         say(
             "Effects that turn round",
             f"{', '.join(turning)}. Higher is better for some firms and worse for others. "
@@ -131,7 +132,7 @@ def _write_variables(page: Page, fit: Fit) -> None:
             Field("Share", shares[order[:MOST_VARIABLES]], "share"),
             Field(
                 "For a firm that is otherwise typical",
-                [knowledge.effect(fit, name) for name in names],
+                [variables.effect(fit, name) for name in names],
                 "prose",
             ),
         ]

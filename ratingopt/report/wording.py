@@ -1,8 +1,5 @@
 """Phrases that several sheets share."""
 
-import numpy as np
-
-from ratingopt.model.score import Curve
 from ratingopt.validation.metrics import CONFIDENCE, Estimate
 
 
@@ -13,15 +10,6 @@ def figure(value: float) -> str:
 
 def with_interval(estimate: Estimate) -> str:
     return f"{estimate.value:.3f} ({CONFIDENCE:.0%} interval {estimate.low:.3f} to {estimate.high:.3f})"
-
-
-def direction(curve: Curve) -> str:
-    if np.ptp(curve.effects) == 0:
-        return "Matters only together with others"
-    if curve.turn is None:
-        return "Higher is better" if curve.effects[-1] > curve.effects[0] else "Lower is better"
-    peak = curve.effects[curve.values == curve.turn][0] > curve.effects[[0, -1]].mean()
-    return f"{'Best' if peak else 'Worst'} near {figure(curve.turn)}"
 
 
 def has_bound(bound: float | None, gap: float | None) -> bool:
