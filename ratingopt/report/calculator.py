@@ -27,9 +27,9 @@ def calculator_headings(model: RatingModel) -> list[Field]:
         Field("Grade", model.scale.names),
         *([Field("Default probability", [], "rate")] if model.scale.log_odds else []),
         Field("Check", [NOT_A_NUMBER]),
-        Field("Firm", [" " * 24]),
+        Field("Firm", ["0" * 24]),
         *(
-            Field(name, each.levels or [], "number")
+            Field(name, each.levels or [], "text" if each.is_text else "number")
             for name, each in zip(model.variables, model.readings, strict=True)
         ),
         *(Field(f"Value used for x{place + 1}", [], "number") for place in range(len(model.variables))),
@@ -43,9 +43,7 @@ def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cu
     model, sheet = fit.model, page.sheet
     headings = calculator_headings(model)
     count = len(model.variables)
-    first = (
-        len(headings) - 3 * count - len(adding(model)) - len(special(model))
-    )  # the column of the first variable
+    first = [heading.heading for heading in headings].index("Firm") + 1  # the first variable's column
     page.write(["Calculator"], "title")
     page.paragraph(HELP, span=min(first + 3, len(headings)))
     page.row += 1

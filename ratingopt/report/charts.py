@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ratingopt.report.page import Page
-from ratingopt.report.styles import NAVY
+from ratingopt.report.styles import DIGIT_PIXELS, NAVY
 
 COLOURS = (NAVY, "#E07B00", "#2E8B57", "#8E5EA2")
 GREY = "#A6A6A6"
@@ -60,7 +60,7 @@ def place(page: Page, charts: Sequence[Any], across: int, width: int, rows: int 
 
 
 def pixels(widths: Sequence[float]) -> int:
-    return int(sum(7 * width + 5 for width in widths))
+    return int(sum(DIGIT_PIXELS * width + 5 for width in widths))
 
 
 def _data(series: Series) -> dict[str, object]:

@@ -11,7 +11,7 @@ from ratingopt.tables.firms import Firms
 from ratingopt.tables.ratings import UNRATED
 from ratingopt.tables.target import Target
 
-WIDTHS = (34, 30, 46, 44, 11)
+WIDTHS = (44, 30, 46, 40, 11)
 STYLES = ("prose", "prose", "prose", "prose", "whole")
 
 

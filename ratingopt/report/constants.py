@@ -79,7 +79,7 @@ def write_polyline(page: Page, line: Polyline, name: str, gives: str) -> tuple[s
     block, count = Block(page.sheet.name, page.row, 3), len(line.knots)
     page.write([name, *line.knots], ["band", *["number band"] * count])
     page.write([gives, *line.values], ["text", *["score"] * count])
-    page.write(["Slope", *line.slopes.tolist()], ["text", *["number"] * count])
+    page.write(["Slope", *line.slopes.tolist()], ["text", *["constant"] * count])
     return tuple(block.cells(row, 1, row, count) for row in range(3))
 
 
@@ -118,5 +118,5 @@ def _write_scaling(page: Page, scaling: Scaling, name: str) -> tuple[str | None,
         return cells[0], cells
     row = Block(page.sheet.name, page.row, 1)
     figures = [scaling.power, scaling.mean, scaling.deviation, *(scaling.clip or ())]
-    page.write([name, *figures], ["text", *["number"] * len(figures)])
+    page.write([name, *figures], ["text", *["constant"] * len(figures)])
     return row.cells(0, 4, 0, 5) if scaling.clip else None, tuple(map(row.column, (1, 2, 3)))

@@ -63,17 +63,16 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
 
 def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | None]) -> Block:
     model, ratios = fit.model, fit.sample.ratios
-    turns = [curve and curve.turn and float(f"{curve.turn:.4g}") for curve in curves]
     words = [(effect(fit, name), knowledge.rule(fit, name)) for name in model.variables]
     page.section("Variables")
     return page.table(
         [
             Field("Variable", names),
             Field("Share", model.shares(ratios), "share"),
-            Field("Median", np.where(model.is_text, np.nan, model.fills), "number"),
+            Field("Median", np.where(model.is_text, np.nan, model.fills), "constant"),
             Field("b", model.b, "score"),
             Field("Effect of a blank", [effects.blank for effects in model.effects], "change"),
-            Field("Turning point", turns, "number"),
+            Field("Turning point", [curve and curve.turn for curve in curves], "constant"),
             Field("Blank", model.blank(ratios).mean(axis=0), "share"),
             Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
             Field("Higher is better for", rising_shares(fit), "share"),

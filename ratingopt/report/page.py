@@ -2,6 +2,7 @@
 
 import datetime
 import gc
+import heapq
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +13,18 @@ import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from ratingopt.report.styles import HEADINGS, LINE_HEIGHT, STYLES, WRAPPED, line_count, text_width
+from ratingopt.report.styles import (
+    CONSTANTS,
+    HEADINGS,
+    LINE_HEIGHT,
+    STYLES,
+    WRAPPED,
+    figures,
+    line_count,
+    significant,
+    text_width,
+)
+from ratingopt.tables.cells import text_of
 
 OPTIONS = {
     "in_memory": True,  # users' data reaches no temporary folder
@@ -35,7 +47,8 @@ class Field(NamedTuple):
     @property
     def width(self) -> float:
         """Enough for the cells, and for the heading on two lines."""
-        texts = [cell for cell in self.cells[:500] if isinstance(cell, str)]
+        cells = set(self.values) if self.style in ("text", "prose") else ()
+        texts = heapq.nlargest(50, map(text_of, cells), key=len)
         heading = max(text_width(self.heading) / 2 + 2, *map(text_width, self.heading.split() or [""]))
         return min(48, max(11, heading + 5, 2 + max(map(text_width, texts), default=0)))
 
@@ -123,10 +136,11 @@ class Page:
         """Long tables spend their time here, so their two usual kinds of cell go straight to the sheet."""
         write_number, write_string = self.sheet.write_number, self.sheet.write_string
         cell_format, plain = self.formats[field.style], field.style == "text"
+        fixed = "num_format" in STYLES[field.style]
         for row, cell in enumerate(field.values, self.row):
             if plain and type(cell) is str and cell:
                 write_string(row, column, cell)  # a cell with no format is the quickest to write
-            elif not plain and type(cell) is float and math.isfinite(cell):
+            elif fixed and type(cell) is float and math.isfinite(cell):
                 write_number(row, column, cell, cell_format)
             else:
                 self._cell(row, column, cell, field.style)
@@ -134,7 +148,7 @@ class Page:
     def _cell(self, row: int, column: int, cell: object, style: str, last_column: int = 0) -> None:
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             if math.isfinite(cell):
-                self.sheet.write_number(row, column, cell, self.formats[style])
+                self._number(row, column, cell, style)
         elif isinstance(cell, datetime.date):
             self.sheet.write_datetime(row, column, cell, self.formats["date"])
         elif cell is not None and cell != "":
@@ -143,6 +157,15 @@ class Page:
                 self._make_room(row, line_count(str(cell), width - 3 * (style == "number heading")))
         elif "bg_color" in STYLES[style]:
             self.sheet.write_blank(row, column, None, self.formats[style])
+
+    def _number(self, row: int, column: int, number: float, style: str) -> None:
+        cell_format = self.formats["code" if style == "text" and number % 1 == 0 else style]
+        if style in CONSTANTS:
+            cell_format = self.book.add_format(STYLES[style] | figures(significant(number)))
+        if style == "text" and abs(number) >= 1e15:  # a cell would round it to 15 digits
+            self.sheet.write_string(row, column, str(number))
+        else:
+            self.sheet.write_number(row, column, number, cell_format)
 
     def _make_room(self, row: int, lines: int) -> None:
         """Spreadsheets do not all grow a row to fit its wrapped text."""

@@ -3,15 +3,23 @@
 import math
 import unicodedata
 
+from xlsxwriter.utility import cell_autofit_width
+
 NAVY = "#1F3864"
 HEADING = {"bold": True, "font_color": "white", "bg_color": NAVY, "text_wrap": True}
-# The General format, which fits its digits to the column only if it is not padded.
-ANY_SIZE: dict[str, object] = {"align": "right", "indent": 1}
 
 
-def _figures(number_format: str) -> dict[str, object]:
+def figures(number_format: str) -> dict[str, object]:
     """Padded to stay clear of the next column. LibreOffice does not always honour an indent."""
     return {"align": "right", "num_format": ";".join(f"{part}_0_0" for part in number_format.split(";"))}
+
+
+def significant(value: float) -> str:
+    """A number format that shows five digits of this value."""
+    if not 1e-4 <= abs(value) < 1e7:
+        return "0.000E+00" if value else "0"
+    decimals = len(f"{value:.5g}".partition(".")[2]) if abs(value) < 1e4 else 0
+    return f"#,##0.{'0' * decimals}".rstrip(".")
 
 
 STYLES: dict[str, dict[str, object]] = {
@@ -21,42 +29,47 @@ STYLES: dict[str, dict[str, object]] = {
     "number heading": HEADING | {"align": "right", "indent": 2},  # clear of a filter's button
     "label": {"bold": True},
     "band": {"bold": True, "bg_color": "#DDE3F0"},
-    "number band": {"bg_color": "#DDE3F0"} | ANY_SIZE,
+    "number band": {"bg_color": "#DDE3F0"},
+    "constant": {"align": "right"},
     "text": {"align": "left"},
     "prose": {"text_wrap": True, "align": "left"},
     "note": {"text_wrap": True, "align": "left", "font_color": "#595959"},
     "warning": {"text_wrap": True, "align": "left", "font_color": "#9C3A00"},
-    "fact": {"num_format": "0.000", "align": "left"},
+    "code": {"num_format": "0", "align": "left"},  # General would show a registry number as 1.2E+12
     "count": {"num_format": "#,##0", "align": "left"},
-    "whole": _figures("#,##0"),
+    "whole": figures("#,##0"),
     "cell": {"num_format": "#,##0", "align": "center"},
     "share cell": {"num_format": "0%", "align": "center"},
     "centred heading": HEADING | {"align": "center"},
-    "gap": _figures("+0;-0;0"),
-    "score": _figures("0.0000;-0.0000;0"),
-    "measure": _figures("0.000"),
-    "change": _figures("+0.000;-0.000;0"),
-    "number": ANY_SIZE,
-    "share": _figures("0%"),
-    "rate": _figures("0.00%"),
+    "gap": figures("+0;-0;0"),
+    "score": figures("0.0000;-0.0000;0"),
+    "measure": figures("0.000"),
+    "change": figures("+0.000;-0.000;0"),
+    "number": {"align": "right", "indent": 1},  # General, which fits its digits to the column only unpadded
+    "share": figures("0%"),
+    "rate": figures("0.00%"),
     "input": {"font_color": "#0000C0", "bg_color": "#FFF9E5", "border": 1, "border_color": "#E0D8B8"},
     "date": {"num_format": "yyyy-mm-dd", "align": "left"},
 }
+DIGIT_PIXELS, CELL_PADDING = 7, 7
+CONSTANTS = ("constant", "number band")  # each of their cells has a number format of its own
 LINE_HEIGHT = 15  # points
 HEADINGS: dict[object, str] = {"right": "number heading", "center": "centred heading"}  # by alignment
 WRAPPED = {name for name, style in STYLES.items() if "text_wrap" in style}
 
 
-def text_width(text: str) -> int:
-    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+def text_width(text: str) -> float:
+    """In digits, as columns are measured. The margin is for bold type and for screens' differences."""
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return 1.08 * max(0, cell_autofit_width(text) - CELL_PADDING) / DIGIT_PIXELS + wide
 
 
 def line_count(text: str, width: float) -> int:
     """How many lines the text wraps into."""
-    lines, used = 0, width
+    lines, used, space = 0, width, text_width(" ")
     for length in map(text_width, text.split()):
-        if used + 1 + length <= width:
-            used += 1 + length
+        if used + space + length <= width:
+            used += space + length
         else:
             lines, used = lines + math.ceil(length / width), length % width or width
     return max(1, lines)

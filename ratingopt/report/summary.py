@@ -74,7 +74,7 @@ def write_summary(page: Page, fit: Fit) -> None:
     say(
         "Data",
         f"{counted(len(good), 'row')} used: {good.sum():,} good and {(~good).sum():,} bad. "
-        f"{counted(left_out, 'row')} left out. See Data checks.",
+        f"{counted(left_out, 'row') if left_out else 'None'} left out. See Data checks.",
     )
     say("Firms", _firms(fit))
     if validation:
@@ -118,6 +118,8 @@ def _firms(fit: Fit) -> str:
     firm, count = fit.dataset.firm, len(set(fit.dataset.firms) - {""})
     if firm and count < len(fit.sample.good):
         return f"{count:,}, named by {firm.name}. Validation keeps each on one side."
+    if firm:
+        return f"{count:,}, named by {firm.name}, each in one row. If it only numbers rows, give --id."
     return "Each row is taken to be a different firm. If that is not so, the figures are too high: give --id."
 
 

@@ -46,9 +46,8 @@ def tally(sweep: Sweep) -> str:
     return f"{len(sweep.outcomes):,} ({counts}){reused}"
 
 
-def best_in_words(sweep: Sweep) -> str | None:
-    best = sweep.best
-    return best and f"{best}: AUC {sweep.outcomes[best].auc_validation:.3f} on unseen firms"
+def best_in_words(sweep: Sweep, best: Cell) -> str:
+    return f"{best}: AUC {sweep.outcomes[best].auc_validation:.3f} on unseen firms"
 
 
 def warnings(sweep: Sweep) -> list[str]:
@@ -71,12 +70,16 @@ def digest(sweep: Sweep) -> str:
                 str(cell.shape), f"{cell.q:g}", cell.size, cell.method, *shown, in_words(each.status)
             )
         )
-    best = best_in_words(sweep)
+    best = sweep.best
     return "\n".join(
         [
             *(lines if len(lines) <= MOST_LINES else []),
             f"Cells: {tally(sweep)}",
-            *([f"Best: {best}"] if best else []),
+            *(
+                [f"Best: {best_in_words(sweep, best)}", f"For its report: solve with {best.options}"]
+                if best
+                else []
+            ),
             *(f"Warning: {warning}" for warning in warnings(sweep)),
         ]
     )

@@ -33,6 +33,12 @@ class Cell(NamedTuple):
             jobs=1,
         )
 
+    @property
+    def options(self) -> str:
+        """As `solve` takes them."""
+        shape = self.shape.classifier + (f" --inside {self.shape.inside}" if self.shape.inside else "")
+        return f"--classifier {shape} --q={self.q} -S {self.size} --method {self.method}"
+
     def __str__(self) -> str:
         return f"{self.shape}, q = {self.q:g}, S = {self.size}, {self.method}"
 

@@ -48,8 +48,11 @@ def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
     page.paragraph(sweep.dataset.source, "prose", "Table")
     page.paragraph(f"{len(good):,}: {good.sum():,} good, {(~good).sum():,} bad", "prose", "Rows used")
     page.paragraph(tally(sweep), "prose", "Cells")
-    if best := best_in_words(sweep):
-        page.paragraph(best, "prose", "Best")
+    if sweep.best:
+        page.paragraph(best_in_words(sweep, sweep.best), "prose", "Best")
+        page.paragraph(
+            f"Run solve with the sweep's other options and {sweep.best.options}", "prose", "For its report"
+        )
     for warning in warnings(sweep):
         page.paragraph(warning, "warning", "Warning")
     page.row += 1
@@ -58,7 +61,7 @@ def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
     page.paragraph(
         "The objective; lower is better. Compare it only between cells with the same q.", label="f"
     )
-    if best:
+    if sweep.best:
         page.paragraph(
             "The mean over folds, each fitted by a quick selection whatever the method. The best of many "
             "cells is flattered by the choice; solve reports a figure that is not.",

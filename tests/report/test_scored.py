@@ -51,6 +51,17 @@ def test_one_firm_with_only_the_variables_is_scored_and_raises_no_alarm(score, r
     assert set(tables(output, "Drift", "Of")[0].Verdict) == {"Too few rows to tell"}
 
 
+def test_long_names_and_numbers_are_shown_whole(ratings, tmp_path):
+    new = synthetic_ratings(firms=300, years=2, seed=9)
+    names = [*range(7707083893000, 7707083893599), "THE LAST FIRM HAS THE LONGEST NAME"]
+    new.assign(Firm=names).to_excel(tmp_path / "new.xlsx", index=False)
+    assert main(["score", str(ratings.path), str(tmp_path / "new.xlsx")]) == 0
+    cells = openpyxl.load_workbook(tmp_path / "new-scores.xlsx")["Scores"]
+    assert [cell.value for cell in cells["B"][1:]] == names
+    assert cells["B2"].number_format == "0"
+    assert cells.column_dimensions["B"].width > len(names[-1])
+
+
 def test_outcomes_bring_validation_figures(score, ratings, new):
     output = score(ratings, new)
     rated = sheet(output, "Scores").query("Rating != 'NR'")
