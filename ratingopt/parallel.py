@@ -6,9 +6,9 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -94,15 +94,29 @@ def in_processes(
 
 
 def _as_finished(tasks: Iterable[Task], **how: object) -> Generator[tuple[int, Any]]:
-    finishing = Parallel(batch_size=1, return_as="generator_unordered", **how)(
-        delayed(Task.__call__)(task) for task in tasks
-    )
+    with _ctrl_c_ignored() if how["backend"] == "loky" else nullcontext():
+        finishing = Parallel(batch_size=1, return_as="generator_unordered", **how)(
+            delayed(Task.__call__)(task) for task in tasks
+        )
     try:
         while finished := next(finishing, None):  # `yield from` would close it before the filter is set
             yield finished
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that are left undone
             finishing.close()
+
+
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """For the instant in which workers are launched. On POSIX they inherit it, and so load undisturbed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _serve(parent: int) -> None:
