@@ -58,4 +58,4 @@ def _write_flagging(page: Page, fit: Fit) -> None:
         ]
     )
     commonest = "good" if goods >= 0.5 else "bad"
-    page.paragraph(f"Always guessing {commonest} classes {max(goods, 1 - goods):.2%} of rows rightly.")
+    page.paragraph(f"Always guessing {commonest} is right for {max(goods, 1 - goods):.2%} of rows.")

@@ -11,6 +11,7 @@ from ratingopt.model.rating_model import RatingModel
 from ratingopt.report.constants import Constants, TextCells
 from ratingopt.report.formulas import NOT_A_NUMBER, adding, formulas, special
 from ratingopt.report.page import Field, Page
+from ratingopt.tables.cells import text_of
 
 ROWS = 200
 EXAMPLES = 5
@@ -71,7 +72,7 @@ def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cu
             sheet.write_formula(row, column, formula, page.formats[headings[column].style], value)
 
 
-def _examples(fit: Fit) -> tuple[list[object], pd.DataFrame]:
+def _examples(fit: Fit) -> tuple[list[str], pd.DataFrame]:
     """Rows from the best score to the worst, and one with a blank if there is one."""
     dataset = fit.dataset
     blanks = fit.model.blank(dataset.ratios).mean(axis=1)
@@ -79,7 +80,9 @@ def _examples(fit: Fit) -> tuple[list[object], pd.DataFrame]:
     order = order[blanks[order] < 1]
     spread = order[np.linspace(0, len(order) - 1, EXAMPLES).astype(int)]
     rows = list(dict.fromkeys([*spread.tolist(), *order[blanks[order] > 0][:1].tolist()]))
-    names = [dataset.firm.cells[row] if dataset.firm else f"Row {dataset.lines[row]}" for row in rows]
+    names = [
+        text_of(dataset.firm.cells[row]) if dataset.firm else f"Row {dataset.lines[row]}" for row in rows
+    ]
     return names, dataset.ratios.iloc[rows]
 
 

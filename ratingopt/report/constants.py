@@ -66,7 +66,7 @@ def write_variables(
         for place in coded:
             listed = model.readings[place].blank_numbers
             codes[place] = Block(page.sheet.name, page.row, 1).cells(0, 1, 0, len(listed))
-            page.write([names[place], *listed], ["text", *["number"] * len(listed)])
+            page.write([names[place], *listed], ["prose", *["number"] * len(listed)])
     if numbers:
         _introduce(page, [model.scalings[place] for place in numbers])
     for place in numbers:
@@ -95,7 +95,7 @@ def _write_levels(page: Page, model: RatingModel, place: int, name: str) -> Text
         ]
     )
     words = Block(page.sheet.name, page.row, 1).column(1)
-    page.paragraph(f"|{'|'.join(sorted(reading.blank_words))}|", label="Else read as blank", span=SPAN)
+    page.paragraph(f"|{'|'.join(sorted(reading.blank_words))}|", label="Also read as blank", span=SPAN)
     page.row += 1
     named, numbers = (block.cells(0, column, len(levels) - 1, column) for column in (0, 1))
     return TextCells(named, numbers, block.column(2), words)
@@ -118,5 +118,5 @@ def _write_scaling(page: Page, scaling: Scaling, name: str) -> tuple[str | None,
         return cells[0], cells
     row = Block(page.sheet.name, page.row, 1)
     figures = [scaling.power, scaling.mean, scaling.deviation, *(scaling.clip or ())]
-    page.write([name, *figures], ["text", *["constant"] * len(figures)])
+    page.write([name, *figures], ["prose", *["constant"] * len(figures)])
     return row.cells(0, 4, 0, 5) if scaling.clip else None, tuple(map(row.column, (1, 2, 3)))

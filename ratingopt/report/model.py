@@ -48,7 +48,9 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
     if model.shape.curved:
         page.section("Quadratic coefficients B")
         columns = [Field(f"x{place}", column, "score") for place, column in enumerate(model.B.T, start=1)]
-        matrix = page.table([Field("Variable", names), *columns]).cells(0, 1, len(names) - 1, len(names))
+        matrix = page.table([Field("Variable", names, "prose"), *columns]).cells(
+            0, 1, len(names) - 1, len(names)
+        )
     _write_shapes(page, fit, curves, points)
 
     fills, blanks = ([summary.cells(row, at, row, at) for row in range(len(names))] for at in (2, 4))
@@ -67,7 +69,7 @@ def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | 
     page.section("Variables")
     return page.table(
         [
-            Field("Variable", names),
+            Field("Variable", names, "prose"),
             Field("Share", model.shares(ratios), "share"),
             Field("Median", np.where(model.is_text, np.nan, model.fills), "constant"),
             Field("b", model.b, "score"),
@@ -111,7 +113,8 @@ def _line(page: Page, name: str, curve: Curve, heights: Axis, points: ChartData)
     low, high = curve.values[[0, -1]]
     skewed = low > 0 and high > 50 * low
     turn = "" if curve.turn is None else f"; turns at {figure(curve.turn)}"
-    x = Axis(f"Value{', on a log scale' * bool(skewed)}{turn}", logarithmic=bool(skewed))
+    digits = "0.0E+0" if max(-low, high) >= 1e6 else "General"
+    x = Axis(f"Value{', on a log scale' * bool(skewed)}{turn}", digits, logarithmic=bool(skewed))
     return charts.lines(page, name, [points.series(heights.name, curve.values, curve.effects)], x, heights)
 
 

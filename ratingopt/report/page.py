@@ -50,7 +50,7 @@ class Field(NamedTuple):
         cells = set(self.values) if self.style in ("text", "prose") else ()
         texts = heapq.nlargest(50, map(text_of, cells), key=len)
         heading = max(text_width(self.heading) / 2 + 2, *map(text_width, self.heading.split() or [""]))
-        return min(48, max(11, heading + 5, 2 + max(map(text_width, texts), default=0)))
+        return min(72, max(11, heading + 5, 2 + max(map(text_width, texts), default=0)))
 
 
 @dataclass(frozen=True)

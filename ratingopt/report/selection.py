@@ -56,7 +56,7 @@ def write_selection(page: Page, fit: Fit) -> None:
     )
     page.table(
         [
-            Field("Variable", names),
+            Field("Variable", names, "prose"),
             Field("Folds", [counts[name] for name in names], "whole"),
             Field("Share of folds", [counts[name] / len(folds) for name in names], "share"),
             Field("In the model", ["yes" if name in fit.model.variables else "no" for name in names]),

@@ -28,7 +28,7 @@ STYLES: dict[str, dict[str, object]] = {
     "heading": HEADING,
     "number heading": HEADING | {"align": "right", "indent": 2},  # clear of a filter's button
     "label": {"bold": True},
-    "band": {"bold": True, "bg_color": "#DDE3F0"},
+    "band": {"bold": True, "text_wrap": True, "bg_color": "#DDE3F0"},
     "number band": {"bg_color": "#DDE3F0"},
     "constant": {"align": "right"},
     "text": {"align": "left"},

@@ -1,11 +1,16 @@
 """Which way each variable moves the score."""
 
+from itertools import compress
+
 import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.fitting import Fit
 from ratingopt.model.score import Curve
 from ratingopt.report.wording import figure
+
+TIED = 0.01  # of the range of a variable's effects
+MOST_NAMED = 2
 
 
 def rising_shares(fit: Fit) -> Floats:
@@ -32,14 +37,22 @@ def effect(fit: Fit, name: str) -> str:
     levels, effects = model.readings[place].levels, model.effects[place]
     words = []
     if levels and np.ptp(effects.levels):
-        words.append(
-            f"{levels[np.argmax(effects.levels)]} is best, {levels[np.argmin(effects.levels)]} worst"
-        )
+        words.append(extremes(levels, np.array(effects.levels)))
     if model.b[place] or model.B[place].any():
         words.append(_direction(model.curve(name, fit.sample.ratios)))
     if effects.blank:
         words.append(f"A blank is {'good' if effects.blank > 0 else 'bad'}")
     return ". ".join(words) or "No effect"
+
+
+def extremes(levels: tuple[str, ...], effects: Floats) -> str:
+    """The best and the worst level. The penalty often ties several, and then none of them is singled out."""
+    ends = []
+    for word, end in (("best", effects.max()), ("worst", effects.min())):
+        tied = list(compress(levels, np.abs(effects - end) <= TIED * np.ptp(effects)))
+        if len(tied) <= MOST_NAMED:
+            ends.append(f"{' and '.join(tied)} {'is' if len(tied) == 1 else 'are'} {word}")
+    return "; ".join(ends) or "Some levels are better than others"
 
 
 def _direction(curve: Curve) -> str:

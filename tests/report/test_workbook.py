@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from ratingopt import fitting
 from ratingopt.model.saved import load_model
-from ratingopt.report import facts, rows
+from ratingopt.report import facts, rows, variables
 from ratingopt.report.workbook import build_report
 from ratingopt.tables.ratings import GRADES
 from tests.report.reading import sheet, tables, words
@@ -153,6 +153,19 @@ def test_an_interrupted_search_shows_everywhere(ratings, tmp_path):
     assert "Exact search. Interrupted." in words(tmp_path / "report.xlsx", "Summary")
     assert (facts.facts(fit)["nodes"], facts.facts(fit)["method"]) == (1234, "exact")
     assert "1,234 nodes" in facts.digest(fit)
+
+
+@pytest.mark.parametrize(
+    ("effects", "text"),
+    [
+        ([3, 2, 1, 0, 0.5, 1], "A is best; D is worst"),
+        ([1, 1 + 1e-7, 1, -4, 1, 1], "D is worst"),
+        ([1, 0, 0, 1, 0, 0], "A and D are best"),
+        ([1, 1, 1, 0, 0, 0], "Some levels are better than others"),
+    ],
+)
+def test_no_level_is_singled_out_of_a_tie(effects, text):
+    assert variables.extremes(tuple("ABCDEF"), np.array(effects)) == text
 
 
 def test_a_bound_of_zero_is_no_bound(ratings, tmp_path):
