@@ -90,7 +90,7 @@ def write_confusion(page: Page, model: RatingModel, given: Indices, fitted: Indi
 
 
 def matrix_widths(grades: int) -> list[float]:
-    return [28, *[10] * max(8, 1 + grades)]
+    return [31, *[10] * max(8, 1 + grades)]
 
 
 def write_matrix(

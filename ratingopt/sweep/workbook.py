@@ -64,7 +64,7 @@ def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
     if sweep.best:
         page.paragraph(
             "The mean over folds, each fitted by a quick selection whatever the method. The best of many "
-            "cells is flattered by the choice; solve reports a figure that is not.",
+            "cells is flattered by the choice; solve, left to choose, validates its choice too.",
             label=UNSEEN,
         )
     if len(sweep.methods) > 1:
