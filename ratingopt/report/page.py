@@ -69,6 +69,19 @@ class Block:
         return f"{quote_sheetname(self.sheet)}!{area}"
 
 
+def stored(cell: object, style: str) -> tuple[str | float | datetime.date | None, str]:
+    """What a sheet holds for this cell, and in which style."""
+    if isinstance(cell, datetime.date):
+        return cell, "date"
+    if isinstance(cell, bool) or not isinstance(cell, int | float):
+        return None if cell is None else str(cell) or None, style
+    if not math.isfinite(cell):
+        return None, style
+    if style == "text" and cell % 1 == 0:
+        return (cell, "code") if abs(cell) < 1e15 else (str(cell), style)  # a sheet keeps 15 digits
+    return cell, style
+
+
 def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
     """An .xlsx file."""
     output, collecting = io.BytesIO(), gc.isenabled()
@@ -146,26 +159,20 @@ class Page:
                 self._cell(row, column, cell, field.style)
 
     def _cell(self, row: int, column: int, cell: object, style: str, last_column: int = 0) -> None:
-        if isinstance(cell, int | float) and not isinstance(cell, bool):
-            if math.isfinite(cell):
-                self._number(row, column, cell, style)
-        elif isinstance(cell, datetime.date):
-            self.sheet.write_datetime(row, column, cell, self.formats["date"])
-        elif cell is not None and cell != "":
-            self.sheet.write_string(row, column, str(cell), self.formats[style])
+        value, style = stored(cell, style)
+        cell_format = self.formats[style]
+        if isinstance(value, str):
+            self.sheet.write_string(row, column, value, cell_format)
             if style in WRAPPED and (width := sum(self._widths[column : max(column, last_column) + 1])):
-                self._make_room(row, line_count(str(cell), width - 3 * (style == "number heading")))
+                self._make_room(row, line_count(value, width - 3 * (style == "number heading")))
+        elif isinstance(value, datetime.date):
+            self.sheet.write_datetime(row, column, value, cell_format)
+        elif value is not None:
+            if style in CONSTANTS:
+                cell_format = self.book.add_format(STYLES[style] | figures(significant(value)))
+            self.sheet.write_number(row, column, value, cell_format)
         elif "bg_color" in STYLES[style]:
-            self.sheet.write_blank(row, column, None, self.formats[style])
-
-    def _number(self, row: int, column: int, number: float, style: str) -> None:
-        cell_format = self.formats["code" if style == "text" and number % 1 == 0 else style]
-        if style in CONSTANTS:
-            cell_format = self.book.add_format(STYLES[style] | figures(significant(number)))
-        if style == "text" and abs(number) >= 1e15:  # a cell would round it to 15 digits
-            self.sheet.write_string(row, column, str(number))
-        else:
-            self.sheet.write_number(row, column, number, cell_format)
+            self.sheet.write_blank(row, column, None, cell_format)
 
     def _make_room(self, row: int, lines: int) -> None:
         """Spreadsheets do not all grow a row to fit its wrapped text."""

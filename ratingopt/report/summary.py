@@ -139,7 +139,7 @@ def _write_variables(page: Page, fit: Fit) -> None:
             ),
         ]
     ).top
-    bars = {"type": "data_bar", "bar_color": "#B4C6E7", "bar_solid": True, "min_type": "num", "min_value": 0}
+    bars = {"type": "data_bar", "bar_color": "#8FAADC", "min_type": "num", "min_value": 0}
     page.sheet.conditional_format(top, 1, page.row - 1, 1, bars)
     if len(rest := order[MOST_VARIABLES:]):
         page.paragraph(f"The Model sheet has {len(rest)} more, with a share of {shares[rest].sum():.0%}.")
