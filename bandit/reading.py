@@ -1,9 +1,7 @@
 """Users' tables, through ratingopt's reader: a classification table, or a log."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from ratingopt.tables.column import Column
 from ratingopt.tables.dates import day_of
 from ratingopt.tables.files import read_sheets
 from ratingopt.tables.numbers import Numbers, read_numbers
+from ratingopt.tables.reading import Reading
 from ratingopt.tables.roles import holds_codes
 from ratingopt.tables.table import Table, quoted, read_table
 
@@ -79,18 +78,18 @@ class Source:
 
     def arms(self, column: Column) -> tuple[list[str], Indices]:
         """The arms' names, and each row's place among them."""
-        for cell in dict.fromkeys(column.cells):
-            if is_blank(cell) and plain(cell) != "none":  # the usual name of a control group
-                raise InputError(f"{column.quote(column.cells.index(cell))} is blank. Every row needs one.")
-        keys = self._keys(column)
-        spellings = dict(zip(reversed(keys), reversed(column.cells), strict=True))
-        if not 2 <= len(spellings) <= MOST_ARMS:
+        read = self.numbers[column]
+        labels = _labels(read)  # "None", the usual name of a control group, is one
+        for place in np.flatnonzero(labels < 0)[:1]:
+            raise InputError(f"{column.quote(place)} is blank. Every row needs one.")
+        firsts = np.unique(labels, return_index=True)[1]
+        if not 2 <= len(firsts) <= MOST_ARMS:
             raise InputError(
                 f"Column '{column.name}' must hold from 2 to {MOST_ARMS} different values, one for each arm. "
-                f"It holds {len(spellings):,}."
+                f"It holds {len(firsts):,}."
             )
-        distinct, places = np.unique(keys, return_inverse=True)
-        return [text_of(spellings[key]) for key in distinct.tolist()], places
+        order = np.argsort(read.values[firsts], kind="stable")  # 2 before 10, and words last
+        return [text_of(column.cells[place]) for place in firsts[order]], np.argsort(order)[labels]
 
     def rewards(self, column: Column) -> Indices:
         values = self.numbers[column].values.copy()
@@ -127,26 +126,35 @@ class Source:
     def _features(self, column: Column) -> list[Floats]:
         read = self.numbers[column]
         column.require_calculated()
-        if read.is_text and any(map(day_of, column.sample(5))):
+        if _holds_days(read):
             return []
         if read.is_text or not len(read.known) or holds_codes(read):
-            keys = self._keys(column)
-            counts = sorted(Counter(keys).items(), key=lambda entry: (-entry[1], entry[0]))
-            common = [key for key, count in counts[:MOST_LABELS] if count >= FEWEST_ROWS]
-            labels = np.array(keys, object)
-            return [labels == key for key in common[: 1 if len(counts) == 2 else None]]
+            labels = _labels(read) + 1  # a blank is a label too
+            counts = np.bincount(labels)
+            commonest = np.argsort(-counts, kind="stable")[
+                : 1 if np.count_nonzero(counts) == 2 else MOST_LABELS
+            ]
+            return [labels == label for label in commonest if counts[label] >= FEWEST_ROWS]
         values, checks = read.as_variable()
         self.warnings += [str(check) for check in checks if check.warns]
         blank = np.isnan(values)
         return [np.where(blank, np.median(read.known), values), blank]
 
-    def _keys(self, column: Column) -> list[float] | list[str]:
-        """Equal for one label however it is cased or spaced, and for 1 and 1.0."""
-        values = self.numbers[column].values
-        if np.all(np.abs(values) < 2**53) and not self.numbers[column].unit:
-            return list(values.tolist())
-        keys = {cell: plain(cell).removesuffix(".") for cell in set(column.cells)}
-        return [keys[cell] for cell in column.cells]
+
+def _labels(read: Numbers) -> Indices:
+    """A number for each cell's level, or -1 for a blank. 1 and 1.0 are one level."""
+    cells = np.array(read.column.cells, object)
+    exact = np.abs(read.values) < 1e15  # a float would lose the last digits of a longer code
+    cells[exact] = read.values[exact]
+    return Reading.of_text(cells.tolist()).text(cells).codes.astype(np.int64)
+
+
+def _holds_days(read: Numbers) -> bool:
+    """By the cells alone: a column headed Day or Month may well be context. A number must be as 20240331."""
+    if not read.is_text and not (read.known > 1e7).all():
+        return False
+    cells = [cell for cell in read.column.sample(50) if not is_blank(cell)]
+    return 2 * sum(bool(day_of(cell) or day_of(cell, day_first=False)) for cell in cells) > len(cells)
 
 
 def _bare_table(path: Path, settings: Settings) -> Table:
@@ -164,6 +172,6 @@ def _bare_table(path: Path, settings: Settings) -> Table:
         if len(row) != width:
             raise InputError(f"Row {line} has {len(row)} cells, but the first row has {width}.")
     letters, lines = map(xl_col_to_name, range(width)), list(rows)
-    grid = zip(letters, zip_longest(*rows.values()), strict=True)
+    grid = zip(letters, zip(*rows.values(), strict=True), strict=True)
     columns = [Column(letter, "column", letter, cells, lines) for letter, cells in grid]
     return Table(path.name, columns, sheets[0].separator, [])
