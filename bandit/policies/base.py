@@ -16,8 +16,6 @@ from bandit.policies.checks import Arm, check_whole, checked_arms, checked_conte
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import InputError
 
-STRETCH = 4096  # rows to a compiled call, so that Ctrl-C is heard
-
 
 @dataclass
 class Memory:
@@ -93,7 +91,7 @@ class Policy(ABC):
         table, choices = given.astype(np.int8, order="C"), np.empty(len(values), np.int64)
         row, left = 0, len(values) if rounds is None else int(rounds)
         while left and row < len(values):
-            part, room = slice(row, row + STRETCH), min(left, memory.renew_at - memory.rows)
+            part, room = slice(row, row + self._stretch), min(left, memory.renew_at - memory.rows)
             choosing = memory.every_arm, self._epsilon, memory.stream
             used, seen = loop.play(memory.state, values[part], table[part], *choosing, room, choices[part])
             row, left = row + used, left - seen
@@ -118,6 +116,11 @@ class Policy(ABC):
     @property
     def _epsilon(self) -> float:
         return 0.0
+
+    @property
+    def _stretch(self) -> int:
+        """Rows to a compiled call, during which Ctrl-C is not heard."""
+        return 4096
 
     def _renew(self) -> None:
         """Work that is left to numpy, between compiled calls. A policy that sets `renew_at` has some."""

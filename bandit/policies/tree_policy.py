@@ -56,6 +56,12 @@ class TreePolicy(Policy):
     def _state_of(self, forest: Forest, exact_rows: int) -> Any:
         """The state round an empty forest."""
 
+    @property
+    def _stretch(self) -> int:
+        # Where every row refits, a row takes time in proportion to those before it.
+        refitted = min(self._memory.rows, self.exact_rows or ROW)
+        return min(super()._stretch, 1 + 2**20 // (1 + refitted))
+
     def _true_forest(self) -> Forest:
         """A forest whose trees stand on the history itself, not on a resample."""
         forest: Forest = self._memory.state.forest

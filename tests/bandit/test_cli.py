@@ -7,10 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import openpyxl
 import pandas as pd
+import psutil
 import pytest
 from matplotlib.image import imread
 
 from bandit.cli.main import main
+from bandit.reading import Source
+from ratingopt.settings import Settings
+from tests.processes import posix_only, press_ctrl_c, started, wait_until
 
 QUICK = ("--policies", "ucb,treeucb")
 
@@ -109,6 +113,56 @@ def test_help_loads_nothing_heavy():
         [sys.executable, "-c", code], capture_output=True, text=True, cwd=Path(__file__).parents[2]
     )
     assert done.stdout.strip() == "set()"
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--sets", 5000, "--jobs", 2),
+        ("--rounds", 200_000, "--policies", "printed-treebootstrap", "--jobs", 1),
+    ],
+)
+def test_ctrl_c_ends_the_study_and_leaves_the_earlier_report(command, tmp_path, options):
+    command("run", "--rounds", 10, "--sets", 1, "-o", "out.xlsx")  # this also compiles
+    earlier = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with started("-m", "bandit", "run", *options, "-o", tmp_path / "out.xlsx") as process:
+        wait_until(lambda: psutil.Process(process.pid).cpu_times().user > 2.5)
+        press_ctrl_c(process)
+        assert process.communicate(timeout=200) == ("", "Interrupted.\n")
+    assert process.returncode == 1
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == earlier
+
+
+def read(tmp_path, **columns):
+    pd.DataFrame(columns | {"size": np.arange(600) % 7}).to_csv(tmp_path / "rows.csv", index=False)
+    return Source.read(tmp_path / "rows.csv", Settings(), True, ["size"])
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%Y%m%d"])
+def test_dates_are_left_out_however_they_are_written(tmp_path, form):
+    days = pd.date_range("2024-03-13", periods=15).repeat(40)
+    assert read(tmp_path, seen=days.strftime(form)).contexts([]).left_out == ["seen"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "typed", "clean"),
+    [
+        ("colour", ["red", "Red.", "blue", "", "n/a", "NULL"], ["red", "red", "blue", "", "", ""]),
+        ("store id", ["1", "1.0", "2", "2.0", "", "3"], ["1", "1", "2", "2", "", "3"]),
+        ("campaign", ["2024", "autumn", "spring", "summer"], ["a", "b", "c", "d"]),
+    ],
+)
+def test_a_label_gets_one_flag_however_it_is_typed(tmp_path, heading, typed, clean):
+    found = read(tmp_path, **{heading: np.resize(typed, 600)}).contexts(["size"])
+    flags = pd.get_dummies(np.resize(clean, 600)).to_numpy(float)
+    assert sorted(found.values.T.tolist()) == sorted(flags.T.tolist())
+
+
+def test_arms_that_are_numbers_keep_their_order_beside_a_control_group(tmp_path):
+    source = read(tmp_path, arm=["10", "None", "2", "10.0"] * 150)
+    arms, places = source.arms(source.require("--arm", None))
+    assert arms == ["2", "10", "None"] and places[:4].tolist() == [1, 2, 0, 1]
 
 
 def test_a_classification_table_is_learnt_however_it_is_saved(command, cases):
