@@ -12,6 +12,7 @@ import bandit
 from bandit.catalogue import CLASSES, PAPER_ORDER
 from bandit.environments import Environment, Rows
 from bandit.policies.base import Policy
+from bandit.policies.checks import Arm
 from bandit.policies.loop import UNSEEN
 from ratingopt.arrays import Floats, Indices
 from ratingopt.parallel import in_parallel
@@ -66,8 +67,8 @@ def deviation(units: Floats) -> Floats:
     return units.std(axis=0, ddof=1) if len(units) > 1 else np.full(units.shape[1:], np.nan)
 
 
-def new_policy(name: str, arms: int, seed: int) -> Policy:
-    policy: Policy = getattr(bandit, CLASSES[name])(range(arms), seed)
+def new_policy(name: str, arms: Sequence[Arm], seed: int) -> Policy:
+    policy: Policy = getattr(bandit, CLASSES[name])(arms, seed)
     return policy
 
 
@@ -82,7 +83,7 @@ def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
     round_numbers = np.outer(10 ** np.arange(1, 7), [1, 2, 5]).ravel()
     rounds = np.union1d(steps, round_numbers[round_numbers < plan.rounds]).astype(np.int64)
     for name in plan.policies:  # compile now, outside the timings
-        new_policy(name, 1, 0).play(np.zeros((300, 1)), np.zeros((300, 1)))
+        new_policy(name, [0], 0).play(np.zeros((300, 1)), np.zeros((300, 1)))
 
     tasks = [(draw, place, number) for place, draw in enumerate(environments) for number in range(plan.sets)]
     sets = in_parallel(lambda task: _one_set(plan, rounds, *task), tasks, plan.jobs, "Sets")
@@ -101,19 +102,12 @@ def _one_set(
     runs = []
     for name in plan.policies:
         started = time.perf_counter()
-        choices = new_policy(name, arms, seed).play(rows.contexts, rows.outcomes, plan.rounds)
+        choices = new_policy(name, range(arms), seed).play(rows.contexts, rows.outcomes, plan.rounds)
         seconds = time.perf_counter() - started
         kept = np.flatnonzero(rows.outcomes[np.arange(len(choices)), choices] != UNSEEN)
         played = kept, choices[kept]
         reward = rows.outcomes[played].cumsum()[rounds - 1] / rounds
         regret = (best[kept] - rows.means[played]).cumsum(dtype=float)[rounds - 1]
-        runs.append(
-            (
-                reward,
-                regret,
-                best[kept].mean(dtype=float),
-                np.bincount(played[1], minlength=arms).min(),
-                seconds,
-            )
-        )
+        fewest = np.bincount(played[1], minlength=arms).min()
+        runs.append((reward, regret, best[kept].mean(dtype=float), fewest, seconds))
     return runs

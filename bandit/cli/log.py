@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from bandit.catalogue import CLASSES, label
+from bandit.catalogue import label
 from bandit.cli.options import add_common, policies_of
 from bandit.cli.source import add_source, describe, read_source
 from ratingopt.errors import InputError
@@ -28,7 +28,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def find(options: argparse.Namespace) -> "Findings":
-
     from bandit.logs.log import Log
     from bandit.reading import USUAL_NAMES
     from bandit.report.offline import offline
@@ -61,9 +60,10 @@ def find(options: argparse.Namespace) -> "Findings":
 
 
 def _judge(name: str, log: "Log", seed: int) -> "Evaluation":
-    import bandit
+    from bandit.logs.estimators import evaluate
+    from bandit.study import new_policy
 
     try:
-        return bandit.evaluate(getattr(bandit, CLASSES[name])(log.arms, seed), log, seed=seed)
+        return evaluate(new_policy(name, log.arms, seed), log, seed=seed)
     except InputError as error:
         raise InputError(f"{label(name)}: {error}") from error

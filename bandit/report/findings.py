@@ -66,13 +66,12 @@ class Findings:
         top = max(means.max(), *(curve.mean[-1] + np.nan_to_num(curve.margin[-1]) for curve in curves), 0.01)
         if panel.logarithmic:
             ends = np.outer(10.0 ** np.arange(-3, 8), [1, 2, 5]).ravel()
-            return float(max(ends[::3][ends[::3] <= means.min()], default=ends[0])), float(
-                ends[ends > top][0]
-            )
-        step = 10.0 ** math.floor(math.log10(max(top - means.min(), 0.01))) / 2
-        return round(math.floor(means.min() / step) * step, 6), round(
-            math.floor(top / step + 1.001) * step, 6
-        )
+            low = max(ends[::3][ends[::3] <= means.min()], default=ends[0])
+            return float(low), float(ends[ends > top][0])
+        from matplotlib.ticker import MaxNLocator
+
+        ticks = np.round(MaxNLocator(steps=[1, 2, 5, 10]).tick_values(means.min(), 1.001 * top), 6)
+        return float(ticks[0]), float(ticks[-1])
 
     def text(self) -> str:
         tables = [f"{title}\n{_aligned(fields)}" for title, fields in self.tables.items()]
