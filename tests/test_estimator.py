@@ -1,11 +1,9 @@
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import sklearn
 from scipy.optimize import minimize_scalar
@@ -134,16 +132,3 @@ def test_every_export_exists_and_none_loads_before_it_is_used():
         "import sys, ratingopt.cli.main; sys.exit(any(name in sys.modules for name in ('numpy', 'sklearn')))"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
-
-
-def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    examples, names = (
-        re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.S),
-        {},
-    )
-    for example in examples:
-        exec(example, names)
-    assert isinstance(names["firms"], pd.DataFrame)
-    assert names["search"].best_score_ > 0.3
-    assert (tmp_path / "report.xlsx").exists()

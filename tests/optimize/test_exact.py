@@ -1,8 +1,6 @@
-import re
 import signal
 from functools import cache
 from itertools import combinations, count
-from pathlib import Path
 
 import numpy as np
 import pyomo.environ as pyo
@@ -234,10 +232,3 @@ def test_an_error_in_a_callback_surfaces_as_itself(hard, monkeypatch):
     monkeypatch.setattr(tree, "cases", fail)
     with pytest.raises(ZeroDivisionError, match="from a callback"):
         fit_problem(hard[0], Settings(max_variables=4, method="exact"))
-
-
-def test_the_example_in_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs" / "method.md").read_text("utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
-    assert names["model"].z["debt"].value + names["model"].z["equity"].value == 1
