@@ -16,6 +16,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.jit import compiled
+from ratingopt.optimize.sorting import order_of
 
 
 class Pairs(NamedTuple):
@@ -63,7 +64,7 @@ def rank(scores: Floats, pairs: Pairs, margin: float) -> Ranking:
     rows, ranked, shares = np.empty(edges[-1], np.int64), np.empty(edges[-1]), np.empty(edges[-1])
     for side, (start, stop) in enumerate(pairs.sides):
         place = edges[side]
-        for row in np.argsort(scores[start:stop]):
+        for row in order_of(scores[start:stop]):
             rows[place], shares[place] = start + row, pairs.shares[start + row]
             ranked[place] = scores[start + row] - (0.0 if side % 2 else margin)
             place += 1
@@ -136,6 +137,21 @@ def _mass_behind(ranking: Ranking, side: int, other: int, sign: int, width: floa
 
 
 @compiled
-def hinge_loss(scores: Floats, pairs: Pairs, margin: float) -> float:
-    """The true, unsmoothed loss."""
-    return abs(pair_loss(rank(scores, pairs, margin), 0.0).value)  # rounding can pass zero
+def hinge_loss(ranking: Ranking) -> float:
+    """The true, unsmoothed loss. Without slopes, one walk up through both sides of a match will do."""
+    edges, _, scores, shares, _ = ranking
+    total = 0.0
+    for side in range(0, len(edges) - 1, 2):
+        good, bad, middle, end = edges[side], edges[side + 1], edges[side + 1], edges[side + 2]
+        # Of the good firms passed so far: their weight, and the weighted sum of how far below they lie.
+        mass = depth = 0.0
+        last = min(scores[good], scores[bad])
+        while good < middle or bad < end:
+            # No branch depends on the scores, since half of those would be mispredicted.
+            is_good = (bad == end) | ((good < middle) & (scores[good] < scores[min(bad, end - 1)]))
+            place = good if is_good else bad
+            depth += mass * (scores[place] - last)
+            mass += is_good * shares[place]
+            total += (1 - is_good) * shares[place] * depth
+            good, bad, last = good + is_good, bad + 1 - is_good, scores[place]
+    return total

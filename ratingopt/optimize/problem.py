@@ -63,7 +63,7 @@ class Problem:
         return self.loss(coefficients, coefficients.norm)
 
     def loss(self, coefficients: Coefficients, t: float) -> float:
-        return hinge_loss(self._scores(coefficients), self.pairs, 1 - self.q * t)
+        return hinge_loss(rank(self._scores(coefficients), self.pairs, 1 - self.q * t))
 
     def tangent(self, coefficients: Coefficients, t: float) -> tuple[float, Coefficients]:
         """(a, g) such that the loss is a (1 + |q| t) + g'(b, B) here, and no less anywhere else."""

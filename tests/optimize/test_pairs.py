@@ -38,7 +38,11 @@ def test_loss_and_slopes_match_explicit_pairs(width, ties):
         top, margin = random.choice([1, 1, 2, 9]), float(random.choice([1, 1.5]))
         classes = np.sort([0, top, *random.integers(0, top + 1, len(scores) - 2)])
         shares = random.exponential(size=len(scores)) ** random.integers(2)
-        found = pair_loss(rank(scores, pairs_of(classes, shares), margin), width)
+        ranking = rank(scores, pairs_of(classes, shares), margin)
+        assert hinge_loss(ranking) == pytest.approx(
+            explicit(scores, classes, shares, margin, 0)[0], abs=1e-10
+        )
+        found = pair_loss(ranking, width)
         for ours, theirs in zip(found, explicit(scores, classes, shares, margin, width), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-10)
 
@@ -47,12 +51,17 @@ def test_huge_scores_cost_the_others_no_precision():
     scores = np.random.default_rng(1).normal(size=50)
     scores[[0, -1]] = 1e14, -1e14
     classes, shares = np.repeat([0, 1], 25), np.linspace(1, 2, 50)
-    found = pair_loss(rank(scores, pairs_of(classes, shares), 1.0), 0.1)
-    assert found.value == pytest.approx(explicit(scores, classes, shares, 1, 0.1)[0], abs=1e-12)
+    ranking = rank(scores, pairs_of(classes, shares), 1.0)
+    for width, found in ((0.1, pair_loss(ranking, 0.1).value), (0, hinge_loss(ranking))):
+        assert found == pytest.approx(explicit(scores, classes, shares, 1, width)[0], abs=1e-12)
 
 
 def test_a_broken_score_is_not_a_perfect_one():
-    assert np.isnan(hinge_loss(np.array([np.nan, 0.0, 1.0]), pairs_of(np.array([0, 1, 1]), np.ones(3)), 1.0))
+    pairs = pairs_of(np.repeat([0, 1], 40), np.ones(80))
+    for place in range(80):
+        scores = np.linspace(9, -9, 80)
+        scores[place] = np.nan
+        assert np.isnan(hinge_loss(rank(scores, pairs, 1.0)))
 
 
 @pytest.mark.parametrize("seed", range(5))

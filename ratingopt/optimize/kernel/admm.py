@@ -16,6 +16,7 @@ from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import anderson
 from ratingopt.optimize.kernel.cone import outside_cone
 from ratingopt.optimize.kernel.directions import Directions, add_multiplier, settle
+from ratingopt.optimize.kernel.terms import dot
 
 
 class Effort(NamedTuple):
@@ -122,14 +123,12 @@ def minimise(
             if _copies(a, n, cone) == 2:
                 theta[a] += rho * (state[d + a] - 2 * normal[a] - centre[a])
         _divide(metric, theta)
-        length = 0.0
         for a in range(d):
             theta[a] += centre[a]
             residual[a] = theta[a] - sparse[a]
             if _copies(a, n, cone) == 2:
                 residual[d + a] = theta[a] - (state[d + a] - normal[a])
-        for value in residual:
-            length += value * value
+        length = dot(residual, residual)
         if step == 0:
             goal = max(length * effort.reduction**2, 1e-30)
         if length <= goal:

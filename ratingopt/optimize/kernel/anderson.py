@@ -6,6 +6,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.jit import compiled
+from ratingopt.optimize.kernel.terms import dot
 
 MEMORY = 8
 OVER_RELAXATION = 1.5
@@ -39,12 +40,8 @@ def advance(history: History, stored: int, state: Floats, residual: Floats, leng
         return
     system, mix = np.empty((n, n)), np.empty(n)
     for i in range(n):
-        with_newest = with_residual = 0.0
-        for a in range(len(state)):
-            with_newest += residuals[i, a] * residuals[slot, a]
-            with_residual += residuals[i, a] * residual[a]
-        gram[i, slot] = gram[slot, i] = with_newest
-        mix[i] = with_residual
+        gram[i, slot] = gram[slot, i] = dot(residuals[i], residuals[slot])
+        mix[i] = dot(residuals[i], residual)
     for i in range(n):
         for j in range(n):
             system[i, j] = gram[i, j]

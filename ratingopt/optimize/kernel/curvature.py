@@ -46,8 +46,9 @@ def hessian_of(
 def _thinned(ranking: Ranking, leverage: Floats, most: int) -> Ranking:
     """Firms spread evenly over each side. Unusual ones shape the Hessian, so they all stay."""
     edges, rows, scores, shares, firms = ranking
+    size = len(rows)
     kept = Ranking(
-        np.zeros_like(edges), np.empty_like(rows), np.empty_like(scores), np.empty_like(shares), firms
+        np.zeros(len(edges), np.int64), np.empty(size, np.int64), np.empty(size), np.empty(size), firms
     )
     count = 0
     for side in range(len(edges) - 1):
@@ -79,7 +80,8 @@ def _fill_features(columns: Floats, k: int, rows: Indices, terms: Indices, featu
     for a in range(len(terms)):
         left[a], right[a] = first[terms[a]], second[terms[a]]
         scale[a] = ROOT2 if left[a] < right[a] < n else 1.0
-    firm = np.ones(n + 1)
+    firm = np.empty(n + 1)
+    firm[n] = 1.0
     for i in range(len(features)):
         for p in range(n):
             firm[p] = columns[p, rows[i]]

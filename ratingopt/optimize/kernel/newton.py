@@ -24,8 +24,9 @@ from ratingopt.optimize.kernel import admm
 from ratingopt.optimize.kernel.cone import into_cone, outside_cone
 from ratingopt.optimize.kernel.curvature import hessian_of
 from ratingopt.optimize.kernel.directions import Directions, add_multiplier, obeying
-from ratingopt.optimize.kernel.terms import gradient_of, scores_of
+from ratingopt.optimize.kernel.terms import dot, gradient_of, scores_of
 from ratingopt.optimize.pairs import PairLoss, Pairs, Ranking, hinge_loss, pair_loss, rank
+from ratingopt.optimize.sorting import order_of
 
 FIRST_WIDTH = 0.3
 # From zero, every pair sits a whole margin from its hinge; this reach takes them all in.
@@ -103,7 +104,7 @@ def descend(
         careful = done >= USUAL_ROUNDS
         reached = estimate if careful and strength == 0 else bound
         # The iterate is not quite feasible, but it comes near the optimum sooner than its repair does.
-        unsmoothed = pair_loss(ranking, 0.0).value
+        unsmoothed = hinge_loss(ranking)
         sunk = done > 0 and unsmoothed < floor * room
         if reached >= cutoff or sunk or objective - reached <= allowed or done == rounds:
             return Outcome(best, normal, objective, min(bound, objective), estimate, width)
@@ -131,7 +132,7 @@ def descend(
         )
         # rho weighs multipliers against coefficients, and their ratio grows with the number of terms.
         rho = 2.7 * np.sqrt(len(theta)) * max(penalty * typical_weight, 0.003 * objective)
-        rho += np.sqrt(np.dot(normal, normal))
+        rho += np.sqrt(dot(normal, normal))
         metric = admm.metric_of(hessian, terms, len(columns), k, cone, rho, damping * objective)
         effort = admm.CAREFUL if careful else admm.HASTY if cutoff < np.inf else admm.USUAL
         target = admm.minimise(
@@ -158,7 +159,7 @@ def _objective(instance: Instance, theta: Floats) -> float:
     room = 1 - instance.strength * _norm(theta, instance.weights)
     if room <= 0:
         return np.inf
-    return hinge_loss(scores_of(instance.columns, instance.k, theta), instance.pairs, 1.0) / room
+    return hinge_loss(rank(scores_of(instance.columns, instance.k, theta), instance.pairs, 1.0)) / room
 
 
 @compiled
@@ -199,7 +200,7 @@ def _dense_terms(sparse: Floats, steepness: Floats, spare: int) -> Indices:
         if sparse[a] != 0:
             in_use += 1
             places[a] = -1e100 * abs(sparse[a])
-    return np.argsort(places)[: int(1.3 * in_use) + spare]
+    return order_of(places)[: int(1.3 * in_use) + spare]
 
 
 # Plain loops from here on: each array expression would add to the first run's compile time.

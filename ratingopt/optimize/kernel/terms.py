@@ -79,8 +79,19 @@ def scores_of(columns: Floats, k: int, theta: Floats) -> Floats:
 @compiled
 def gradient_of(columns: Floats, k: int, slopes: Floats) -> Floats:
     """The gradient by theta of a function whose derivatives by the scores are `slopes`."""
-    weighted = np.empty((k, len(slopes)))
+    linear, weighted = np.empty(len(columns)), np.empty((k, len(slopes)))
+    for p in range(len(columns)):
+        linear[p] = dot(columns[p], slopes)
     for p in range(k):
         for i in range(len(slopes)):
             weighted[p, i] = columns[p, i] * slopes[i]
-    return pack(np.dot(columns, slopes), np.dot(weighted, columns[:k].T))
+    return pack(linear, np.dot(weighted, columns[:k].T))
+
+
+@compiled
+def dot(left: Floats, right: Floats) -> float:
+    """As fast as `np.dot` on vectors, and far quicker to compile."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
