@@ -90,11 +90,14 @@ class _Bowl:
         self._required = np.isin(part.variables, problem.rules.required)
 
     def costs(self) -> Floats:
-        costs = np.zeros(len(self._owns))
-        for place, owns in enumerate(self._owns):
-            own = np.flatnonzero(owns)
-            lost = self._lowest[own]
-            costs[place] = lost @ np.linalg.solve(self._inverse[own[:, None], own], lost) / 2
+        # One stack of equal systems is far quicker to solve than each alone, so short ones are padded.
+        counts = self._owns.sum(axis=1)
+        own = np.argsort(~self._owns, axis=1, kind="stable")[:, : counts.max(initial=0)]
+        real = np.arange(own.shape[1]) < counts[:, None]
+        blocks = self._inverse[own[:, :, None], own[:, None]]
+        blocks = np.where(real[:, :, None] & real[:, None], blocks, np.eye(own.shape[1]))
+        lost = (self._lowest[own] * real)[:, :, None]
+        costs = (lost * np.linalg.solve(blocks, lost)).sum(axis=(1, 2)) / 2
         return np.where(self._required, np.inf, costs)
 
     def drop(self, place: int) -> None:
