@@ -47,10 +47,13 @@ class Watch:
         now = time.monotonic()
         if now - self._shown >= SECONDS_BETWEEN_LINES:
             self._shown = now
-            gap = relative_gap(objective, bound)
+            proved = (
+                f"bound {bound:.5f}, gap {relative_gap(objective, bound):.2%}"
+                if bound > 0
+                else "no bound yet"
+            )
             log.info(
-                f"f {objective:.5f}, bound {bound:.5f}, gap {gap:.2%}, "
-                f"{nodes:,} nodes, {now - self._started:.0f} s; Ctrl-C stops"
+                f"f {objective:.5f}, {proved}, {nodes:,} nodes, {now - self._started:.0f} s; Ctrl-C stops"
             )
 
     def _interrupt(self, *_: object) -> None:
