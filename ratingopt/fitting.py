@@ -78,9 +78,10 @@ def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> F
 
 
 def _prepare(sample: Sample, settings: Settings) -> Training:
-    training = Training.of(sample, settings)
+    training = Training(sample, settings)
     if settings.classifier != "linear" and settings.scaling in ("yeo-johnson", "none"):
-        for name, column in zip(sample.ratios, training.scaled(sample.ratios).T, strict=False):
+        table = training.encoding(settings.scaling).table(sample)
+        for name, column in zip(sample.readings, table.T, strict=False):
             if np.abs(column).max() > WILDEST * usual_size(column):
                 raise InputError(
                     f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
@@ -90,7 +91,6 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
 
 
 def _final_fit(training: Training, candidate: Candidate, settings: Settings) -> Fitted:
-    training = training.under(candidate.scaling)
     problem = training.posed(candidate)
     started = time.perf_counter()
     result = fit_problem(problem, settings)

@@ -182,7 +182,7 @@ def _decided(sample: Sample, settings: Settings) -> Settings:
     """A search over folds must not die on its smallest one, so take the simplest where none can be chosen."""
     if rare_firms(sample.good, sample.groups) > 1 or len(allowed(settings)) == 1:
         return settings
-    shape, q, _ = viable(Training.of(sample, settings).problem, settings)[0]
+    shape, q, _ = viable(Training(sample, settings).problem, settings)[0]
     _warn([f"Too few firms to choose settings by cross-validation. The classifier is {shape}, at q = {q:g}."])
     return replace(settings, classifier=shape.classifier, inside=shape.inside or "auto", q=q)
 

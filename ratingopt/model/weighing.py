@@ -11,6 +11,9 @@ def or_ones(weights: Floats | None, rows: int) -> Floats:
 
 def tallied(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The distinct values in order, with the weight of each. The order of rows then reaches no digit."""
+    if len(weights) and not np.ptp(weights):  # sorting values is several times quicker than sorting rows
+        distinct, counts = np.unique(values, return_counts=True)
+        return distinct, counts * weights[0]
     distinct, places = np.unique(values, return_inverse=True)
     return distinct, totals(places, weights)
 

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.effects import Effects, kind_count, kinds_of, learnable
 from ratingopt.model.scaling import FLAT, Scaling, fit_scalings, scale
-from ratingopt.model.score import Score, read_values
+from ratingopt.model.score import Score
 from ratingopt.model.weighing import totals
 from ratingopt.optimize.rules import Rules
-from ratingopt.settings import Settings
 from ratingopt.tables.named import Knowledge
 from ratingopt.tables.reading import Reading
 from ratingopt.tables.texts import FEWEST_FIRMS
@@ -26,16 +24,19 @@ class Encoding:
     features: list[Floats]  # of each variable: kinds by flags
 
     @classmethod
-    def learn(cls, sample: Sample, settings: Settings) -> "Encoding":
-        values, knowledge = read_values(sample.ratios, sample.readings), sample.knowledge
+    def learn(cls, sample: Sample, scaling: str) -> "Encoding":
+        values, knowledge = sample.values, sample.knowledge
         # A direction holds over a box, so no input may leave it.
         clipped = bool(knowledge.increasing or knowledge.decreasing)
-        scalings = fit_scalings(values, settings.scaling, sample.weights, clipped)
+        scalings = fit_scalings(values, scaling, sample.weights, clipped)
         features = []
         for place, reading in enumerate(sample.readings.values()):
+            if not reading.is_text and not np.isnan(values[:, place]).any():
+                features.append(np.zeros((kind_count(reading), 0)))
+                continue
             kinds, count = kinds_of(values[:, place], reading), kind_count(reading)
-            firms = sample.firms_by_kind(kinds, count) if kinds.any() else np.zeros(count)
-            features.append(learnable(reading, firms, totals(kinds, sample.weights, count), FEWEST_FIRMS))
+            firms, weights = sample.firms_by_kind(kinds, count), totals(kinds, sample.weights, count)
+            features.append(learnable(reading, firms, weights, FEWEST_FIRMS))
             if reading.is_text:
                 scalings[place] = FLAT
         return cls(sample.readings, scalings, features)
@@ -45,8 +46,8 @@ class Encoding:
         """The variable of each flag."""
         return np.repeat(np.arange(len(self.features)), [each.shape[1] for each in self.features])
 
-    def table(self, ratios: pd.DataFrame) -> Floats:
-        values = read_values(ratios, self.readings)
+    def table(self, sample: Sample) -> Floats:
+        values = sample.values
         flags = [
             features[kinds_of(column, reading)]
             for column, reading, features in zip(values.T, self.readings.values(), self.features, strict=True)
@@ -54,11 +55,11 @@ class Encoding:
         ]
         return np.hstack([scale(values, self.scalings), *flags])
 
-    def unscaled(self, ratios: pd.DataFrame, table: Floats) -> Floats:
+    def unscaled(self, sample: Sample, table: Floats) -> Floats:
         """For trees: the numbers as they are, blanks included, and the flags of text from their `table`."""
         text = np.array([reading.is_text for reading in self.readings.values()])
         flags = table[:, len(text) :][:, text[self.owners]]
-        return np.hstack([read_values(ratios, self.readings)[:, ~text], flags])
+        return np.hstack([sample.values[:, ~text], flags])
 
     def places(self, names: tuple[str, ...]) -> Indices:
         return np.array([list(self.readings).index(name) for name in names], np.int64)

@@ -12,7 +12,7 @@ from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.stepwise import sketch
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import Candidate, allowed, viable
+from ratingopt.validation.candidates import Candidate, allowed, first_scaling, viable
 from ratingopt.validation.folds import Split
 from ratingopt.validation.metrics import area_under_curve
 from ratingopt.validation.sample import Sample
@@ -43,58 +43,57 @@ def linear_only(settings: Settings) -> Settings:
 
 def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, with_sizes: bool) -> Holdout:
     """`merits` must come from the training rows alone."""
-    from ratingopt.validation import challengers  # scikit-learn takes a second to load
-
-    train, test = sample.take(split.train), sample.take(split.test)
-    training = Training.of(train, settings, TRAINING_ROWS)
-    x = training.scaled(test.ratios)
-    own, candidate, solution = _fit(training, merits, settings)
-    model = own.model(solution.coefficients, candidate)
-
-    kept = train.thinned(TRAINING_ROWS, settings.seed)
-    known = training.scaled(kept.ratios)
-    rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
-    if settings.classifier != "linear":
-        rivals[challengers.LINEAR] = _fit(training, merits, linear_only(settings))[2].coefficients.scores(x)
-    raw, new = (training.encoding.unscaled(*each) for each in ((kept.ratios, known), (test.ratios, x)))
-    rivals[challengers.BOOSTING] = challengers.boosting_scores(
-        raw, kept.good, new, settings.seed, kept.weights
-    )
-
-    problem, own_x, required = own.posed(candidate), own.scaled(test.ratios), len(sample.knowledge.required)
-    path = _path(problem, solution, settings.max_variables, required) if with_sizes else {}
-    by_size = {
-        size: area_under_curve(test.good, path[size].coefficients.scores(own_x), test.weights)
-        for size in sorted(path)
-    }
-    rows = np.flatnonzero(split.test)
+    training, test = Training(sample.take(split.train), settings, TRAINING_ROWS), sample.take(split.test)
+    candidate, solution = _fit(training, merits, settings)
+    model = training.model(solution.coefficients, candidate)
+    by_size = {}
+    if with_sizes:
+        path = _path(training.posed(candidate), solution, settings.max_variables)
+        x = training.encoding(candidate.scaling).table(test)
+        for size in sorted(path):
+            by_size[size] = area_under_curve(test.good, path[size].coefficients.scores(x), test.weights)
     return Holdout(
-        rows,
+        np.flatnonzero(split.test),
         test.good,
         test.levels,
         test.weights,
         test.groups,
         model,
         model.scores(test.ratios),
-        rivals,
+        _rivals(training, test, merits),
         by_size,
     )
 
 
-def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Training, Candidate, Solution]:
-    """The best candidate's model, and the training rows under its scaling."""
+def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candidate, Solution]:
+    """The best candidate and its model."""
     try:
         candidate = best(viable(training.problem, settings), merits)
     except ZeroModelError:
-        return training, allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
-    training = training.under(candidate.scaling)
+        return allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
     problem, size = training.posed(candidate), settings.max_variables
-    return training, candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
+    return candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
 
 
-def _path(problem: Problem, fitted: Solution, cap: int, required: int) -> dict[int, Solution]:
+def _rivals(training: Training, test: Sample, merits: Merits) -> dict[str, Floats]:
+    from ratingopt.validation import challengers  # scikit-learn takes a second to load
+
+    settings, kept = training.settings, training.kept
+    encoding = training.encoding(first_scaling(settings))
+    known, x = encoding.table(kept), encoding.table(test)
+    rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
+    if settings.classifier != "linear":
+        rivals[challengers.LINEAR] = _fit(training, merits, linear_only(settings))[1].coefficients.scores(x)
+    raw, new = encoding.unscaled(kept, known), encoding.unscaled(test, x)
+    rivals[challengers.BOOSTING] = challengers.boosting_scores(
+        raw, kept.good, new, settings.seed, kept.weights
+    )
+    return rivals
+
+
+def _path(problem: Problem, fitted: Solution, cap: int) -> dict[int, Solution]:
     """Quick models with fewer and with more variables, each made from its neighbour."""
-    cap = min(cap, len(problem.variables))
+    cap, required = min(cap, len(problem.variables)), len(problem.rules.required)
     most = min(max(cap + 3, cap * 3 // 2), len(problem.variables))
     path = {cap: fitted}
     for sizes in (

@@ -15,6 +15,7 @@ CONFIDENCE = 0.95
 # Large tables have narrow intervals, which need fewer resamples.
 RESAMPLES = (200, 1000)
 RESAMPLED_ROWS = 20_000_000
+BLOCK_CELLS = 200_000  # rows times the resamples that are worked on together
 CURVE_POINTS = np.linspace(0, 1, 101)
 
 
@@ -119,17 +120,18 @@ def resampled_aucs(
         order = np.argsort(each[~good])
         places = [np.searchsorted(each[~good][order], each[good], side) for side in ("left", "right")]
         rankings.append((order, *places))
-    aucs: list[list[float]] = []
-    while len(aucs) < count:
-        draws = np.bincount(random.integers(firms, size=firms), minlength=firms)
-        goods, bads = draws[good_firm] * good_weights, draws[bad_firm] * bad_weights
-        if pairs := goods.sum() * bads.sum():
-            aucs.append([])
-            for order, below, up_to in rankings:
-                passed = np.zeros(len(bads) + 1)
-                bads[order].cumsum(out=passed[1:])
-                aucs[-1].append(goods @ (passed[below] + passed[up_to]) / (2 * pairs))
-    return np.array(aucs)
+    blocks: list[Floats] = []
+    while (missing := count - sum(map(len, blocks))) > 0:
+        picks = random.integers(firms, size=(min(missing, 1 + BLOCK_CELLS // len(good)), firms))
+        draws = np.array([np.bincount(each, minlength=firms) for each in picks], float).T.copy()
+        goods, bads = draws[good_firm] * good_weights[:, None], draws[bad_firm] * bad_weights[:, None]
+        pairs, passed = goods.sum(axis=0) * bads.sum(axis=0), np.zeros((len(bads) + 1, len(picks)))
+        wins = []
+        for order, below, up_to in rankings:
+            bads[order].cumsum(axis=0, out=passed[1:])
+            wins.append(np.einsum("gr,gr->r", goods, passed[below] + passed[up_to]) / 2)
+        blocks.append(np.transpose(wins)[pairs > 0] / pairs[pairs > 0, None])
+    return np.concatenate(blocks)
 
 
 def resample_count(rows: int) -> int:

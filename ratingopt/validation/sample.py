@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +24,7 @@ BY_ROW = ("levels", "weights", "firms", "groups", "twins")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    ratios: pd.DataFrame  # the candidate variables, NaN where blank
+    values: Floats  # rows by candidate variables, as `readings` give them
     levels: Indices  # each row's place in the layout's grades
     weights: Floats  # above zero, and standing for numbers of rows
     firms: Indices  # -1 where the firm has no name
@@ -65,26 +67,36 @@ class Sample:
         groups = pd.factorize(first, sort=True)[0]
         firms = pd.factorize(np.array([name or None for name in names], object))[0]
         weights = or_ones(weights, len(levels))
-        return cls(ratios, levels, weights, firms, groups, twins, readings, knowledge, layout)
+        return cls(values, levels, weights, firms, groups, twins, readings, knowledge, layout)
 
     @property
     def good(self) -> Flags:
         return self.levels <= self.layout.worst_good
 
-    def take(self, rows: Flags | Indices) -> "Sample":
-        arrays = {name: getattr(self, name)[rows] for name in BY_ROW}
-        return replace(self, ratios=self.ratios.iloc[rows], **arrays)
+    @cached_property
+    def ratios(self) -> pd.DataFrame:
+        """The values as a table that a model can score."""
+        columns: dict[str, Any] = dict(zip(self.readings, self.values.T, strict=True))
+        for name, reading in self.readings.items():
+            if reading.levels is not None:
+                places = np.nan_to_num(columns[name], nan=-1).astype(int)
+                columns[name] = pd.Categorical.from_codes(places, pd.Index(reading.levels, dtype=object))
+        return pd.DataFrame(columns, copy=False)
 
-    def merged(self) -> "Sample":
-        """In an order of its own, with each repeated row once and the heavier for it."""
+    def take(self, rows: Flags | Indices) -> "Sample":
+        rows = np.arange(len(self.levels))[rows]
+        arrays = {name: getattr(self, name)[rows] for name in BY_ROW}
+        return replace(self, values=self.values.T.take(rows, axis=1).T, **arrays)  # each column in one piece
+
+    def merged(self, most: int | None = None, seed: int = 0) -> "Sample":
+        """In an order of its own, with each repeated row once and the heavier for it.
+
+        Of those rows, at most `most` of each class are kept.
+        """
         keys = self.twins * len(self.layout.grades) + self.levels
         _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-        return replace(self.take(firsts), weights=totals(places, self.weights))
-
-    def thinned(self, most: int, seed: int) -> "Sample":
-        """At most `most` different rows of each class."""
-        merged = self.merged()
-        return merged.take(sample_rows(merged.good, most, seed))
+        kept = sample_rows(self.good[firsts], most, seed) if most else slice(None)
+        return replace(self.take(firsts[kept]), weights=totals(places, self.weights)[kept])
 
     def firms_by_kind(self, kinds: Indices, count: int) -> Floats:
         """A row with no firm is one of its own, or several if whole weights say how often it repeats."""

@@ -3,12 +3,10 @@
 The final fit and every fold go through it, so whatever is learnt here is learnt on training rows only.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from ratingopt.arrays import Floats
 from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.model.drift import Histogram
 from ratingopt.model.grading import fit_scale
@@ -20,41 +18,36 @@ from ratingopt.validation.encoding import Encoding
 from ratingopt.validation.sample import Sample
 
 
-@dataclass(frozen=True, eq=False)
 class Training:
-    sample: Sample
-    encoding: Encoding
-    settings: Settings
-    most: int | None
-    problem: Problem  # its shape and q are yet to be set
+    """Its problems hold the `kept` rows, at most `most` of each class, scaled as all the rows are."""
 
-    @classmethod
-    def of(cls, sample: Sample, settings: Settings, most: int | None = None) -> "Training":
-        """The problem holds at most `most` rows of each class, scaled as all the rows are."""
-        settings = replace(settings, scaling=first_scaling(settings))
-        encoding = Encoding.learn(sample, settings)
-        kept = sample.thinned(most, settings.seed) if most else sample.merged()
-        x, labels = encoding.table(kept.ratios), kept.levels if settings.pairs == "grades" else kept.good
-        weights = kept.weights if np.ptp(kept.weights) else None
-        problem = Problem.build(x, labels, Shape.LINEAR, 0.0, weights, encoding.rules(sample.knowledge))
-        return cls(sample, encoding, settings, most, problem)
+    def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
+        self.sample, self.settings, self.kept = sample, settings, sample.merged(most, settings.seed)
+        self._encodings: dict[str, Encoding] = {}
+        self._problems: dict[str, Problem] = {}
 
-    def under(self, scaling: str) -> "Training":
-        if scaling == self.settings.scaling:
-            return self
-        return Training.of(self.sample, replace(self.settings, scaling=scaling), self.most)
+    def encoding(self, scaling: str) -> Encoding:
+        if scaling not in self._encodings:
+            self._encodings[scaling] = Encoding.learn(self.sample, scaling)
+        return self._encodings[scaling]
+
+    @property
+    def problem(self) -> Problem:
+        """To see which candidates are viable. Its shape and q are yet to be set."""
+        return self.posed(Candidate(Shape.LINEAR, 0.0, first_scaling(self.settings)))
 
     def posed(self, candidate: Candidate) -> Problem:
-        """The candidate's scaling must be this one's: see `under`."""
-        return replace(self.problem, shape=candidate.shape, q=candidate.q)
-
-    def scaled(self, ratios: pd.DataFrame) -> Floats:
-        """Any rows as the problem's table, for scoring by many sets of coefficients."""
-        return self.encoding.table(ratios)
+        shape, q, scaling = candidate
+        if scaling not in self._problems:
+            encoding, kept = self.encoding(scaling), self.kept
+            labels = kept.levels if self.settings.pairs == "grades" else kept.good
+            weights, rules = kept.weights if np.ptp(kept.weights) else None, encoding.rules(kept.knowledge)
+            self._problems[scaling] = Problem.build(encoding.table(kept), labels, shape, q, weights, rules)
+        return replace(self._problems[scaling], shape=shape, q=q)
 
     def model(self, coefficients: Coefficients, candidate: Candidate) -> RatingModel:
         sample = self.sample
-        score = self.encoding.score(coefficients, sample.knowledge.required)
+        score = self.encoding(candidate.scaling).score(coefficients, sample.knowledge.required)
         scores = score.scores(sample.ratios)
         sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))
         terms = int((sizes > 1e-6 * coefficients.norm).sum())

@@ -77,20 +77,18 @@ def _trial(
     sample: Sample, train: Flags, tests: list[Flags], options: list[Candidate], settings: Settings, pairs: str
 ) -> list[Floats]:
     """For each test set, every candidate's AUC."""
-    training = Training.of(sample.take(train), settings, TRAINING_ROWS)
-    trainings = {scaling: training.under(scaling) for scaling in {option.scaling for option in options}}
+    training = Training(sample.take(train), settings, TRAINING_ROWS)
+    scalings = {option.scaling for option in options}
     models = []
     previous: dict[Shape, Solution] = {}
     for option in options:
         start = previous.get(option.shape, Solution())
-        previous[option.shape] = sketch(
-            trainings[option.scaling].posed(option), start, settings.max_variables
-        )
+        previous[option.shape] = sketch(training.posed(option), start, settings.max_variables)
         models.append(previous[option.shape].coefficients)
     aucs = []
     for rows in tests:
-        test = sample.take(rows).thinned(TEST_ROWS, settings.seed)
-        x = {scaling: each.scaled(test.ratios) for scaling, each in trainings.items()}
+        test = sample.take(rows).merged(TEST_ROWS, settings.seed)
+        x = {scaling: training.encoding(scaling).table(test) for scaling in scalings}
         scores = (model.scores(x[option.scaling]) for model, option in zip(models, options, strict=True))
         levels = test.levels if pairs == "grades" else np.where(test.good, 0, 1)
         aucs.append(np.array([grade_auc(levels, each, test.weights) for each in scores]))

@@ -27,7 +27,7 @@ def sample_of(x, good, groups=None):
 
 def chosen(x, good, **options):
     settings = Settings(**options)
-    return choose(Training.of(sample_of(x, good), settings), settings)
+    return choose(Training(sample_of(x, good), settings), settings)
 
 
 def years(numbers):
@@ -115,7 +115,7 @@ def test_held_out_rows_have_no_say_in_anything_that_scores_them(monkeypatch, fol
 
     # Rows in the first fold and the last year are held out twice. Their values change; the splits do not.
     twice = splits[0].test & (dates == dates.max())
-    changed = replace(sample, ratios=sample.ratios.mask(pd.Series(twice), -50 * sample.ratios, axis=0))
+    changed = replace(sample, values=sample.values * np.where(twice, -50, 1)[:, None])
     monkeypatch.setattr(assessment, "hold_out", spy)
     runs = [validate(each, dates, settings) for each in (sample, changed)]
     first, second = seen[: len(seen) // 2], seen[len(seen) // 2 :]
