@@ -108,7 +108,7 @@ class Source:
     def contexts(self, exclude: Sequence[str]) -> Contexts:
         """Every column that has no other role, as numbers."""
         skipped = self.taken + [self.table.column(name, "--exclude") for name in exclude]
-        rows = len(self.table.columns[0].cells)
+        rows = len(self.table.columns[0].lines)
         features: list[Floats] = []
         sources, left_out = [], []
         for column in self.table.columns:
@@ -173,5 +173,5 @@ def _bare_table(path: Path, settings: Settings) -> Table:
             raise InputError(f"Row {line} has {len(row)} cells, but the first row has {width}.")
     letters, lines = map(xl_col_to_name, range(width)), list(rows)
     grid = zip(letters, zip(*rows.values(), strict=True), strict=True)
-    columns = [Column(letter, "column", letter, cells, lines) for letter, cells in grid]
+    columns = [Column(letter, "column", letter, np.array(cells, object), lines) for letter, cells in grid]
     return Table(path.name, columns, sheets[0].separator, [])

@@ -3,16 +3,20 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain
 
+import numpy as np
+
+from ratingopt.arrays import Indices
 from ratingopt.errors import InputError
 from ratingopt.tables.cells import number, plain, text_of
 from ratingopt.tables.column import Check
+from ratingopt.tables.decimals import MARKS
 from ratingopt.tables.header import Header, Row, is_value, is_word
 from ratingopt.tables.headings import TOTAL
-from ratingopt.tables.sheet import UNCALCULATED, Sheet
+from ratingopt.tables.numbers import ordinary_numbers
+from ratingopt.tables.sheet import UNCALCULATED, Cells, Sheet
 
 _TOTALS = "A row of totals"
 _NOTE = re.compile(r"(sources?|notes?)\b.*[: ].*|[*`#].*|.*: .*|(\S+ ){6}.*")
@@ -20,7 +24,7 @@ _NOTE = re.compile(r"(sources?|notes?)\b.*[: ].*|[*`#].*|.*: .*|(\S+ ){6}.*")
 
 @dataclass(frozen=True)
 class Body:
-    rows: list[Row]
+    columns: list[Cells]
     lines: list[int]  # each row's number in the file
     width: int  # columns from here on belong to a table at the side
     checks: list[Check]
@@ -28,56 +32,80 @@ class Body:
 
 def read_body(sheet: Sheet, header: Header, unlabelled: bool) -> Body:
     """In an `unlabelled` table only its place tells which firm a row is, so an empty one is kept."""
-    below, names = sheet.rows[header.first_data_row :], sheet.rows[header.row]
-    width = _width(below, header.headings)
-    words = {cell for cell in names[:width] if is_word(cell)}
-    kept: dict[int, Row] = {}
-    skipped = defaultdict(list)
-    for line, row in enumerate(below[: _end(below, slice(width))], start=header.first_data_row + 1):
-        cells = row[:width]
+    width = _width(sheet, header)
+    names = sheet.row(header.row)[:width]
+    words = set(filter(is_word, names))
+    rows = np.arange(header.first_data_row, max(map(filled_height, sheet.columns[:width])))
+    empty, skipped = [], defaultdict(list)
+    for place in _without_figures(sheet, header, rows, width).tolist():
+        cells = sheet.row(place)[:width]
         repeats_headings = len(words.intersection(cells[:20])) > 1
-        if repeats_headings and cells == names[:width]:
-            skipped["The header again"].append(line)
+        if repeats_headings and list(map(plain, cells)) == list(map(plain, names)):
+            skipped["The header again"].append(place)
         elif repeats_headings and not any(map(is_value, cells)):
-            raise InputError(f"Row {line} starts a second table with other headings. Give it its own sheet.")
-        elif any(map(text_of, cells)) or (unlabelled and (len(row) >= width or width == 1)):
-            kept[line] = row
+            raise InputError(
+                f"Row {place + 1} starts a second table with other headings. Give it its own sheet."
+            )
+        elif not any(map(text_of, cells)) and not (unlabelled and width in (1, len(cells))):
+            empty.append(place)
+    rows = np.setdiff1d(rows, np.array([*empty, *chain(*skipped.values())], np.int64), assume_unique=True)
 
-    for from_end in (False, True):
-        while len(kept) > 1:
-            line = next(reversed(kept) if from_end else iter(kept))
-            if _is_total(kept[line][:width], kept.values()):
-                skipped[_TOTALS].append(line)
-            elif _is_note(kept[line][:width], apart=from_end and line - 1 not in kept):
-                skipped["A note"].append(line)
+    for end in (0, -1):
+        while len(rows) > 1:
+            cells = sheet.row(place := int(rows[end]))[:width]
+            if _is_total(cells, sheet, rows):
+                skipped[_TOTALS].append(place)
+            elif _is_note(cells, apart=end == -1 and rows[-2] < place - 1):
+                skipped["A note"].append(place)
             else:
                 break
-            del kept[line]
+            rows = rows[:-1] if end else rows[1:]
 
-    above = [place + 1 for place in range(header.first_data_row) if any(map(text_of, sheet.rows[place]))]
-    if titles := [line for line in above if line != header.row + 1]:
+    above = [place for place, row in enumerate(sheet.top(header.first_data_row)) if any(map(text_of, row))]
+    if titles := [place for place in above if place != header.row]:
         skipped["A title or a second header"] = titles
     checks = [
-        Check.of_rows(sorted(lines), kind, "Not read as a firm", warns=kind == _TOTALS)
-        for kind, lines in skipped.items()
+        Check.of_rows(sorted(place + 1 for place in places), kind, "Not read as a firm", kind == _TOTALS)
+        for kind, places in skipped.items()
     ]
     if sheet.separator:
-        checks += _check_lengths(kept, header.headings)
-    return Body(list(kept.values()), list(kept), width, checks)
+        checks += _check_lengths(sheet, rows, header.headings)
+    # A slice copies nothing.
+    taken = slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] < len(rows) else rows
+    return Body([column[taken] for column in sheet.columns], (rows + 1).tolist(), width, checks)
 
 
-def _check_lengths(rows: dict[int, Row], headings: list[str]) -> list[Check]:
+def filled_height(cells: Cells) -> int:
+    """How many rows it takes to hold all that is in the column."""
+    if len(cells) and text_of(cells[-1]):
+        return len(cells)
+    return next((int(place) + 1 for place in np.flatnonzero(cells != "")[::-1] if text_of(cells[place])), 0)
+
+
+def _without_figures(sheet: Sheet, header: Header, rows: Indices, width: int) -> Indices:
+    """Only these rows can be empty or hold headings. A heading may be a figure too, as a year is."""
+    for place in sorted(header.numeric.intersection(range(width))):
+        column = sheet.columns[place]
+        for mark in MARKS:
+            cells = column[rows]
+            rows = rows[np.isnan(ordinary_numbers(cells, mark)) | (cells == column[header.row])]
+    return rows
+
+
+def _check_lengths(sheet: Sheet, rows: Indices, headings: list[str]) -> list[Check]:
     """In a text file, a separator too many or too few moves the cells after it into other columns."""
-    headed = 1 + max(place for place, heading in enumerate(headings) if heading)
-    longer = [line for line, row in rows.items() if len(row) > len(headings)]
-    for line in longer:
-        # An empty cell too many is harmless only if it is the file's habit.
-        if 2 * len(longer) < len(rows) or any(map(text_of, rows[line][len(headings) :])):
-            raise InputError(
-                f"Row {line} has more cells than the header. Put quotes round values with commas."
-            )
-    short = [line for line, row in rows.items() if len(row) < headed and any(map(is_value, row))]
-    if short and any(len(row) >= headed and not text_of(row[headed - 1]) for row in rows.values()):
+    headed, lengths = 1 + max(place for place, heading in enumerate(headings) if heading), sheet.lengths[rows]
+    longer = rows[lengths > len(headings)]
+    # An empty cell too many is harmless only if it is the file's habit.
+    if 2 * len(longer) >= len(rows):
+        beyond = sheet.columns[len(headings) :]
+        longer = longer[[any(text_of(column[place]) for column in beyond) for place in longer.tolist()]]
+    if len(longer):
+        raise InputError(
+            f"Row {longer[0] + 1} has more cells than the header. Put quotes round values with commas."
+        )
+    short = [place + 1 for place in rows[lengths < headed].tolist() if any(map(is_value, sheet.row(place)))]
+    if short and not all(map(text_of, sheet.columns[headed - 1][rows[lengths >= headed]])):
         raise InputError(
             f"Row {short[0]} has fewer cells than the header and the other rows. Is one missing?"
         )
@@ -85,13 +113,13 @@ def _check_lengths(rows: dict[int, Row], headings: list[str]) -> list[Check]:
     return [Check.of_rows(short, "Fewer cells than the header", action, warns=True)] if short else []
 
 
-def _width(rows: list[list[object]], headings: list[str]) -> int:
+def _width(sheet: Sheet, header: Header) -> int:
     """A table at the side ends well above the data: after an empty column, or very early without one."""
-    height = len(rows)
-    while height and sum(bool(text_of(cell)) for cell in rows[height - 1]) < 2:
-        height -= 1  # footnotes do not make their column longer
-    rows = rows[:height]
-    ends = [_end(rows, slice(column, column + 1)) for column in range(len(headings))]
+    headings, top = header.headings, header.first_data_row
+    bottom = max(map(filled_height, sheet.columns))
+    while bottom > top and sum(bool(text_of(cell)) for cell in sheet.row(bottom - 1)) < 2:
+        bottom -= 1  # footnotes do not make their column longer
+    ends = [filled_height(column[top:bottom]) for column in sheet.columns[: len(headings)]]
     for column in range(1, len(headings)):
         left, right = max(ends[:column]), max(ends[column:])
         after_gap = not headings[column - 1] and not ends[column - 1]
@@ -100,28 +128,25 @@ def _width(rows: list[list[object]], headings: list[str]) -> int:
     return len(headings)
 
 
-def _end(rows: list[list[object]], columns: slice) -> int:
-    """How many rows it takes to hold all that is in these columns."""
-    return next((end for end in range(len(rows), 0, -1) if any(map(text_of, rows[end - 1][columns]))), 0)
-
-
-def _is_total(row: Row, rows: Collection[Row]) -> bool:
+def _is_total(row: Row, sheet: Sheet, rows: Indices) -> bool:
     labels = [plain(cell) for cell in row if is_word(cell)]
     words = set(re.findall(r"\w+", labels[0])) if len(labels) == 1 else set()
     if words != {"total"}:
         return bool(words & TOTAL) and words <= TOTAL | {"grand", "overall", "dev"}
     # Total is also a firm. Its row would have as many words as the others, and would not add up.
-    if any(sum(map(is_word, other[: len(row)])) > 1 for other in islice(rows, 20)):
+    if any(sum(map(is_word, sheet.row(other)[: len(row)])) > 1 for other in rows[:20]):
         return True
-    return UNCALCULATED in row or any(_adds_up(row, rows, column) for column in range(len(row)))
+    pairs = zip(row, sheet.columns, strict=False)
+    return UNCALCULATED in row or any(_adds_up(cell, column[rows]) for cell, column in pairs)
 
 
-def _adds_up(row: Row, rows: Collection[Row], column: int) -> bool:
-    def figure(cells: Row) -> float:
-        cell = cells[column] if column < len(cells) else ""
+def _adds_up(total: object, cells: Cells) -> bool:
+    """The total is among the cells."""
+
+    def figure(cell: object) -> float:
         return number(cell, "point") or number(cell, "comma") or 0
 
-    return bool(figure(row)) and math.isclose(2 * figure(row), sum(map(figure, rows)), rel_tol=1e-3)
+    return bool(figure(total)) and math.isclose(2 * figure(total), sum(map(figure, cells)), rel_tol=1e-3)
 
 
 def _is_note(row: Row, apart: bool) -> bool:

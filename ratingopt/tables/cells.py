@@ -34,7 +34,7 @@ def text_of(cell: object) -> str:
     """The cell as its owner sees it."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         return str(int(cell))
-    return str(cell).strip().strip("\x00")
+    return str(cell).strip().strip("\x00\x1a")  # old programs end a file with these
 
 
 def csv_text(cell: object) -> str:

@@ -3,14 +3,15 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
+import numpy as np
+
+from ratingopt.arrays import Indices
 from ratingopt.tables.cells import plain, text_of
-from ratingopt.tables.sheet import UNCALCULATED
-from ratingopt.tables.workbooks import uncalculated_error
+from ratingopt.tables.sheet import UNCALCULATED, Cells, uncalculated_error
 
 MOST_LISTED = 5  # addresses in one check
-_PUNCTUATION = str.maketrans("", "", " .,")
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,20 @@ class Column:
     name: str
     heading: str  # as written, so it may be blank or repeated
     letter: str
-    cells: Sequence[object]
+    array: Cells
     lines: Sequence[int]  # each cell's row number in the file
     aside: bool = False  # belongs to a short table beside the data
+
+    @cached_property
+    def cells(self) -> list[object]:
+        """As a list, which is too large to keep for every column."""
+        return list(self.array.tolist())
 
     def address(self, place: int) -> str:
         return f"{self.letter}{self.lines[place]}"
 
     def shown(self, place: int) -> str:
-        return f"'{text_of(self.cells[place])[:40]}'"
+        return f"'{text_of(self.array[place])[:40]}'"
 
     def quote(self, place: int) -> str:
         return f"{self.shown(place)} in cell {self.address(place)} (column '{self.name}')"
@@ -59,20 +65,28 @@ class Column:
     @cached_property
     def keys(self) -> list[str]:
         """Equal for one name however it is cased, spaced or punctuated; empty where there is none."""
-        keys = {cell: plain(cell).translate(_PUNCTUATION).strip("-?") for cell in set(self.cells)}
-        return [keys[cell] for cell in self.cells]
+        return list(map(cache(_key), self.cells))
 
     def sample(self, size: int = 200) -> Sequence[object]:
-        return sample_of(self.cells, size)
+        return sample_of(self.array, size)
 
     def require_calculated(self) -> None:
-        if UNCALCULATED in self.cells:
-            raise uncalculated_error(f"cell {self.address(self.cells.index(UNCALCULATED))}")
+        if self.array.dtype == object and UNCALCULATED in (cells := self.array.tolist()):
+            raise uncalculated_error(f"cell {self.address(cells.index(UNCALCULATED))}")
 
 
-def sample_of(cells: Sequence[object], size: int) -> Sequence[object]:
+def _key(cell: object) -> str:
+    return plain(cell).replace(" ", "").replace(".", "").replace(",", "").strip("-?")
+
+
+def sample_of(cells: Cells, size: int) -> list[object]:
+    return list((cells if len(cells) <= size else cells[_sampled(len(cells), size)]).tolist())
+
+
+@lru_cache
+def _sampled(count: int, size: int) -> Indices:
     """Neither the first nor every nth would do: tables are sorted, and panels repeat."""
-    return cells if len(cells) <= size else random.Random(0).sample(cells, size)
+    return np.array(random.Random(0).sample(range(count), size))
 
 
 def _listed(first: list[str], count: int) -> str:

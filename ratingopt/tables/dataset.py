@@ -109,6 +109,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
                 left_out[column] = reason
             else:
                 readings[column] = reading
+    del judged, free  # copies of the numbers
     reasons = _reasons(left_out)
     if not readings:
         raise InputError(" ".join(["No column is left to use as a variable.", *reasons]))

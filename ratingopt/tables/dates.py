@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import cache
 
 import numpy as np
 
@@ -83,9 +84,8 @@ def read_dates(column: Column, order: str) -> Days:
 
 
 def _read(column: Column, day_first: bool) -> Days:
-    distinct = {cell: place for place, cell in enumerate(dict.fromkeys(column.cells))}
-    days = np.array([day_of(cell, day_first) or _serial(cell) for cell in distinct], "datetime64[D]")
-    return days[[distinct[cell] for cell in column.cells]]
+    read = cache(lambda cell: np.datetime64(day_of(cell, day_first) or _serial(cell), "D"))
+    return np.array(list(map(read, column.cells)), "datetime64[D]")
 
 
 def _serial(cell: object) -> datetime.date | None:

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from ratingopt.tables.cells import number
 from ratingopt.tables.column import Column, sample_of
+from ratingopt.tables.sheet import Cells
 
 MARKS = ("point", "comma")
 # Cells of one column that are asked.
@@ -20,16 +23,14 @@ class Mark:
     doubt: str | None = None  # why the column cannot be used until --decimal is given
 
 
-def find_marks(cells: Mapping[Column, Sequence[object]], separator: str) -> dict[Column, Mark]:
+def find_marks(cells: Mapping[Column, Cells], separator: str) -> dict[Column, Mark]:
     """A column's own cells settle its mark. If they cannot, the whole table's do."""
     votes = {column: _votes(each) for column, each in cells.items()}
     everyone = sum(votes.values(), Counter())
     return {column: _mark(column, each, votes[column], everyone, separator) for column, each in cells.items()}
 
 
-def _mark(
-    column: Column, cells: Sequence[object], own: Counter[str], everyone: Counter[str], separator: str
-) -> Mark:
+def _mark(column: Column, cells: Cells, own: Counter[str], everyone: Counter[str], separator: str) -> Mark:
     def first(vote: str) -> str:
         return column.quote(next(place for place, cell in enumerate(cells) if _vote(cell) == vote))
 
@@ -58,14 +59,15 @@ def _settled(votes: Counter[str], doubtful: int) -> str | None:
     return winner if enough and lead >= 10 * votes[loser] else None
 
 
-def _votes(cells: Sequence[object]) -> Counter[str]:
+def _votes(cells: Cells) -> Counter[str]:
     """Those of a sample, unless it has too few cells with a mark to speak for the column."""
     votes = Counter(map(_vote, filter(_may_have_mark, sample_of(cells, WITNESSES))))
     if 2 * (votes.total() - votes["neither"]) > WITNESSES:
         return votes
     # The quick tests come first, for the sake of whole numbers and of workbooks.
-    marked = [cell for cell in cells if type(cell) is str and not cell.isdigit() and _may_have_mark(cell)]
-    return Counter(map(_vote, sample_of(marked, WITNESSES)))
+    rest = cells if cells.dtype == object else cells[~np.strings.isdigit(cells)]
+    marked = [cell for cell in rest.tolist() if type(cell) is str and _may_have_mark(cell)]
+    return Counter(map(_vote, sample_of(np.array(marked, object), WITNESSES)))
 
 
 def _may_have_mark(cell: object) -> bool:

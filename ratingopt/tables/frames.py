@@ -26,7 +26,7 @@ SOURCE = "A table from Python"
 
 def column_of(values: Any, name: str, letter: str = "") -> Column:
     cells = pd.Series(values).astype(object)
-    return Column(name, name, letter, cells.where(cells.notna(), "").tolist(), range(1, len(cells) + 1))
+    return Column(name, name, letter, cells.where(cells.notna(), "").to_numpy(), range(1, len(cells) + 1))
 
 
 def dataset_from_frame(
@@ -59,7 +59,7 @@ def dataset_from_frame(
         target=target,
         readings={column.name: reading for column, reading in columns.items()},
         knowledge=named.knowledge(columns, [column for column, each in columns.items() if each.is_text]),
-        weight=None if target.weights is None else Column("sample_weight", "", "", (), ()),
+        weight=None if target.weights is None else Column("sample_weight", "", "", np.empty(0), ()),
     )
 
 

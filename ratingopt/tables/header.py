@@ -43,7 +43,7 @@ def is_word(cell: object) -> bool:
 
 def find_header(sheet: Sheet, expected: Collection[str] = ()) -> Header | None:
     """`expected` holds headings that the table is known to have."""
-    top = sheet.rows[:HEADER_SEARCH]
+    top = sheet.top(HEADER_SEARCH)
     widths = [sum(bool(text_of(cell)) for cell in row) for row in top]
     filled = sorted(width for width in widths if width > 1) or [1]
     # Narrow rows are titles. The widest of all may owe its width to a table at the side.

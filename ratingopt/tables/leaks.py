@@ -20,19 +20,22 @@ def is_second_rating(read: Numbers) -> bool:
     if read.is_text:
         return holds_ratings(read.column)
     named = not headings.RATING.isdisjoint(headings.words_of(read.column.heading))
-    return named and bool(np.all(read.known % 1 == 0)) and 2 < len(np.unique(read.known)) <= MOST_GRADES
+    return named and read.is_whole and 2 < read.distinct <= MOST_GRADES
 
 
 def restates(read: Numbers, target: Target) -> bool:
+    """`read` has numbers in the rated rows only."""
     values = read.values
     if read.is_text:
         values = pd.factorize(np.array(read.column.cells, object))[0].astype(float)
-    values, levels, good = values[target.rated], target.levels[target.rated], target.good[target.rated]
+    values, good = values[target.rated], target.good[target.rated]
     known = ~np.isnan(values)
     # As a loss is, which is blank or zero for every firm that did not fail.
     if _can_judge(good) and any(_marks_one_class(flags, good) for flags in (known, known & (values != 0))):
         return True
-    values, levels, good = values[known], levels[known], good[known]
+    if not read.is_text and read.distinct > MOST_GRADES:
+        return False
+    values, levels, good = values[known], target.levels[target.rated][known], good[known]
     distinct = len(np.unique(values))
     if not 1 < distinct <= min(MOST_GRADES, len(values) / 3) or good.all() or not good.any():
         return False
@@ -48,11 +51,11 @@ def parts_classes(values: Floats, good: Flags) -> bool:
 
 
 def _can_judge(good: Flags) -> bool:
-    return bool(min(good.sum(), (~good).sum()) >= FEWEST_TO_JUDGE)
+    return bool(FEWEST_TO_JUDGE <= np.count_nonzero(good) <= len(good) - FEWEST_TO_JUDGE)
 
 
 def _marks_one_class(flags: Flags, good: Flags) -> bool:
-    low, high = sorted((flags[good].mean(), flags[~good].mean()))
+    low, high = sorted(np.count_nonzero(flags & side) / np.count_nonzero(side) for side in (good, ~good))
     return bool(low <= 0.01 and high >= AGREEMENT)
 
 

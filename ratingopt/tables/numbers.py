@@ -7,16 +7,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from fastnumbers import try_array
 
 from ratingopt.arrays import Floats
 from ratingopt.errors import InputError
 from ratingopt.tables.cells import BLANKS, is_blank, number, plain, text_of
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.decimals import Mark, find_marks
+from ratingopt.tables.sheet import Cells
 
 UNIT = re.compile(r"(?P<number>[-+\u2212\u25b3\u25b2(]?\d[\d., ]*?\)?) ?(?P<unit>[^\W\d_]+)")
 # Products of values, and sums of those, must stay finite.
 LARGEST = 1e50
+_BATCH = 4096  # cells that are Python objects at one time
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +34,23 @@ class Numbers:
 
     @cached_property
     def known(self) -> Floats:
-        return self.values[~np.isnan(self.values)]
+        missing = np.isnan(self.values)
+        return self.values[~missing] if missing.any() else self.values
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.known))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return bool(len(self.known) and np.all(self.known == np.floor(self.known)))
 
     @cached_property
     def is_text(self) -> bool:
         """Mostly words. One word many times over, among varied numbers, is just a way to write a blank."""
         if len(self.strays) <= len(self.known):
             return False
-        return 3 * len({self.column.cells[place] for place in self.strays}) > len(np.unique(self.known))
+        return not self.distinct or 3 * len(set(self.column.array[self.strays].tolist())) > self.distinct
 
     def as_variable(self) -> tuple[Floats, list[Check]]:
         """The values and what there is to say of them. Doubts stop a run only here, where they matter."""
@@ -53,7 +65,7 @@ class Numbers:
             problem = f"Not a number, such as {column.shown(self.strays[0])}"
             checks.append(column.check(self.strays, problem, "Read as blank", warns=True))
         if self.blanks:
-            marks = sorted({text_of(cell) for cell in {column.cells[place] for place in self.blanks}} - {""})
+            marks = sorted({text_of(cell) for cell in set(column.array[self.blanks].tolist())} - {""})
             problem = f"Blank, or written as {', '.join(marks)}" if marks else "Blank"
             checks.append(column.check(self.blanks, problem, "Read as blank, not as zero"))
         if self.unit:
@@ -65,6 +77,8 @@ class Numbers:
 
     def _refuse_mixed_percentages(self) -> None:
         """Beside 12.5%, a bare 0.125 is the same figure. A bare 12.5 may or may not be."""
+        if not self.percentages:
+            return
         signed = np.zeros(len(self.values), bool)
         signed[self.percentages] = True
         sizes = np.abs(self.values)
@@ -86,44 +100,46 @@ def read_numbers(columns: Sequence[Column], decimal: str, separator: str) -> dic
     }
 
 
-def _without_unit(column: Column) -> tuple[Sequence[object], str]:
+def _without_unit(column: Column) -> tuple[Cells, str]:
     """45 for "45 days", if nearly every cell has that same unit. Mixed units stay text."""
     if not any(isinstance(cell, str) and UNIT.fullmatch(cell.strip()) for cell in column.sample()):
-        return column.cells, ""
+        return column.array, ""
     pairs = [(cell, UNIT.fullmatch(text_of(cell))) for cell in column.cells]
     units = Counter(match["unit"].casefold() for _, match in pairs if match)
     bare = sum(not is_blank(cell) for cell, match in pairs if not match)
     if len(units) > 1 or 10 * bare > units.total():
-        return column.cells, ""
-    return [match["number"] if match else cell for cell, match in pairs], next(iter(units))
+        return column.array, ""
+    return np.array([match["number"] if match else cell for cell, match in pairs], object), next(iter(units))
 
 
-def _read(column: Column, cells: Sequence[object], mark: str) -> Numbers:
-    values = np.array([cell if type(cell) is float else _ordinary(cell, mark) for cell in cells])
-    blanks: list[int] = []
-    strays: list[int] = []
-    percentages = []
-    unusual: dict[object, tuple[float | None, bool, bool]] = {}
-    for place in np.flatnonzero(~(np.abs(values) <= LARGEST)).tolist():
-        cell = cells[place]
-        if cell not in unusual:
-            text = plain(cell)
-            unusual[cell] = number(cell, mark), text in BLANKS, "%" in text
-        value, blank, percentage = unusual[cell]
-        if value is None or abs(value) > LARGEST:
-            value = np.nan
-            (blanks if blank else strays).append(place)
-        elif percentage:
-            percentages.append(place)
-        values[place] = value
+def _read(column: Column, cells: Cells, mark: str) -> Numbers:
+    values = ordinary_numbers(cells, mark)
+    places = np.flatnonzero(np.isnan(values))
+    distinct: dict[object, int] = {}
+    kinds = np.array([distinct.setdefault(cell, len(distinct)) for cell in cells[places].tolist()], np.int64)
+    texts = list(map(plain, distinct))
+    found = np.array([number(cell, mark) for cell in distinct], float)[kinds]
+    read = np.abs(found) <= LARGEST
+    values[places[read]] = found[read]
+    blank = np.array([text in BLANKS for text in texts], bool)[kinds]
+    percentage = np.array(["%" in text for text in texts], bool)[kinds]
+    blanks, strays, percentages = (
+        places[each].tolist() for each in (blank, ~read & ~blank, read & percentage)
+    )
     return Numbers(column, values, blanks, strays, percentages)
 
 
-def _ordinary(cell: object, mark: str) -> float:
-    """A short cut past `number` for the text that Python reads as we do; NaN for the rest."""
-    if type(cell) is not str or not cell or "_" in cell or (mark == "comma" and "." in cell):
-        return np.nan
-    try:
-        return float(cell if mark == "point" else cell.replace(",", "."))
-    except ValueError:
-        return np.nan
+def ordinary_numbers(cells: Cells, mark: str) -> Floats:
+    """The numbers that have nothing but digits, a sign, the mark and an exponent; NaN for all other cells."""
+    values = np.empty(len(cells))
+    for start in range(0, len(cells), _BATCH):
+        # fastnumbers would read the words and signs of other scripts too, such as the Chinese for five.
+        batch = cells[start : start + _BATCH].tolist()
+        batch = [cell if type(cell) is not str or cell.isascii() else "" for cell in batch]
+        if mark == "comma":
+            batch = [
+                cell.replace(".", "?").replace(",", ".") if type(cell) is str else cell for cell in batch
+            ]
+        try_array(batch, values[start : start + _BATCH], on_fail=np.nan, on_type_error=np.nan)
+    values[np.abs(values) > LARGEST] = np.nan
+    return values

@@ -55,7 +55,7 @@ class Reading:
     def without_codes(self, read: Numbers) -> Numbers:
         if not self.codes:
             return read
-        cells, words = read.column.cells, self.blank_words
+        cells, words = read.column.array, self.blank_words
         coded = np.isin(read.values, self.blank_numbers)
         coded[[place for place in read.strays if plain(cells[place]) in words]] = True
         return replace(

@@ -21,11 +21,7 @@ FEWEST_FIRMS = 30
 
 def among(read: Numbers, rows: Flags) -> Numbers:
     """Roles are judged on rated rows, since a row of averages has fractions even under a code."""
-    return (
-        replace(read, values=np.where(rows, read.values, np.nan))
-        if not (rows.all() or read.is_text)
-        else read
-    )
+    return read if rows.all() or read.is_text else replace(read, values=np.where(rows, read.values, np.nan))
 
 
 def find_date(numbers: Iterable[Numbers]) -> Column | None:
@@ -46,7 +42,7 @@ def find_firm(numbers: Iterable[Numbers]) -> Column | None:
     for read in numbers:
         words = words_of(read.column.heading)
         named = headings.names_firms(words)
-        if not (read.is_text or holds_codes(read) or (named and _is_whole(read))) or holds_dates(read):
+        if not (read.is_text or holds_codes(read) or (named and read.is_whole)) or holds_dates(read):
             continue
         labels = [label for label in read.column.cells if label != ""]
         distinct = len(set(labels))
@@ -67,7 +63,7 @@ def carried_down(firm: Column, dates: Days | None) -> Column:
     owners = np.cumsum([bool(text_of(cell)) for cell in firm.cells]) - 1
     if pd.DataFrame({"firm": owners, "date": dates}).duplicated().any():
         return firm
-    return replace(firm, cells=[labels[owner] for owner in owners])
+    return replace(firm, array=np.array(labels, object)[owners])
 
 
 def holds_dates(read: Numbers) -> bool:
@@ -83,27 +79,22 @@ def holds_dates(read: Numbers) -> bool:
     # As in 2024, 202403 and 20240331.
     low, high = read.known.min(), read.known.max()
     first = 1600 if not (headings.PERIOD | headings.EVENT).isdisjoint(words) else 1950
-    return _is_whole(read) and any(first * unit <= low <= high < 2100 * unit for unit in (1, 100, 10_000))
+    return read.is_whole and any(first * unit <= low <= high < 2100 * unit for unit in (1, 100, 10_000))
 
 
 def holds_codes(read: Numbers, firms: Indices | None = None) -> bool:
     """`firms` numbers the firm of each row."""
-    column, known = read.column, read.known
+    column = read.column
     words = words_of(column.heading)
     if headings.names_a_code(words):
         return True
-    if not _is_whole(read):
+    if not read.is_whole:
         return False
-    distinct = len(np.unique(known))
     if column.heading in ("", "#") or words in (["unnamed"], ["index"]):
         return True
-    if distinct > 2 and (headings.names_labels(words) or _has_leading_zeros(column)):
+    if read.distinct > 2 and (headings.names_labels(words) or _has_leading_zeros(column)):
         return True
-    return _counts_rows(known, distinct) or _has_fixed_width(read, distinct, firms)
-
-
-def _is_whole(read: Numbers) -> bool:
-    return bool(len(read.known) and np.all(read.known % 1 == 0))
+    return _counts_rows(read.known, read.distinct) or _has_fixed_width(read, firms)
 
 
 def _has_leading_zeros(column: Column) -> bool:
@@ -124,9 +115,9 @@ def _counts_rows(known: Floats, distinct: int) -> bool:
     return bool(np.ptp(known) < distinct and np.all(steps >= 0) and 30 * distinct > len(known))
 
 
-def _has_fixed_width(read: Numbers, distinct: int, firms: Indices | None) -> bool:
+def _has_fixed_width(read: Numbers, firms: Indices | None) -> bool:
     """Amounts vary in length and from year to year. Registry numbers and industry codes do neither."""
-    low, high = read.known.min(), read.known.max()
+    low, high, distinct = read.known.min(), read.known.max(), read.distinct
     if low < 100 or distinct <= 2 or len(str(int(low))) != len(str(int(high))):
         return False
     if low >= 1e7 and distinct >= FEWEST_FIRMS and np.mean(read.known % 100 == 0) < 0.5:

@@ -10,8 +10,7 @@ from ratingopt.errors import InputError
 from ratingopt.settings import DESCRIPTIONS, Settings
 from ratingopt.tables.cells import name_key, nearest, plain, text_of
 from ratingopt.tables.files import WORKBOOKS, read_sheets
-from ratingopt.tables.sheet import UNCALCULATED, Sheet
-from ratingopt.tables.workbooks import uncalculated_error
+from ratingopt.tables.sheet import UNCALCULATED, Sheet, uncalculated_error
 
 # A change that an earlier release would misread raises this. Every earlier format must still open.
 VERSION = 1

@@ -1,28 +1,78 @@
 """A sheet of cells, and the limits on its size."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import IO
+from functools import cached_property
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ratingopt.arrays import Indices
 from ratingopt.errors import InputError
 
 MOST_ROWS = 1_000_000
 MOST_COLUMNS = 1_000
 MOST_CELLS = 100_000_000
 MOST_BYTES = 2_000_000_000  # unpacked
+LIMIT = f"The limit is {MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells."
 HEADER_SEARCH = 200  # rows
-PIECE = 50_000_000  # bytes
+BATCH = 128  # rows; many more would keep the garbage collector busy
 
 # Stands in the cell of a formula that has no stored value. No workbook can hold this text.
 UNCALCULATED = "\x00formula"
 
 
-@dataclass(frozen=True)
+# A workbook's cells are objects. A text file's are numpy's strings, which take a quarter of the memory.
+Cells = NDArray[Any]
+Place = tuple[int, int]  # a row and a column, from 0
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
     name: str  # empty for a text file
-    rows: list[list[object]]  # from the first row and column of the file, so that places are addresses
+    columns: list[Cells]  # from the first row and column of the file, so that places are addresses
+    lengths: Indices  # of the rows, before the short ones were filled with empty cells
     encoding: str = ""  # of a text file
     separator: str = ""
+
+    @classmethod
+    def of(
+        cls, name: str, rows: Iterable[Sequence[object]], height: int, encoding: str = "", separator: str = ""
+    ) -> "Sheet":
+        """There are at most `height` rows."""
+        columns: list[Cells] = []
+        lengths: list[int] = []
+        rows = iter(rows)
+        while batch := list(islice(rows, BATCH)):
+            top = len(lengths)
+            lengths += map(len, batch)
+            check_size(height, width := max(lengths[top:]), name)
+            while len(columns) < width:
+                columns.append(np.empty(height, np.dtypes.StringDType() if encoding else object))
+                columns[-1][:top] = ""
+            for column, cells in zip_longest(columns, zip_longest(*batch, fillvalue="")):
+                column[top : len(lengths)] = cells or ""
+        columns = [column[: len(lengths)] for column in columns]
+        return cls(name, columns, np.array(lengths, np.int64), encoding, separator)
+
+    def row(self, place: int) -> list[object]:
+        return [column[place] for column in self.columns[: self.lengths[place]]]
+
+    def top(self, count: int) -> list[list[object]]:
+        return [self.row(place) for place in range(min(count, len(self.lengths)))]
+
+    @cached_property
+    def rows(self) -> list[list[object]]:
+        return self.top(len(self.lengths))
+
+
+class Extras(NamedTuple):
+    """What a workbook's cells do not show."""
+
+    uncalculated: list[Place]
+    merged: list[tuple[Place, Place]] | None = None  # first and last cells; None if calamine can find them
 
 
 def size_fits(rows: int, columns: int) -> bool:
@@ -33,7 +83,7 @@ def check_size(rows: int, columns: int, sheet: str = "") -> None:
     if not size_fits(rows, columns):
         raise InputError(
             f"{f'Sheet {sheet!r}' if sheet else 'The table'} spans {rows:,} rows and {columns:,} columns. "
-            f"The limit is {MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells."
+            + LIMIT
         )
 
 
@@ -42,14 +92,6 @@ def check_bytes(size: int, name: str) -> None:
         raise InputError(f"{name} holds {size / 1e9:.1f} GB unpacked. The limit is {MOST_BYTES / 1e9:g} GB.")
 
 
-def read_within_limit(file: IO[bytes]) -> bytes:
-    """A long text file is refused before it is held in memory."""
-    if len(first := file.read(PIECE)) < PIECE:
-        return first
-    lines = 0
-    for piece in chain([first], iter(lambda: file.read(PIECE), b"")):
-        lines += 0 if b"\0" in piece else piece.count(b"\n")  # in UTF-16, letters hold that byte too
-        if not size_fits(lines, 1):
-            raise InputError(f"The table has over {MOST_ROWS:,} rows, which is the limit.")
-    file.seek(0)
-    return file.read()
+def uncalculated_error(where: str) -> InputError:
+    remedy = "Open the workbook in Excel or LibreOffice, recalculate it and save it."
+    return InputError(f"The formula in {where} was never calculated. {remedy}")

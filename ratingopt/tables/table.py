@@ -9,14 +9,13 @@ from xlsxwriter.utility import xl_col_to_name
 
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables.body import read_body
-from ratingopt.tables.cells import name_key, nearest, text_of
+from ratingopt.tables.body import filled_height, read_body
+from ratingopt.tables.cells import name_key, nearest
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.files import read_sheets
 from ratingopt.tables.header import Header, find_header
 from ratingopt.tables.setup_sheets import is_setup_sheet
-from ratingopt.tables.sheet import UNCALCULATED, Sheet
-from ratingopt.tables.workbooks import uncalculated_error
+from ratingopt.tables.sheet import UNCALCULATED, Sheet, uncalculated_error
 
 
 @dataclass(frozen=True)
@@ -91,11 +90,11 @@ def read_table(
 
 
 def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) -> Table:
-    if UNCALCULATED in (names := sheet.rows[header.row]):
+    if UNCALCULATED in (names := sheet.row(header.row)):
         raise uncalculated_error(f"cell {xl_col_to_name(names.index(UNCALCULATED))}{header.row + 1}")
     unlabelled = {name_key(heading) for heading in header.headings if heading} <= set(map(name_key, expected))
     body = read_body(sheet, header, unlabelled)
-    if not body.rows:
+    if not body.lines:
         raise InputError(f"{path.name} has headings in row {header.row + 1}, but no rows under them.")
     repeats, everywhere = Counter(header.headings[: body.width]), Counter(header.headings)
     checks = [Check(f"row {header.row + 1}", "", "The header", "Gives the columns their names"), *body.checks]
@@ -104,9 +103,8 @@ def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) 
         checks.insert(0, Check("the file", "", form, "If letters look wrong, give --encoding"))
 
     columns = []
-    for place, heading in enumerate(header.headings):
-        cells = [row[place] if place < len(row) else "" for row in body.rows]
-        if heading or any(map(text_of, cells)):
+    for place, (heading, cells) in enumerate(zip(header.headings, body.columns, strict=False)):
+        if heading or filled_height(cells):
             letter, aside = xl_col_to_name(place), place >= body.width
             unique = heading and (everywhere if aside else repeats)[heading] == 1
             name = heading if unique else f"{heading} (column {letter})".strip()

@@ -49,6 +49,48 @@ def test_merged_firms_fill_their_rows_and_an_empty_merged_row_is_passed(edited, 
     assert "No firm" not in [check.problem for check in dataset.checks]
 
 
+def test_merged_cells_and_formulas_in_an_ods_file(read, table):
+    dataset = read((FIXTURES / "merged.ods").read_bytes(), "merged.ods", category=("Sector",))
+    assert (dataset.firm.cells, list(dataset.ratios.Sector)) == (
+        list(table.Firm[:40]),
+        list(table.Sector[:40]),
+    )
+    assert "No firm" not in [check.problem for check in dataset.checks]
+    np.testing.assert_array_equal(dataset.ratios.Formula[:4], [0, np.nan, np.nan, 0.125])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (
+            '><table:table-cell table:number-columns-repeated="5"/><table:table-cell table:formula="1"/>',
+            "F42",
+        ),
+        (
+            ' table:number-rows-repeated="200000"><table:table-cell '
+            'table:number-columns-repeated="900" office:value-type="float" office:value="1"/>',
+            "too large. The limit",
+        ),
+    ],
+)
+def test_an_ods_file_that_is_uncalculated_or_too_large(read, tmp_path, row, message):
+    with zipfile.ZipFile(FIXTURES / "firms.ods") as old, zipfile.ZipFile(tmp_path / "a.ods", "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name == "content.xml":
+                *parts, rest = content.decode().split("</table:table-row>", 41)
+                last = "<table:table-row" + row
+                content = "</table:table-row>".join([*parts, last, rest])
+            new.writestr(name, content)
+    with pytest.raises(InputError, match=message):
+        read(None, "a.ods")
+
+
+def test_a_formula_never_calculated_in_an_xls_file(read):
+    with pytest.raises(InputError, match="F7 was never calculated"):
+        read((FIXTURES / "uncalculated.xls").read_bytes(), "firms.xls")
+
+
 def test_groups_above_repeated_headings_tell_them_apart(edited):
     def group(cells):
         cells.insert_rows(1)
