@@ -14,6 +14,7 @@ from ratingopt.tables import leaks, roles
 from ratingopt.tables.candidates import EXCLUDED, reading_for, why_left_out
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.firms import Firms, read_firms
+from ratingopt.tables.identity import identify
 from ratingopt.tables.named import Knowledge, named_columns
 from ratingopt.tables.numbers import read_numbers
 from ratingopt.tables.ratings import UNRATED
@@ -100,8 +101,8 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
 
     free = [read for column, read in judged.items() if not column.aside and column not in named.taken]
     firm, date = named.firm or roles.find_firm(free), named.date or roles.find_date(free)
-    owners = pd.factorize(np.array(firm.keys, object))[0] if firm else None
-    readings, left_out = {}, {}
+    who = identify(firm, date, settings.date_order)
+    readings, left_out, owners = {}, {}, who.owners
     for column, read in judged.items():
         if column not in (firm, date):
             reading = reading_for(read, named, target.rated)
@@ -116,7 +117,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     knowledge = named.knowledge(readings, [column for column, each in readings.items() if each.is_text])
 
     variables = {column.name: (numbers[column], reading) for column, reading in readings.items()}
-    firms = read_firms(path, table, variables, firm, date, settings.date_order)
+    firms = read_firms(path, table, variables, who)
     checks = _row_checks(firms, target)
     by_name = {column.name: reading for column, reading in readings.items()}
     notes = [_firm_note(firms.firm), *([f"Date: {date.name}."] if date else [])]
@@ -167,7 +168,7 @@ def _row_checks(firms: Firms, target: Target) -> list[Check]:
 
 
 def _firm_note(firm: Column | None) -> str:
-    if firm and len(set(firm.cells)) < len(firm.cells):
+    if firm and len(set(names := list(filter(None, firm.keys)))) < len(names):
         return f"Firm: {firm.name}. Validation keeps each firm on one side."
     found = f"Firm: {firm.name}, with one row each." if firm else "No firm column was found."
     return f"{found} If a firm has several rows, name its column with --id."

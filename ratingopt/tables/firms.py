@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Days, Floats
-from ratingopt.tables import roles
 from ratingopt.tables.column import Check, Column
-from ratingopt.tables.dates import read_dates
 from ratingopt.tables.files import sha256_of
+from ratingopt.tables.identity import Identity
 from ratingopt.tables.numbers import Numbers
 from ratingopt.tables.reading import Reading
 from ratingopt.tables.table import Table
@@ -33,35 +32,14 @@ class Firms:
 
 
 def read_firms(
-    path: Path,
-    table: Table,
-    variables: Mapping[str, tuple[Numbers, Reading]],
-    firm: Column | None,
-    date: Column | None,
-    date_order: str,
+    path: Path, table: Table, variables: Mapping[str, tuple[Numbers, Reading]], who: Identity
 ) -> Firms:
     """The one way from cells to variables, for fitting and for scoring."""
     ratios, checks = read_variables(variables)
-    checks = [*table.checks, *checks]
-
-    dates = None
-    if date:
-        date.require_calculated()
-        dates = read_dates(date, date_order)
-        if undated := np.flatnonzero(np.isnat(dates)).tolist():
-            problem = f"No date that can be put in order, such as {date.shown(undated[0])}"
-            checks.append(date.check(undated, problem, "The row is kept, with no date"))
-            dates = dates if len(undated) < len(dates) else None
-    if firm:
-        firm.require_calculated()
-        blank = [place for place, key in enumerate(firm.keys) if not key]
-        if blank:
-            written, firm = firm, roles.carried_down(firm, dates)
-            action = "Treated as a firm of its own" if firm is written else "Takes the name above it"
-            checks.append(firm.check(blank, "No firm", action, warns=firm is not written))
+    checks = [*table.checks, *checks, *who.checks]
     notes = [str(check) for check in checks if check.warns]
     lines = table.columns[0].lines
-    return Firms(table.source, sha256_of(path), lines, ratios, firm, date, dates, checks, notes)
+    return Firms(table.source, sha256_of(path), lines, ratios, who.firm, who.date, who.dates, checks, notes)
 
 
 def read_variables(variables: Mapping[str, tuple[Numbers, Reading]]) -> tuple[pd.DataFrame, list[Check]]:

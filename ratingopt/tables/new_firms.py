@@ -13,6 +13,7 @@ from ratingopt.tables.cells import plain
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.firms import Firms, read_firms
+from ratingopt.tables.identity import identify
 from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.ratings import UNRATED
 from ratingopt.tables.reading import Reading
@@ -60,7 +61,7 @@ def read_new_firms(
         name: (reading.without_codes(numbers[column]), reading)
         for (name, reading), column in zip(readings.items(), columns, strict=True)
     }
-    firms = read_firms(path, table, chosen, firm, date, settings.date_order)
+    firms = read_firms(path, table, chosen, identify(firm, date, settings.date_order))
     checks = [check for read, how in chosen.values() if not how.is_text for check in _check_has_numbers(read)]
     outcomes = None
     if fitted and outcome:

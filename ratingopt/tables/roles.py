@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.tables import headings
-from ratingopt.tables.cells import is_blank, text_of
+from ratingopt.tables.cells import is_blank
 from ratingopt.tables.column import Column
 from ratingopt.tables.dates import day_of
 from ratingopt.tables.headings import words_of
@@ -53,17 +53,6 @@ def find_firm(numbers: Iterable[Numbers]) -> Column | None:
             repeats, bare = distinct < len(labels), headings.LABEL.issuperset(words)
             ranked.append(((filled, repeats and (named or bare), named, repeats, distinct), read.column))
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
-
-
-def carried_down(firm: Column, dates: Days | None) -> Column:
-    """A name that stands only on the first of a firm's dates, as a pivot table leaves it, fills the rest."""
-    labels = [cell for cell in firm.cells if text_of(cell)]
-    if dates is None or not text_of(firm.cells[0]) or not len(set(labels)) == len(labels) <= 0.7 * len(dates):
-        return firm
-    owners = np.cumsum([bool(text_of(cell)) for cell in firm.cells]) - 1
-    if pd.DataFrame({"firm": owners, "date": dates}).duplicated().any():
-        return firm
-    return replace(firm, array=np.array(labels, object)[owners])
 
 
 def holds_dates(read: Numbers) -> bool:

@@ -37,6 +37,13 @@ SAVED_AS = {
     "averages first": lambda table: under_header(table, "Mean,2022.5,,,1,2,3,4,5,6"),
     "footnotes": lambda table: table.to_csv(index=False) + "\nOwn estimates\nSource: annual reports\n",
     "header again": lambda table: table[:90].to_csv(index=False) + table[90:].to_csv(index=False),
+    "files joined": lambda table: "".join(
+        "\ufeff" + part.to_csv(index=False) for part in (table[:9], table[9:])
+    ),
+    "end mark": lambda table: table.to_csv(index=False) + "\x1a",
+    "dittos": lambda table: table.assign(Firm=table.Firm.mask(table.Firm.duplicated(), "〃")).to_csv(
+        index=False
+    ),
     "pivot": lambda table: table.assign(Firm=table.Firm.mask(table.Firm.duplicated())).to_csv(index=False),
     "percentages": lambda table: spelt(table, lambda value: f"{100 * value:,.2f}%"),
     "brackets": lambda table: spelt(table, lambda value: f"({-value:,})" if value < 0 else f"{value:,}"),
@@ -173,7 +180,11 @@ def test_an_ambiguous_comma_needs_a_choice(read):
         (lambda table: table, {"exclude": ("Sales growht",)}, "nearest name is 'Sales growth'"),
         (lambda table: table.iloc[:, [0, 1, 3]], {}, "No column is left"),
         (lambda table: table.to_csv(index=False) + "Firm, Inc,2021,Energy,A,1,2,3,4,5,6\n", {}, "Row 202"),
-        (lambda table: table.to_csv(index=False).replace("Synthetic 0040", '"Open', 1), {}, "quote"),
+        (
+            lambda table: table.to_csv(index=False).replace("Synthetic 0040", '"Open', 1),
+            {},
+            "Line 158 .* quote",
+        ),
         (lambda table: "", {}, "is empty"),
         (lambda table: table.to_csv(index=False, header=False), {}, "no table: a row of headings"),
         (lambda table: table[:0], {"target": "Rating"}, "no rows under them"),
@@ -359,3 +370,26 @@ def test_a_first_firm_with_no_figures_is_no_header(read, table, word):
     table = table[["Firm", "Sector", "Rating", "Debt to assets"]].assign(Country="CA", City="Toronto")
     dataset = read(under_header(table, f"First,Energy,A,{word},CA,Toronto"))
     assert (dataset.firm.cells[0], dataset.target.column.name, len(dataset.lines)) == ("First", "Rating", 201)
+
+
+def test_firms_named_on_their_first_row_are_found_without_dates(read, table):
+    pivot = table.assign(Firm=table.Firm.mask(table.Firm.duplicated())).drop(columns="Year")
+    assert read(pivot).firm.cells == table.Firm.tolist()
+
+
+def test_a_code_that_is_fixed_within_a_firm_is_found_in_a_pivot_table_too(read, table):
+    coded = table.assign(Segment=1000 + 37 * (table.index // 4 * 7 % 11))
+    pivot = coded.assign(Firm=table.Firm.mask(table.Firm.duplicated()))
+    assert "Segment" not in read(coded).ratios
+    assert list(read(pivot).ratios) == list(read(coded).ratios)
+
+
+def test_a_few_rows_with_no_firm_stay_apart_with_a_warning(read, table):
+    dataset = read(table.assign(Firm=table.Firm.mask(table.index.isin([5, 6]))))
+    assert dataset.firm.keys[5:7] == ["", ""]
+    assert any("No firm: A7, A8" in note for note in dataset.notes)
+
+
+def test_a_word_for_a_number_is_no_number(read, table):
+    dataset = read(table.assign(Cover=["一", "½", *np.linspace(1, 9, 198)]))
+    assert dataset.ratios.Cover.isna().tolist() == [True, True] + [False] * 198
