@@ -1,7 +1,4 @@
-"""A generator of synthetic firms. No real company or agency stands behind any figure.
-
-python -m ratingopt.synthetic data/synthetic_ratings.xlsx
-"""
+"""A generator of synthetic firms. No real company or agency stands behind any figure."""
 
 import io
 
@@ -13,7 +10,7 @@ from ratingopt.tables.ratings import GRADES
 
 SECTORS = ("Consumer", "Energy", "Health", "Industrials", "Technology", "Utilities")
 ABOUT = (
-    "Synthetic data, made by ratingopt's own generator (python -m ratingopt.synthetic).",
+    "Synthetic data, made by ratingopt's own generator (python -m ratingopt sample).",
     "The firms, their ratios and their ratings are simulated. No real company or agency is described.",
 )
 
