@@ -4,11 +4,10 @@ The options, --help, the template's sheets and the reading of those sheets all f
 """
 
 import math
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from ratingopt.description import Description, grade_list, number_or_auto, plain_number, whole_number
 from ratingopt.errors import InputError
 
 TABLE, KNOWLEDGE, MODEL, FIT = (
@@ -17,56 +16,6 @@ TABLE, KNOWLEDGE, MODEL, FIT = (
     "the model (auto: chosen by cross-validation)",
     "the fit",
 )
-
-
-@dataclass(frozen=True)
-class Description:
-    group: str
-    note: str
-    metavar: str | None = None
-    parse: Callable[[str], object] = str  # raises ValueError with what it wanted
-    choices: tuple[str, ...] = ()
-    short: str | None = None  # a one-letter option
-    unset: str | None = None  # what the default means, where its value does not say
-    repeats: bool = False  # the value is a tuple, and each use of the option adds to it
-    # For a setting that names columns: the heading on the Variables sheet, and the word under it.
-    mark: tuple[str, str] | None = None
-    several: bool = False  # each use of the option takes several words, which make one tuple
-
-    def read(self, text: str) -> object:
-        if not self.choices:
-            return self.parse(text)
-        if text.lower() not in self.choices:
-            raise ValueError(f"one of {', '.join(self.choices)}")
-        return self.parse(text.lower())
-
-
-def _number(text: str) -> float:
-    typed = text.replace("\u2212", "-").replace(",", ".")
-    try:
-        if not re.fullmatch(r"[1-9]\d*,\d{3}", text):  # a thousand, or one?
-            return float(typed[:-1]) / 100 if typed.endswith("%") else float(typed)
-    except ValueError:
-        pass
-    raise ValueError("a plain number")
-
-
-def _whole(text: str) -> int:
-    if not re.fullmatch(r"[-+]?\d+", text):
-        raise ValueError("a whole number")
-    return int(text)
-
-
-def _number_or_auto(text: str) -> float | None:
-    return None if text.lower() == "auto" else _number(text)
-
-
-def _scale(text: str) -> tuple[str, ...]:
-    if ends := re.fullmatch(r"(\d{1,3}) ?(?:\.\.|-|to) ?(\d{1,3})", text):
-        best, worst = int(ends[1]), int(ends[2])
-        step = 1 if best <= worst else -1
-        return tuple(map(str, range(best, worst + step, step)))
-    return tuple(grade.strip() for grade in re.split(";" if ";" in text else ",", text) if grade.strip())
 
 
 def _setting(default: object, group: str, note: str, metavar: str | None = None, **details: Any) -> Any:
@@ -98,7 +47,7 @@ class Settings:
     )
     target: str | None = _column("the column of ratings, or one with two values", "target")
     grades: tuple[str, ...] = _setting(
-        (), TABLE, "your own scale, best first, as in 1..10 or Strong,Fair,Weak", "LIST", parse=_scale
+        (), TABLE, "your own scale, best first, as in 1..10 or Strong,Fair,Weak", "LIST", parse=grade_list
     )
     cutoff: str | None = _setting(None, TABLE, "the lowest rating that is good", "GRADE", unset="BBB-")
     good: str | None = _setting(None, TABLE, "the good value of a two-valued target", "VALUE")
@@ -123,14 +72,14 @@ class Settings:
     )
 
     max_variables: int = _setting(
-        10, MODEL, "the most variables that the score may use", "N", parse=_whole, short="-S"
+        10, MODEL, "the most variables that the score may use", "N", parse=whole_number, short="-S"
     )
     q: float | None = _setting(
         None,
         MODEL,
         "zero or negative; further from zero is more cautious",
         "X",
-        parse=_number_or_auto,
+        parse=number_or_auto,
         unset="auto",
     )
     classifier: str = _choice(MODEL, "the shape of the score", "auto", "linear", "quadratic", "ellipsoidal")
@@ -157,12 +106,12 @@ class Settings:
     )
     solver: str = _choice(FIT, "the solver for the cvxpy steps", "free", "mosek")
     gap: float = _setting(
-        0.001, FIT, "the relative gap within which a model is called optimal", "X", parse=_number
+        0.001, FIT, "the relative gap within which a model is called optimal", "X", parse=plain_number
     )
-    time_limit: float = _setting(600, FIT, "seconds allowed to exact and cpa", "SECONDS", parse=_number)
-    folds: int = _setting(5, FIT, "validation folds; 0 skips the validation", "N", parse=_whole)
-    seed: int = _setting(0, FIT, "the random seed for folds and restarts", "N", parse=_whole)
-    jobs: int = _setting(-1, FIT, "cores to use", "N", parse=_whole, unset="all cores")
+    time_limit: float = _setting(600, FIT, "seconds allowed to exact and cpa", "SECONDS", parse=plain_number)
+    folds: int = _setting(5, FIT, "validation folds; 0 skips the validation", "N", parse=whole_number)
+    seed: int = _setting(0, FIT, "the random seed for folds and restarts", "N", parse=whole_number)
+    jobs: int = _setting(-1, FIT, "cores to use", "N", parse=whole_number, unset="all cores")
 
     def __post_init__(self) -> None:
         for name, description in DESCRIPTIONS.items():

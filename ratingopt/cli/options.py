@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
+from ratingopt.description import Description
 from ratingopt.errors import InputError
-from ratingopt.settings import DESCRIPTIONS, Description, Settings, option_for, shown_default
+from ratingopt.settings import DESCRIPTIONS, Settings, option_for, shown_default
 
 
 class Parser(argparse.ArgumentParser):
@@ -52,8 +53,7 @@ def add_settings(
 
 def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = DESCRIPTIONS) -> Settings:
     """The options, over the Settings and Variables sheets of `options.input`."""
-    given = {name: value for name, value in vars(options).items() if name in DESCRIPTIONS}
-    given = {name: _frozen(value) for name, value in given.items()}
+    given = {name: _frozen(value) for name, value in vars(options).items() if name in DESCRIPTIONS}
     if not getattr(options, "input", None):
         return Settings(**given)
     from ratingopt.tables.setup_sheets import settings_for

@@ -1,0 +1,55 @@
+"""How a setting is shown to a user, and how what the user types for it is read."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Description:
+    group: str
+    note: str
+    metavar: str | None = None
+    parse: Callable[[str], object] = str  # raises ValueError with what it wanted
+    choices: tuple[str, ...] = ()
+    short: str | None = None  # a one-letter option
+    unset: str | None = None  # what the default means, where its value does not say
+    repeats: bool = False  # the value is a tuple, and each use of the option adds to it
+    # For a setting that names columns: the heading on the Variables sheet, and the word under it.
+    mark: tuple[str, str] | None = None
+    several: bool = False  # each use of the option takes several words, which make one tuple
+
+    def read(self, text: str) -> object:
+        if not self.choices:
+            return self.parse(text)
+        if text.lower() not in self.choices:
+            raise ValueError(f"one of {', '.join(self.choices)}")
+        return self.parse(text.lower())
+
+
+def plain_number(text: str) -> float:
+    typed = text.replace("\u2212", "-").replace(",", ".")
+    try:
+        if not re.fullmatch(r"[1-9]\d*,\d{3}", text):  # a thousand, or one?
+            return float(typed[:-1]) / 100 if typed.endswith("%") else float(typed)
+    except ValueError:
+        pass
+    raise ValueError("a plain number")
+
+
+def whole_number(text: str) -> int:
+    if not re.fullmatch(r"[-+]?\d+", text):
+        raise ValueError("a whole number")
+    return int(text)
+
+
+def number_or_auto(text: str) -> float | None:
+    return None if text.lower() == "auto" else plain_number(text)
+
+
+def grade_list(text: str) -> tuple[str, ...]:
+    if ends := re.fullmatch(r"(\d{1,3}) ?(?:\.\.|-|to) ?(\d{1,3})", text):
+        best, worst = int(ends[1]), int(ends[2])
+        step = 1 if best <= worst else -1
+        return tuple(map(str, range(best, worst + step, step)))
+    return tuple(grade.strip() for grade in re.split(";" if ";" in text else ",", text) if grade.strip())
