@@ -49,6 +49,11 @@ def check_new_workbook(path: Path, what: str) -> None:
         raise InputError(f"{path} exists and may hold your work. Choose another name, or delete it first.")
 
 
+def solve_command(path: Path) -> str:
+    """Double quotes keep a path with spaces together in every shell."""
+    return f'python -m ratingopt solve "{path}"' if " " in str(path) else f"python -m ratingopt solve {path}"
+
+
 def write_outputs(contents: Mapping[Path, bytes]) -> None:
     """All files are complete on disk before any takes its name."""
     targets = {path.resolve(): content for path, content in contents.items()}
@@ -76,7 +81,8 @@ def write_outputs(contents: Mapping[Path, bytes]) -> None:
         raise RatingOptError(f"The results could not be written: {error.strerror}.") from error
     finally:
         for file_path in partial.values():
-            file_path.unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, a virus scanner may still hold it
+                file_path.unlink()
 
 
 def _clear_parts_left_by_kills(path: Path) -> None:

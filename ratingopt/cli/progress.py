@@ -10,7 +10,7 @@ from contextlib import contextmanager
 class _StatusLine(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.INFO if sys.stderr.isatty() else logging.WARNING)
-        self._shown = 0
+        self._shown = 0  # columns
 
     def emit(self, record: logging.LogRecord) -> None:
         self.erase()
@@ -18,9 +18,11 @@ class _StatusLine(logging.Handler):
         if record.levelno >= logging.WARNING:
             print(text, file=sys.stderr, flush=True)
         else:
-            line = f"{text} ..."[: shutil.get_terminal_size().columns - 1]  # a wrapped line cannot be erased
+            # A wrapped line cannot be erased, and the letters of some scripts are two columns wide.
+            letter = 1 if text.isascii() else 2
+            line = f"{text} ..."[: (shutil.get_terminal_size().columns - 1) // letter]
             print(line, end="", file=sys.stderr, flush=True)
-            self._shown = len(line)
+            self._shown = letter * len(line)
 
     def erase(self) -> None:
         if self._shown:

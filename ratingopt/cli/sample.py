@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ratingopt.cli.outputs import check_new_workbook, write_outputs
+from ratingopt.cli.outputs import check_new_workbook, solve_command, write_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -16,4 +16,4 @@ def run(options: argparse.Namespace) -> str:
     from ratingopt.synthetic import build_sample
 
     write_outputs({options.path: build_sample()})
-    return f"Sample: {options.path}\nNow run: python -m ratingopt solve {options.path}"
+    return f"Sample: {options.path}\nNow run: {solve_command(options.path)}"

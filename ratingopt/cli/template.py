@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_new_workbook, write_outputs
+from ratingopt.cli.outputs import check_new_workbook, solve_command, write_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -26,4 +26,4 @@ def run(options: argparse.Namespace) -> str:
     from ratingopt.tables.template import build_template
 
     write_outputs({path: build_template(options.input, settings_from(options))})
-    return f"Template: {path}\nFill it in, then run: python -m ratingopt solve {path}"
+    return f"Template: {path}\nFill it in, then run: {solve_command(path)}"
