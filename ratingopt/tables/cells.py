@@ -32,8 +32,8 @@ _DIGITS = {
 
 def text_of(cell: object) -> str:
     """The cell as its owner sees it."""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return str(int(cell))
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell)
     return str(cell).strip().strip("\x00\x1a")  # old programs end a file with these
 
 

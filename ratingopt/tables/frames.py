@@ -71,10 +71,18 @@ def read_frame(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> tuple[pd
 
 
 def _read(frame: pd.DataFrame, names: Sequence[str]) -> list[Numbers]:
-    columns = [column_of(frame[name], name, xl_col_to_name(list(frame).index(name))) for name in names]
+    letters = {name: xl_col_to_name(place) for place, name in enumerate(frame)}
+    columns = [_column(frame[name], name, letters[name]) for name in names]
     written = [column for column in columns if not pd.api.types.is_numeric_dtype(frame[column.name])]
     numbers = read_numbers(written, "auto", ",")
     return [numbers.get(column) or _of_numbers(column, frame[column.name]) for column in columns]
+
+
+def _column(series: "pd.Series[Any]", name: str, letter: str) -> Column:
+    """Plain numbers need no object for each cell."""
+    if series.dtype in (np.float64, np.int64):
+        return Column(name, name, letter, series.to_numpy(), range(1, len(series) + 1))
+    return column_of(series, name, letter)
 
 
 def _of_numbers(column: Column, series: "pd.Series[Any]") -> Numbers:
