@@ -211,3 +211,17 @@ def test_many_habits_in_one_workbook(read, table, tmp_path):
     )
     assert dataset.firm.cells[1:] == table.Firm.tolist()
     assert len(dataset.good) == (table.Rating != "NR").sum()
+
+
+def test_a_sheet_gives_back_text_of_every_length_in_ragged_rows():
+    """numpy stores short, middling and long strings differently, and has had faults at the borders."""
+    random = np.random.default_rng(0)
+    sizes = [0, 1, 15, 16, 254, 255, 256, 3000]
+    rows = [
+        [str(n % 10) * size for size in random.choice(sizes, random.integers(2 + n // 99))]
+        for n in range(400)
+    ]
+    found = sheet.Sheet.of("", rows, 410, "utf-8", ",")
+    assert found.rows == rows
+    places = random.permutation(400)
+    assert found.columns[2][places].tolist() == ["".join(rows[place][2:3]) for place in places]
