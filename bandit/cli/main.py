@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from bandit.cli import log, regret, run, table
 from ratingopt.cli.main import exit_status
 from ratingopt.cli.options import Parser
-from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.outputs import check_outputs, report_path, workbook_path, write_outputs
 from ratingopt.cli.scheduler import scheduled
-from ratingopt.errors import InputError
 
 # Each has a docstring, add_options(parser), and find(options), which returns its Findings.
 COMMANDS = {"run": run, "regret": regret, "table": table, "log": log}
@@ -28,11 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _carry_out(options: argparse.Namespace) -> str:
     sources = [options.input] if "input" in options else []
-    if sources and not options.input.is_file():
-        raise InputError(f"There is no file {options.input}.")
-    report = options.output or options.input.with_name(f"{options.input.stem}-bandit.xlsx")
-    if report.suffix.lower() != ".xlsx":
-        raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
+    report = (
+        report_path(options.input, options.output, "bandit") if sources else workbook_path(options.output)
+    )
     paths = {"report": report} | ({} if options.command == "log" else {"picture": report.with_suffix(".png")})
     check_outputs(list(paths.values()), *sources)
 

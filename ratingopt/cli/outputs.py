@@ -35,7 +35,10 @@ def report_path(source: Path, given: Path | None, ending: str) -> Path:
     """By default beside the input, which must exist."""
     if not source.is_file():
         raise InputError(f"There is no file {source}.")
-    report = given or source.with_name(f"{source.stem}-{ending}.xlsx")
+    return workbook_path(given or source.with_name(f"{source.stem}-{ending}.xlsx"))
+
+
+def workbook_path(report: Path) -> Path:
     if report.suffix.lower() != ".xlsx":
         raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
     return report
