@@ -72,7 +72,7 @@ class TreeUCB(TreePolicy):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrintedTreeUCB(TreeUCB):
-    """Exactly as printed: formula (2) on fully grown trees, refitted after every row. It starves arms."""
+    """Exactly as printed: formula (2) on fully grown trees, refitted after every row. It hardly explores."""
 
     bound: str = "wald"
     growth: float = 0.0
