@@ -140,6 +140,16 @@ def test_a_template_made_from_a_table_reads_like_the_table(table, tmp_path):
     assert (copy.layout, copy.firm.cells) == (original.layout, table.Firm.tolist())
 
 
+def test_a_template_keeps_dates_flags_and_addresses_as_they_are(table, tmp_path):
+    table = table.assign(Year=pd.to_datetime(table.Year.astype(str)), Listed=table.index % 3 > 0)
+    table = table.assign(Site="https://example.org/" + table.Firm)
+    source, path = tmp_path / "firms.xlsx", tmp_path / "run.xlsx"
+    table.to_excel(source, index=False)
+    assert main(["template", str(path), "--from", str(source), "--exclude", "Listed"]) == 0
+    assert values_of(path)["Data"] == values_of(source)["Sheet1"]
+    assert not openpyxl.load_workbook(path)["Data"]["L2"].hyperlink
+
+
 def test_a_template_never_replaces_a_file(fill):
     path = fill()
     before = path.read_bytes()
