@@ -29,7 +29,7 @@ class Encoding:
         # A direction holds over a box, so no input may leave it.
         clipped = bool(knowledge.increasing or knowledge.decreasing)
         scalings = fit_scalings(values, scaling, sample.weights, clipped)
-        features = []
+        features: list[Floats] = []
         for place, reading in enumerate(sample.readings.values()):
             if not reading.is_text and not np.isnan(values[:, place]).any():
                 features.append(np.zeros((kind_count(reading), 0)))
