@@ -13,15 +13,25 @@ from ratingopt.optimize.problem import NO_RULES, Problem
 from ratingopt.optimize.result import Result
 from ratingopt.optimize.rules import Rules
 from ratingopt.settings import Settings
+from ratingopt.tables.dataset import Dataset, read_dataset
 
 # The public tables, and the options that each needs.
-TABLES = {
+OPTIONS = {
     "corporate_rating.csv": {},
     "watch_flags.csv": {},
     "polish_5year.csv": {"target": "bankrupt", "good": "0"},
     "india_fit.xlsx": {"target": "Default", "good": "0"},
     "card_default.xlsx": {"target": "default payment next month", "good": "0"},
+    "consumer_150k.csv.zip": {"target": "SeriousDlqin2yrs", "good": "0"},
+    "india_new.xlsx": {"target": "Default - 1", "good": "0"},
+    "russia.csv": {"target": "Банкрот", "good": "0"},
+    "paper_size.csv": {"target": "good", "good": "1"},
 }
+WIDE_TABLES = tuple(OPTIONS)[:5]  # with more than 20 candidates, so that there is a choice to make
+
+
+def public_table(data: Path, name: str) -> Dataset:
+    return read_dataset(data / name, Settings(**OPTIONS[name]))
 
 
 def command_line(about: str | None) -> argparse.ArgumentParser:

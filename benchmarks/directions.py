@@ -4,12 +4,10 @@ import sys
 
 import numpy as np
 
-from benchmarks.common import TABLES, command_line, judge, timed_fit
+from benchmarks.common import WIDE_TABLES, command_line, judge, public_table, timed_fit
 from ratingopt.model.classifier import Shape
 from ratingopt.model.scaling import fit_scalings, scale
 from ratingopt.optimize.rules import Rules
-from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
 
 DIRECTED = 5
 
@@ -17,10 +15,10 @@ DIRECTED = 5
 def main() -> int:
     data = command_line(__doc__).parse_args().data
     ratios = []
-    for name, options in TABLES.items():
-        dataset = read_dataset(data / name, Settings(**options))
+    for name in WIDE_TABLES:
+        dataset = public_table(data, name)
         raw, good = dataset.x, dataset.good
-        x = scale(raw, fit_scalings(raw, "robust"))
+        x = scale(raw, fit_scalings(raw, "ranks"))
         for shape in (Shape.LINEAR, Shape.GOOD_INSIDE):
             free, free_seconds = timed_fit(x, good, shape, -0.05, 10)
             # The variables that matter most, each held to the way that the class means lie.

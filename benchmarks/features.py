@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.common import TABLES, command_line, judge
+from benchmarks.common import OPTIONS, WIDE_TABLES, command_line, judge
 from ratingopt.synthetic import synthetic_ratings
 
 ROWS = {"small": 2_000, "large": 20_000}  # of synthetic firms, with a seed that nothing else uses
@@ -19,10 +19,11 @@ VARIANTS = {
     "ellipsoidal": FIXED,
     "exact, S = 5": (*FIXED, "-S5", "--method", "exact"),
     "directions": (*FIXED, "--increasing", "Interest cover", "--decreasing", "Debt to assets"),
+    "required and grouped": (*FIXED, "--require", "Sales growth", "--one-of", "Current ratio", "Quick ratio"),
     "all pairs of grades": (*FIXED, "--pairs", "grades"),
     "all defaults": (),
 }
-WHOLE_RUNS = TABLES | {"consumer_150k.csv.zip": {"target": "SeriousDlqin2yrs", "good": "0"}}
+WHOLE_RUNS = (*WIDE_TABLES, "consumer_150k.csv.zip")
 MOST_SECONDS = {
     "--help": 0.3,
     "score to .xlsx, small": 1.5,
@@ -81,6 +82,7 @@ def on_synthetic(bench: Bench, size: str) -> None:
         bench.run(f"score to {suffix}, {size}", "ratingopt", "score", *words)
     words = ("-S", "3,5", "--q=-0.2,-0.1", "--inside", "good", "-o", scratch / f"{size}-sweep.xlsx")
     bench.run(f"sweep of 4 cells, {size}", "ratingopt", "sweep", table, *words)
+    bench.run(f"template, {size}", "ratingopt", "template", scratch / f"{size}-run.xlsx", "--from", table)
     for feature in ("read", "validated_fit", "report"):
         bench.python(feature, table, name=f"{feature}, {size}")
     bench.python("estimator", ROWS[size], 20)
@@ -96,8 +98,9 @@ def main() -> int:
         bench.run("--help", "ratingopt", "--help")
         for size in ROWS:
             on_synthetic(bench, size)
-        for name, options in WHOLE_RUNS.items():
-            bench.solve(f"solve {name}", data / name, *(f"--{key}={value}" for key, value in options.items()))
+        for name in WHOLE_RUNS:
+            options = (f"--{key}={value}" for key, value in OPTIONS[name].items())
+            bench.solve(f"solve {name}", data / name, *options)
         for rows, columns in ((20_000, 40), (200_000, 40), (5_000, 300)):
             bench.python("one_fit", rows, columns, "GOOD_INSIDE")
         bench.run("bandit run", "bandit", "run", "-o", bench.scratch / "bandit.xlsx")

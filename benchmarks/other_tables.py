@@ -5,11 +5,9 @@ import sys
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import TABLES, command_line, judge, summarise, timed_fit
+from benchmarks.common import WIDE_TABLES, command_line, judge, public_table, summarise, timed_fit
 from ratingopt.model.classifier import Shape
 from ratingopt.model.scaling import fit_scalings, scale
-from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
 
 
 def main() -> int:
@@ -20,13 +18,13 @@ def main() -> int:
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
     lines = []
-    for name, table_options in TABLES.items():
-        dataset = read_dataset(options.data / name, Settings(**table_options))
+    for name in WIDE_TABLES:
+        dataset = public_table(options.data, name)
         sides = np.flatnonzero(dataset.good), np.flatnonzero(~dataset.good)
         for _ in range(options.each):
             rows = np.concatenate([random.permutation(sides[0])[:269], random.permutation(sides[1])[:124]])
             raw, good = dataset.x[rows][:, random.permutation(dataset.x.shape[1])[:30]], dataset.good[rows]
-            x = scale(raw, fit_scalings(raw, "robust"))
+            x = scale(raw, fit_scalings(raw, "ranks"))
             shape = (Shape.GOOD_INSIDE, Shape.BAD_INSIDE)[random.integers(2)]
             q, size = -0.05 * int(random.integers(1, 9)), 5 * int(random.integers(1, 4))
             ours, seconds = timed_fit(x, good, shape, q, size)

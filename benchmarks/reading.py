@@ -13,18 +13,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import TABLES, judge
+from benchmarks.common import OPTIONS, judge
 from ratingopt.synthetic import synthetic_ratings
 from ratingopt.tables.dataset import Dataset, read_dataset
 from ratingopt.tables.setup_sheets import settings_for
 
 ROWS, COLUMNS = 20_000, 60
-OPTIONS = TABLES | {
-    "paper_size.csv": {"target": "good", "good": "1"},
-    "consumer_150k.csv.zip": {"target": "SeriousDlqin2yrs", "good": "0"},
-    "india_new.xlsx": {"target": "Default - 1", "good": "0"},
-    "russia.csv": {"target": "Банкрот", "good": "0"},
-}
 # Rows, bad rows and candidate columns of numbers.
 COUNTS = {
     "corporate_rating.csv": (2029, 864, 25),

@@ -8,17 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
-from benchmarks.common import TABLES
+from benchmarks.common import public_table
 from ratingopt.arrays import Flags, Indices
-from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
 from ratingopt.validation.folds import group_rows
 from ratingopt.validation.sample import Sample
 
-OPTIONS = TABLES | {
-    "russia.csv": {"target": "Банкрот", "good": "0"},
-    "consumer_150k.csv.zip": {"target": "SeriousDlqin2yrs", "good": "0"},
-}
 PUBLISHED = "corporate, published folds"
 # How many test sets, each a fifth of the firms. A large table's AUC settles on fewer.
 SPLITS = {
@@ -43,7 +37,7 @@ class Table(NamedTuple):
 
 def load(data: Path, name: str) -> Table:
     file = "corporate_rating.csv" if name == PUBLISHED else name
-    dataset = read_dataset(data / file, Settings(**OPTIONS[file]))
+    dataset = public_table(data, file)
     groups = group_rows(dataset.x, dataset.firms)
     if name == PUBLISHED:
         folds = pd.read_csv(data / "corporate_rating_folds.csv")["fold"].to_numpy()
