@@ -14,8 +14,6 @@ from ratingopt.optimize.worth import cheapest, newcomers
 # Relative gaps that are good enough to compare selections, and to rank variables.
 ROUGH = 3e-3
 SKETCHY = 3e-2
-# The cone's projection is cubic in the number of variables, which is too dear beyond this.
-MOST_AT_ONCE = 128
 # Nothing here needs a proof, so a solve that drags on is cut short.
 ROUNDS = 10
 
@@ -28,19 +26,19 @@ def rough(
 
 def screen(problem: Problem, size: int) -> Solution:
     """A pool of at most `size` variables out of many. Its bound holds for all of them."""
-    if len(problem.variables) <= MOST_AT_ONCE or not problem.shape.curved:
-        # Solving on all at once finds variables that help only together.
-        wide = rough(problem, problem.variables)
+    if problem.shape.curved:
+        # Solving on all at once and eliminating takes twice as long, for much the same models.
+        wide = replace(grow(problem, Solution(), size, in_pairs=True), bound=0.0)
     else:
-        wide = replace(grow(problem, Solution(), size * 3 // 2), bound=0.0)
+        wide = rough(problem, problem.variables)
     return replace(shrink(problem, wide, size, SKETCHY), bound=wide.bound)
 
 
-def grow(problem: Problem, solution: Solution, size: int) -> Solution:
+def grow(problem: Problem, solution: Solution, size: int, in_pairs: bool = False) -> Solution:
     """Take in promising variables until `size` are in use, or until more do not help."""
     while True:
         # A few at a time: the most promising are often near-copies of each other.
-        batch = newcomers(problem, solution)[: max(4, size // 3)]
+        batch = newcomers(problem, solution, in_pairs)[: max(4, size // 3)]
         before = solution
         solution = rough(problem, np.append(solution.used, batch), solution)
         if len(solution.used) >= size or solution.objective >= before.objective * (1 - ROUGH):

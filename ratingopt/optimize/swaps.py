@@ -35,6 +35,8 @@ MOST_RESTARTS = 7  # in each lane
 RESTART_BUDGET = 1_300_000
 # Beyond this many firms, a restart is charged extra: it costs more, and rarely gains over 1% in f.
 SHORT_TABLE = 500
+# Whatever they cost, if there are more candidates than the pool holds: swaps then stall more often.
+FEWEST_RESTARTS_IF_WIDE = 4
 # A lane ends early once this many restarts have led back to its best selection.
 CONFIRMATIONS = 3
 SURPLUS = 7  # variables that a restart draws beyond S, for elimination to choose among
@@ -47,14 +49,16 @@ def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, sett
     """
     size = settings.max_variables
     search = _Search(problem, size, QUICK)
-    best = _best(map(search.descend, starts))
-    if best.objective * (1 - QUICK.tolerance) > relaxed.bound:
-        lanes = (
-            delayed(replace(search, ends=dict(search.ends)).restart)(best, relaxed.variables, random)
+    ends = [_best(map(search.descend, starts))]
+    side_by_side = Parallel(settings.jobs, prefer="threads")
+    if ends[0].objective * (1 - QUICK.tolerance) > relaxed.bound:
+        ends = side_by_side(
+            delayed(replace(search, ends=dict(search.ends)).restart)(ends[0], relaxed.variables, random)
             for random in np.random.default_rng(settings.seed).spawn(LANES)
         )
-        best = _best(Parallel(settings.jobs, prefer="threads")(lanes))
-    return _Search(problem, size, THOROUGH).descend(best)
+    # The thorough search can gain more from the worse of two selections.
+    different = {frozenset(end.used): end for end in ends}.values()
+    return _best(side_by_side(delayed(_Search(problem, size, THOROUGH).descend)(end) for end in different))
 
 
 def descend(problem: Problem, start: Solution, size: int) -> Solution:
@@ -81,7 +85,8 @@ class _Search:
         firms = problem.columns.shape[1]
         cost = (terms + 40) * (firms + 15 * terms) * max(1, firms / SHORT_TABLE)
         confirmed = 0
-        for turn in range(min(MOST_RESTARTS, int(RESTART_BUDGET / cost))):
+        fewest = FEWEST_RESTARTS_IF_WIDE * (len(pool) < len(problem.variables))
+        for turn in range(np.clip(int(RESTART_BUDGET / cost), fewest, MOST_RESTARTS)):
             others = random.permutation(np.setdiff1d(pool, best.used))
             if confirmed == CONFIRMATIONS or not len(others):
                 break

@@ -12,10 +12,11 @@ from ratingopt.optimize.problem import Problem
 REACH = 1.0
 
 
-def newcomers(problem: Problem, solution: Solution) -> Indices:
+def newcomers(problem: Problem, solution: Solution, in_pairs: bool = False) -> Indices:
     """The variables that the solution does not use, most promising first.
 
-    A variable promises by how far the slopes of its terms exceed their penalties.
+    A variable promises by how far the slopes of its terms exceed their penalties. With `in_pairs`,
+    its best product with another newcomer counts too, which is dear on a wide table.
     """
     part = Subproblem(problem, solution.used)
     theta = part.pack(solution.coefficients)
@@ -36,6 +37,10 @@ def newcomers(problem: Problem, solution: Solution) -> Indices:
         excess.append((useful - penalty / units) / np.sqrt(2))
         products = np.abs((part.columns[: part.k] * slopes) @ columns.T)
         excess.extend(products - np.outer(1 / units[part.variables], penalty))
+        if in_pairs:
+            products = np.abs((columns * slopes) @ columns.T) - np.outer(1 / units, penalty)
+            np.fill_diagonal(products, -np.inf)
+            excess.append(np.delete(products, part.variables, axis=0).max(axis=0, initial=-np.inf))
     excesses = np.array(excess)
     flag_excess = (np.abs(flags @ slopes) - level / flag_units).clip(min=0)
     promise = (excesses.clip(min=0) ** 2).sum(axis=0) + np.bincount(

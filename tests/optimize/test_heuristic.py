@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.plain import select_plain, solve_plain
 from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Shape
-from ratingopt.optimize import kernel
+from ratingopt.optimize import kernel, stepwise
 from ratingopt.optimize.heuristic import algorithm, fit_ha, require_solver, solvers
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
@@ -165,6 +165,15 @@ def test_planted_variables_are_found_among_many(columns):
     x = random.normal(size=(700, columns))
     good = x[:, 7] - x[:, 31] ** 2 - x[:, 55] + random.normal(0, 0.5, 700) > -1
     assert fit(x, good, Shape.GOOD_INSIDE, -0.1, 3).coefficients.variables.tolist() == [7, 31, 55]
+
+
+@pytest.mark.parametrize("shape", [Shape.QUADRATIC, Shape.BAD_INSIDE], ids=str)
+def test_variables_that_help_only_together_are_found_among_many(shape):
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        x = random.choice([-1.0, 1.0], (1000, 300))
+        good = x[:, 3] * x[:, 170] + 0.5 * x[:, 90] + random.normal(0, 0.7, 1000) > 0
+        assert {3, 90, 170} <= set(stepwise.screen(Problem.build(x, good, shape, -0.2), 10).used)
 
 
 def test_a_long_table_is_searched_on_a_sample_and_refitted_on_all(monkeypatch):
