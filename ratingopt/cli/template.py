@@ -26,4 +26,5 @@ def run(options: argparse.Namespace) -> str:
     from ratingopt.tables.template import build_template
 
     write_outputs({path: build_template(options.input, settings_from(options))})
-    return f"Template: {path}\nFill it in, then run: {solve_command(path)}"
+    task = "Check its Settings and Variables sheets" if options.input else "Fill it in"
+    return f"Template: {path}\n{task}, then run: {solve_command(path)}"

@@ -1,14 +1,19 @@
 """The input workbook: Data, Settings and Variables. `setup_sheets.py` reads the last two."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from xlsxwriter import Workbook
-from xlsxwriter.utility import xl_col_to_name
-from xlsxwriter.worksheet import Worksheet
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.properties import PageSetupProperties
+from openpyxl.worksheet.worksheet import Worksheet
 
 from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
 from ratingopt.tables import setup_sheets as setup
@@ -20,36 +25,40 @@ from ratingopt.tables.sheet import MOST_COLUMNS
 
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
-NAVY = "#1F3864"
-HEADING = {"bold": True, "font_color": "white", "bg_color": NAVY}
-TEXT = {"num_format": "@"}  # or Excel makes a date of 1-10, and drops the zeros of 006840
-INPUT = TEXT | {"bg_color": "#FFF9E5"}
+NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
+KEY = PatternFill("solid", fgColor="EDEDED")  # a box of its own, which is not about the rows beside it
+FONT = "Calibri"
 NOTE_WIDTH = 72
 
 
 def build_template(source: Path | None = None, settings: Settings | None = None) -> bytes:
     """Empty, or filled with the table in `source` and with the settings."""
     settings = settings or Settings()
-    columns: dict[str, Sequence[object]] = dict.fromkeys(EXAMPLE_HEADINGS, ())
-    reasons = {}
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    data, options, variables = (
+        book.create_sheet(name) for name in (setup.DATA, setup.SETTINGS, setup.VARIABLES)
+    )
     if source:
         table = find_table(source, settings)
         dataset = dataset_from(source, table, settings)
-        kept = [column for column in table.columns if not column.aside or column.name in dataset.ratios]
-        columns = {column.name: _cells(column, dataset) for column in kept}
+        columns = [column for column in table.columns if not column.aside or column.name in dataset.ratios]
+        _write_data(data, [column.name for column in columns], [_cells(each, dataset) for each in columns])
         settings = _with_roles_found(settings, dataset)
         reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
+        notes = {column.name: reasons.get(column.name, "") for column in columns}
+    else:
+        _write_data(data, EXAMPLE_HEADINGS, [])
+        notes = dict.fromkeys(EXAMPLE_HEADINGS, "")
+    _write_variables(variables, notes, settings)
     everywhere = tuple(codes for codes in settings.blank if "=" not in codes)
+    _write_settings(options, replace(settings, sheet=None, blank=everywhere))
     output = io.BytesIO()
-    # In memory, so that users' data reaches no temporary folder.
-    with Workbook(output, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
-        _write_data(book, columns)
-        _write_settings(book, replace(settings, sheet=None, blank=everywhere))
-        _write_variables(book, {name: reasons.get(name, "") for name in columns}, settings)
+    book.save(output)
     return output.getvalue()
 
 
-def _cells(column: Column, dataset: Dataset) -> list[object]:
+def _cells(column: Column, dataset: Dataset) -> Sequence[object]:
     """A variable's figures become real numbers. Everything else stays as it was written."""
     column.require_calculated()
     if column.name not in dataset.ratios or dataset.readings[column.name].is_text:
@@ -65,94 +74,109 @@ def _with_roles_found(settings: Settings, dataset: Dataset) -> Settings:
     return replace(settings, target=layout.target, id=layout.firm, date=layout.date)
 
 
-def _write_data(book: Workbook, columns: Mapping[str, Sequence[object]]) -> None:
-    sheet = _start(book, setup.DATA, list(columns), [max(14, min(30, len(name) + 4)) for name in columns])
-    for row, cells in enumerate(zip(*columns.values(), strict=True), start=1):
-        for column, cell in enumerate(cells):
-            (sheet.write_number if type(cell) is float else sheet.write)(row, column, cell)
-    if not any(columns.values()):
-        sheet.set_column(0, 0, 14, book.add_format(TEXT))
-        sheet.data_validation("A2", {"validate": "any", "input_message": DATA_HINT})
+def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequence[object]]) -> None:
+    _start(sheet, headings, [max(14, min(30, len(heading) + 4)) for heading in headings])
+    for row in zip(*columns, strict=True):
+        _append(sheet, row)
+    if not columns:
+        sheet.column_dimensions["A"].number_format = "@"  # keeps the zeros of a code such as 006840
+        sheet.add_data_validation(DataValidation(sqref="A2", prompt=DATA_HINT, showInputMessage=True))
 
 
-def _write_settings(book: Workbook, settings: Settings) -> None:
-    sheet = _start(book, setup.SETTINGS, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
-    styles = ({"bold": True, "font_color": NAVY}, INPUT, {"text_wrap": True}, {"font_color": "#808080"})
-    title, typed, wrapped, grey = map(book.add_format, styles)
-    row, group = 1, None
+def _write_settings(sheet: Worksheet, settings: Settings) -> None:
+    _start(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
+    group = None
     for name, description in DESCRIPTIONS.items():
         if description.mark or description.several or name == "encoding":  # a workbook has no encoding
             continue
         if description.group != group:
             group = description.group
-            sheet.write(row, 0, _sentence(group), title)
-            row += 1
+            _append(sheet, [_sentence(group)])[0].font = Font(FONT, 11, bold=True, color=NAVY)
         value = getattr(settings, name)
-        sheet.write_row(row, 0, [name.replace("_", " "), None, shown_default(name)])
-        sheet.write(row, 1, None if value == getattr(Settings, name) else _typed(value), typed)
-        sheet.write(row, 3, _sentence(description.note), wrapped)
+        typed = None if value == getattr(Settings, name) else _typed(value)
+        cells = _append(
+            sheet, [name.replace("_", " "), typed, shown_default(name), _sentence(description.note)]
+        )
+        cells[1].fill, cells[1].number_format = INPUT, "@"  # or Excel makes a date of 1-10
+        cells[3].alignment = Alignment(wrap_text=True)
         if description.choices:
-            _drop_down(sheet, row, row, 1, list(description.choices))
+            _drop_down(sheet, cells[1].coordinate, description.choices)
         elif name == "cutoff":
-            _drop_down(sheet, row, row, 1, list(GRADES[:-1]), strict=False)
-        row += 1
-    sheet.write(
-        row + 1, 0, "A blank value keeps the default. Columns get their roles on the Variables sheet."
-    )
-    sheet.write_row(row + 2, 0, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"], grey)
+            _drop_down(sheet, cells[1].coordinate, GRADES[:-1], strict=False)
+    _append(sheet, [None])
+    _append(sheet, ["A blank value keeps the default. Columns get their roles on the Variables sheet."])
+    for cell in _append(sheet, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"]):
+        cell.font = Font(FONT, 11, color="808080")
 
 
-def _write_variables(book: Workbook, notes: Mapping[str, str], settings: Settings) -> None:
+def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Settings) -> None:
     marks = [*setup.MARKS, setup.GROUP_HEADING, setup.CODES_HEADING]
-    headings = [setup.NAME_HEADING, *marks, "Note", "", "Key", ""]
-    sheet = _start(book, setup.VARIABLES, headings, [34, *[14] * len(marks), 30, 3, 12, NOTE_WIDTH])
-    marked, typed = setup.marks_of(settings), book.add_format(INPUT)
+    _start(
+        sheet,
+        [setup.NAME_HEADING, *marks, "Note", "", "Key", ""],
+        [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 30, 3, 12, NOTE_WIDTH],
+    )
+    marked = setup.marks_of(settings)
     listed = set(map(name_key, notes))
     others = [name for name in dict.fromkeys(name for name, _ in marked) if name_key(name) not in listed]
     chosen = {(name_key(name), heading): word for (name, heading), word in reversed(marked.items())}
-    for row, name in enumerate((*notes, *others), start=1):
-        words = [chosen.get((name_key(name), each), setup.AUTO * (each in setup.MARKS)) for each in marks]
-        sheet.write(row, 0, name)
-        sheet.write_row(row, 1, words, typed)
-        sheet.write(row, len(marks) + 1, notes.get(name))
+    for name in (*notes, *others):
+        row = [
+            name,
+            *(chosen.get((name_key(name), each), setup.AUTO * (each in setup.MARKS)) for each in marks),
+            notes.get(name),
+        ]
+        for cell in _append(sheet, row)[1:-1]:
+            cell.fill, cell.number_format = INPUT, "@"
     key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
-    for column, names in enumerate(setup.MARKS.values(), start=1):
-        _drop_down(sheet, 1, MOST_COLUMNS, column, [setup.AUTO, *names])
-        key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in names.items()]
+    for place, words in enumerate(setup.MARKS.values(), start=2):
+        letter = get_column_letter(place)
+        _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
+        key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
     key += [
         (setup.GROUP_HEADING, "Give near-substitutes the same label. The score uses at most one of them"),
         (setup.CODES_HEADING, "Values that mean a blank in this column, as in -9; -8"),
         ("", "A column that is not listed is on auto"),
     ]
-    for row, entry in enumerate(key, start=1):
-        sheet.write_row(row, headings.index("Key"), entry)
-    data_headings = f"={setup.DATA}!$A$1:${xl_col_to_name(MOST_COLUMNS - 1)}$1"
-    _drop_down(sheet, 1, MOST_COLUMNS, 0, data_headings, strict=False)
+    for line, (word, meaning) in enumerate(key, start=2):
+        for column, text in enumerate((word, meaning), start=len(marks) + 4):
+            sheet.cell(line, column, text).fill = KEY
+    headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
+    sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))
 
 
-def _start(book: Workbook, name: str, headings: Sequence[str], widths: Sequence[float]) -> Worksheet:
-    sheet, style = book.add_worksheet(name), book.add_format(HEADING)
-    sheet.add_write_handler(str, _write_text)
-    for column, (heading, width) in enumerate(zip(headings, widths, strict=True)):
-        sheet.write(0, column, heading, style if heading else None)
-        sheet.set_column(column, column, width)
-    sheet.freeze_panes(1, 0)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
-    return sheet
+def _start(sheet: Worksheet, headings: Sequence[str], widths: Sequence[float]) -> None:
+    for cell, width in zip(_append(sheet, headings), widths, strict=True):
+        if cell.value:
+            cell.font, cell.fill = (
+                Font(FONT, 11, bold=True, color="FFFFFF"),
+                PatternFill("solid", fgColor=NAVY),
+            )
+        sheet.column_dimensions[cell.column_letter].width = width
+    sheet.freeze_panes = "A2"
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
 
 
-def _write_text(sheet: Worksheet, row: int, column: int, text: str, style: object = None) -> object:
-    """Or XlsxWriter would make a formula of =A1, and a link of an address."""
-    return (sheet.write_string if text else sheet.write_blank)(row, column, text, style)
+def _append(sheet: Worksheet, values: Iterable[Any]) -> list[Cell]:
+    """Text is marked as text, or openpyxl would make a formula of =A1 and an error of #N/A."""
+    cells = []
+    for value in values:
+        is_text = isinstance(value, str)
+        cell = Cell(sheet, 1, 1, (ILLEGAL_CHARACTERS_RE.sub("", value) or None) if is_text else value)
+        if is_text and cell.value:
+            cell.data_type = "s"
+        cells.append(cell)
+    sheet.append(cells)
+    return cells
 
 
-def _drop_down(
-    sheet: Worksheet, top: int, bottom: int, column: int, source: list[str] | str, strict: bool = True
-) -> None:
-    sheet.data_validation(
-        top, column, bottom, column, {"validate": "list", "source": source, "show_error": strict}
+def _drop_down(sheet: Worksheet, cells: str, choices: Sequence[str], strict: bool = True) -> None:
+    listed = f'"{",".join(choices)}"'
+    rule = DataValidation(
+        type="list", formula1=listed, sqref=cells, allow_blank=True, showErrorMessage=strict
     )
+    sheet.add_data_validation(rule)
 
 
 def _typed(value: object) -> str:
