@@ -13,10 +13,12 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import ThreadpoolController
 
 from ratingopt.arrays import Flags, Floats
+from ratingopt.model.weighing import quantiles, tallied
 
 LOGISTIC = "Logistic regression"
 LINEAR = "Linear bAUC"
 BOOSTING = "Gradient boosting"
+BINS = 63
 
 # Made after scikit-learn has loaded its OpenMP library, which it could not limit otherwise.
 _POOLS = ThreadpoolController()
@@ -30,20 +32,31 @@ def logistic_scores(x: Floats, good: Flags, new: Floats, weights: Floats) -> Flo
 
 def boosting_scores(x: Floats, good: Flags, new: Floats, seed: int, weights: Floats) -> Floats:
     """On raw values, blanks included."""
-    known = ~np.isnan(x).all(axis=0)
-    if not known.any():
+    known = np.flatnonzero(~np.isnan(x).all(axis=0))
+    if not len(known):
         return np.zeros(len(new))
+    binned = np.column_stack([_binned(x[:, place], new[:, place], weights) for place in known])
     model = HistGradientBoostingClassifier(
         max_leaf_nodes=8,
-        max_bins=63,
+        max_bins=BINS,
         min_samples_leaf=int(np.clip(len(x) // 20, 1, 20)),
         early_stopping=False,
         random_state=seed,
     )
     # Folds already fill the cores. OpenMP's limit holds for one thread only, so each sets its own.
     with _POOLS.limit(limits=1, user_api="openmp"):
-        model.fit(x[:, known], good, weights if np.ptp(weights) else None)
-        return np.asarray(model.decision_function(new[:, known]))
+        model.fit(binned[: len(x)], good, weights if np.ptp(weights) else None)
+        return np.asarray(model.decision_function(binned[len(x) :]))
+
+
+def _binned(column: Floats, new: Floats, weights: Floats) -> Floats:
+    """Both, in the column's quantiles. With weights, scikit-learn spends most of a fit on its own."""
+    filled, both = ~np.isnan(column), np.append(column, new)
+    values, masses = tallied(column[filled], weights[filled])
+    if len(values) <= BINS:
+        return both
+    edges = quantiles(values, masses, np.arange(1, BINS) / BINS)
+    return np.where(np.isnan(both), np.nan, np.searchsorted(edges, both))
 
 
 @contextmanager
