@@ -1,10 +1,8 @@
 """The one way in which this project compiles a function."""
 
-import gc
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -40,28 +38,15 @@ def compiled(function: Function, **options: object) -> Function:
     return cast(Function, dispatcher)
 
 
-@contextmanager
-def compiling() -> Iterator[None]:
-    """Around calls that may have to compile."""
-    with event.install_listener("numba:compile", _Wait()):
-        yield
+class CompileNotice(event.Listener):
+    """Explains the wait, once. numba sends this event only when its cache has missed."""
 
-
-class _Wait(event.Listener):
-    """Explains the wait, once, and shortens it. numba sends this event only when its cache has missed."""
-
-    said, depth, collecting = False, 0, True
+    said = False
 
     def on_start(self, _: event.Event) -> None:
         if not self.said:
             self.said = True
             logging.getLogger(__name__).warning("Compiling. Only the first run has this wait.")
-        if not self.depth:
-            self.collecting = gc.isenabled()
-            gc.disable()  # its sweeps would take a tenth of the time
-        self.depth += 1
 
     def on_end(self, _: event.Event) -> None:
-        self.depth -= 1
-        if self.collecting and not self.depth:
-            gc.enable()
+        pass

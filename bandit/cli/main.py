@@ -33,11 +33,13 @@ def _carry_out(options: argparse.Namespace) -> str:
     paths = {"report": report} | ({} if options.command == "log" else {"picture": report.with_suffix(".png")})
     check_outputs(list(paths.values()), *sources)
 
+    from numba.core.event import install_listener
+
     from bandit.report.picture import picture
     from bandit.report.workbook import workbook
-    from ratingopt.jit import compiling
+    from ratingopt.jit import CompileNotice
 
-    with compiling(), scheduled(options):
+    with install_listener("numba:compile", CompileNotice()), scheduled(options):
         findings = COMMANDS[options.command].find(options)
     logging.getLogger(__name__).info("Writing the report")
     makers = {"report": workbook, "picture": picture}

@@ -7,9 +7,11 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from numba.core import event
 from threadpoolctl import threadpool_limits
 
-from ratingopt.jit import compiling
+from ratingopt.garbage import collection_paused
+from ratingopt.jit import CompileNotice
 from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import fit_ha, require_solver
 from ratingopt.optimize.problem import Problem
@@ -29,7 +31,7 @@ EXACT = Settings(method="exact")
 def solvers_ready(settings: Settings) -> Iterator[None]:
     """Load what the method needs, so that no fit's time includes that."""
     require_solver(settings.solver)
-    with compiling():
+    with event.install_listener("numba:compile", CompileNotice()), collection_paused():
         kernel.warm_up()
     if settings.method != "ha":
         import_module("ratingopt.optimize.exact")  # Pyomo and SCIP take most of a second

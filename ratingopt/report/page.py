@@ -1,7 +1,6 @@
 """Writing cells. Text is always written as text, so that none can become a formula or a link."""
 
 import datetime
-import gc
 import heapq
 import io
 import math
@@ -13,6 +12,7 @@ import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
+from ratingopt.garbage import collection_paused
 from ratingopt.report.styles import (
     CONSTANTS,
     HEADINGS,
@@ -84,14 +84,9 @@ def stored(cell: object, style: str) -> tuple[str | float | datetime.date | None
 
 def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
     """An .xlsx file."""
-    output, collecting = io.BytesIO(), gc.isenabled()
-    gc.disable()  # each cell is an object, and the collector would walk them all again and again
-    try:
-        with xlsxwriter.Workbook(output, OPTIONS) as book:
-            write(book)
-    finally:
-        if collecting:
-            gc.enable()
+    output = io.BytesIO()
+    with collection_paused(), xlsxwriter.Workbook(output, OPTIONS) as book:
+        write(book)
     return output.getvalue()
 
 
