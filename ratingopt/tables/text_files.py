@@ -2,14 +2,15 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import charset_normalizer
+import chardet
 from python_calamine import PasswordError
 
 from ratingopt.errors import InputError
@@ -18,6 +19,11 @@ from ratingopt.tables.sheet import HEADER_SEARCH, MOST_ROWS, Sheet, check_bytes,
 TEXT_FILES = (".csv", ".tsv", ".txt")
 # Commas come last and lose ties, because they may be decimal commas.
 SEPARATORS = "\t;|,"
+# Those in which Excel saves.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp949", "gb18030", "big5hkscs"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
 PIECE = 50_000_000  # bytes
 
 
@@ -25,7 +31,9 @@ def read_text_file(path: Path, encoding: str | None) -> Sheet:
     with path.open("rb") as file:
         content = _unzipped(file, path.name) if path.suffix.lower() == ".zip" else _read_within_limit(file)
     try:
-        encoding = encoding or charset_normalizer.detect(content, should_rename_legacy=True)["encoding"] or ""
+        encoding = (
+            encoding or chardet.detect(_lettered(content), include_encodings=ENCODINGS)["encoding"] or ""
+        )
         height = sum(1 for _ in _lines(content, encoding))
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{path.name} is not {encoding or 'readable'} text. Name its --encoding.") from error
@@ -35,6 +43,13 @@ def read_text_file(path: Path, encoding: str | None) -> Sheet:
     # Strict, or a quote left open would swallow the rows after it.
     rows = _split(_lines(content, encoding), separator, strict=True)
     return Sheet.of("", rows, height, encoding, separator)
+
+
+def _lettered(content: bytes) -> bytes:
+    """The cells that say anything of the encoding. Among all the figures, a guess would overlook them."""
+    lines = filterfalse(bytes.isascii, io.BytesIO(content))
+    cells = filterfalse(bytes.isascii, chain.from_iterable(re.split(rb"[\t\r\n,;]", line) for line in lines))
+    return b" ".join(islice(cells, 2000)) or content
 
 
 def _unzipped(file: IO[bytes], name: str) -> bytes:
