@@ -15,13 +15,16 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
+from ratingopt.arrays import Floats
 from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
 from ratingopt.tables import setup_sheets as setup
 from ratingopt.tables.cells import name_key
 from ratingopt.tables.column import Column
 from ratingopt.tables.dataset import Dataset, dataset_from, find_table
+from ratingopt.tables.numbers import read_numbers
 from ratingopt.tables.ratings import GRADES
 from ratingopt.tables.sheet import MOST_COLUMNS
+from ratingopt.tables.table import Table
 
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
@@ -43,7 +46,9 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
         table = find_table(source, settings)
         dataset = dataset_from(source, table, settings)
         columns = [column for column in table.columns if not column.aside or column.name in dataset.ratios]
-        _write_data(data, [column.name for column in columns], [_cells(each, dataset) for each in columns])
+        figures = _figures(table, dataset, settings)
+        cells = [_cells(column, figures.get(column.name)) for column in columns]
+        _write_data(data, [column.name for column in columns], cells)
         settings = _with_roles_found(settings, dataset)
         reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
         notes = {column.name: reasons.get(column.name, "") for column in columns}
@@ -58,12 +63,22 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
     return output.getvalue()
 
 
-def _cells(column: Column, dataset: Dataset) -> Sequence[object]:
-    """A variable's figures become real numbers. Everything else stays as it was written."""
+def _figures(table: Table, dataset: Dataset, settings: Settings) -> dict[str, Floats]:
+    """Of the variables and the weight. They become real numbers, so that no decimal mark is left in doubt."""
+    figures = {str(name): each.to_numpy() for name, each in dataset.ratios.select_dtypes("number").items()}
+    if dataset.weight:
+        others = [column for column in table.columns if column is not dataset.target.column]
+        figures[dataset.weight.name] = read_numbers(others, settings.decimal, table.separator)[
+            dataset.weight
+        ].values
+    return figures
+
+
+def _cells(column: Column, values: Floats | None) -> Sequence[object]:
+    """Whatever has no value stays as it was written."""
     column.require_calculated()
-    if column.name not in dataset.ratios or dataset.readings[column.name].is_text:
+    if values is None:
         return column.cells
-    values = dataset.ratios[column.name].to_numpy()
     cells, blank = values.astype(object), np.isnan(values)
     cells[blank] = column.array[blank]
     return list(cells)
@@ -116,16 +131,19 @@ def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Setti
         [setup.NAME_HEADING, *marks, "Note", "", "Key", ""],
         [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 30, 3, 12, NOTE_WIDTH],
     )
-    marked = setup.marks_of(settings)
+    marked, blank = setup.marks_of(settings), {each: setup.AUTO * (each in setup.MARKS) for each in marks}
     listed = set(map(name_key, notes))
     others = [name for name in dict.fromkeys(name for name, _ in marked) if name_key(name) not in listed]
     chosen = {(name_key(name), heading): word for (name, heading), word in reversed(marked.items())}
-    for name in (*notes, *others):
-        row = [
-            name,
-            *(chosen.get((name_key(name), each), setup.AUTO * (each in setup.MARKS)) for each in marks),
-            notes.get(name),
-        ]
+    rows = [
+        [name, *(chosen.get((name_key(name), each), blank[each]) for each in marks), notes.get(name)]
+        for name in (*notes, *others)
+    ]
+    # A cell holds one role, and these two go together.
+    for name in settings.category:
+        if chosen[name_key(name), "Role"] != "category":
+            rows.append([name, *(blank | {"Role": "category"}).values(), "A second role"])
+    for row in rows:
         for cell in _append(sheet, row)[1:-1]:
             cell.fill, cell.number_format = INPUT, "@"
     key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]

@@ -150,6 +150,21 @@ def test_a_template_keeps_dates_flags_and_addresses_as_they_are(table, tmp_path)
     assert not openpyxl.load_workbook(path)["Data"]["L2"].hyperlink
 
 
+def test_a_template_keeps_a_required_category_and_the_weights(table, tmp_path):
+    table = table.assign(Size=table.index % 3, Loan=[f"{1000 + 7 * row:,}" for row in table.index])
+    source, path = tmp_path / "firms.csv", tmp_path / "run.xlsx"
+    table.to_csv(source, index=False)
+    options = ["--category", "Size", "--require", "Size", "--weight", "Loan"]
+    assert main(["template", str(path), "--from", str(source), *options]) == 0
+    original, copy = (
+        read_dataset(source, settings_of(source, *options)),
+        read_dataset(path, settings_of(path)),
+    )
+    assert copy.readings["Size"].levels == ("0", "1", "2")
+    assert copy.knowledge.required == ("Size",)
+    assert copy.target.weights.tolist() == original.target.weights.tolist()
+
+
 def test_a_template_never_replaces_a_file(fill):
     path = fill()
     before = path.read_bytes()
