@@ -1,7 +1,5 @@
 """The rows under a header: which are firms, and which are totals, notes or a table at the side."""
 
-import math
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain
@@ -10,16 +8,16 @@ import numpy as np
 
 from ratingopt.arrays import Indices
 from ratingopt.errors import InputError
-from ratingopt.tables.cells import number, plain, text_of
+from ratingopt.tables.asides import is_note, is_total
+from ratingopt.tables.cells import plain, text_of
 from ratingopt.tables.column import Check
 from ratingopt.tables.decimals import MARKS
-from ratingopt.tables.header import Header, Row, is_value, is_word
-from ratingopt.tables.headings import TOTAL
+from ratingopt.tables.header import Header, is_value, is_word
 from ratingopt.tables.numbers import ordinary_numbers
-from ratingopt.tables.sheet import UNCALCULATED, Cells, Sheet
+from ratingopt.tables.sheet import Cells, Sheet
 
 _TOTALS = "A row of totals"
-_NOTE = re.compile(r"(sources?|notes?)\b.*[: ].*|[*`#].*|.*: .*|(\S+ ){6}.*")
+NOT_A_FIRM, TITLE = "Not read as a firm", "A title"
 
 
 @dataclass(frozen=True)
@@ -53,19 +51,19 @@ def read_body(sheet: Sheet, header: Header, unlabelled: bool) -> Body:
     for end in (0, -1):
         while len(rows) > 1:
             cells = sheet.row(place := int(rows[end]))[:width]
-            if _is_total(cells, sheet, rows):
+            if is_total(cells, sheet, header, rows):
                 skipped[_TOTALS].append(place)
-            elif _is_note(cells, apart=end == -1 and rows[-2] < place - 1):
+            elif is_note(cells, apart=end == -1 and rows[-2] < place - 1):
                 skipped["A note"].append(place)
             else:
                 break
             rows = rows[:-1] if end else rows[1:]
 
     above = [place for place, row in enumerate(sheet.top(header.first_data_row)) if any(map(text_of, row))]
-    if titles := [place for place in above if place != header.row]:
-        skipped["A title or a second header"] = titles
+    for place in set(above) - {header.row}:
+        skipped[TITLE if place < header.row else "A second header"].append(place)
     checks = [
-        Check.of_rows(sorted(place + 1 for place in places), kind, "Not read as a firm", kind == _TOTALS)
+        Check.of_rows(sorted(place + 1 for place in places), kind, NOT_A_FIRM, kind == _TOTALS)
         for kind, places in skipped.items()
     ]
     if sheet.separator:
@@ -126,29 +124,3 @@ def _width(sheet: Sheet, header: Header) -> int:
         if 0 < right <= (0.8 * left if after_gap else min(40, left / 5)):
             return column
     return len(headings)
-
-
-def _is_total(row: Row, sheet: Sheet, rows: Indices) -> bool:
-    labels = [plain(cell) for cell in row if is_word(cell)]
-    words = set(re.findall(r"\w+", labels[0])) if len(labels) == 1 else set()
-    if words != {"total"}:
-        return bool(words & TOTAL) and words <= TOTAL | {"grand", "overall", "dev"}
-    # Total is also a firm. Its row would have as many words as the others, and would not add up.
-    if any(sum(map(is_word, sheet.row(other)[: len(row)])) > 1 for other in rows[:20]):
-        return True
-    pairs = zip(row, sheet.columns, strict=False)
-    return UNCALCULATED in row or any(_adds_up(cell, column[rows]) for cell, column in pairs)
-
-
-def _adds_up(total: object, cells: Cells) -> bool:
-    """The total is among the cells."""
-
-    def figure(cell: object) -> float:
-        return number(cell, "point") or number(cell, "comma") or 0
-
-    return bool(figure(total)) and math.isclose(2 * figure(total), sum(map(figure, cells)), rel_tol=1e-3)
-
-
-def _is_note(row: Row, apart: bool) -> bool:
-    cells = [cell for cell in row if text_of(cell)]
-    return len(cells) == 1 and is_word(cells[0]) and (apart or bool(_NOTE.fullmatch(plain(cells[0]))))

@@ -1,6 +1,7 @@
 """A column of cells that knows their addresses, and what was found in them."""
 
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -12,6 +13,8 @@ from ratingopt.tables.cells import plain, text_of
 from ratingopt.tables.sheet import UNCALCULATED, Cells, uncalculated_error
 
 MOST_LISTED = 5  # addresses in one check
+# One export pads a firm's number with zeros, the next drops them, and a third makes a decimal of it.
+_WHOLE = re.compile(r"0*(\d+)(?:[.,]00?)?")
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,10 @@ class Column:
 
 
 def _key(cell: object) -> str:
-    return plain(cell).replace(" ", "").replace(".", "").replace(",", "").strip("-?")
+    text = plain(cell)
+    if code := _WHOLE.fullmatch(text):
+        return code[1]
+    return text.replace(" ", "").replace(".", "").replace(",", "").strip("-?")
 
 
 def sample_of(cells: Cells, size: int) -> list[object]:

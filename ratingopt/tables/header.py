@@ -144,9 +144,11 @@ def _most_like_names(top: list[list[object]], places: list[int], numeric: frozen
 
 def _is_second_header(row: Row, numeric: frozenset[int]) -> bool:
     """Units or codes under the names. A firm's row may have one word for a blank, many times over."""
-    cells = [cell for column, cell in enumerate(row) if column in numeric and not is_blank(cell)]
+    cells = [cell for column, cell in enumerate(row) if column in numeric and text_of(cell)]
     words = list(filter(is_word, cells))
-    varied = len(set(words)) > 1 or any(map(_is_unit, words))
+    if has_units := any(map(_is_unit, words)):  # a dash then stands for no unit
+        cells = [cell for cell in cells if not is_blank(cell)]
+    varied = len(set(words)) > 1 or has_units
     return _numbers_the_columns(row) or (varied and 2 * len(words) > len(cells))
 
 

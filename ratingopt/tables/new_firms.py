@@ -9,6 +9,7 @@ import numpy as np
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables import roles
+from ratingopt.tables.body import NOT_A_FIRM, TITLE
 from ratingopt.tables.cells import plain
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.dataset import Layout
@@ -76,7 +77,9 @@ def read_new_firms(
             checks.append(
                 Check(f"column {weight.letter}", "", str(error).rstrip("."), "Rows count equally", warns=True)
             )
-    notes += [*firms.notes, *map(str, checks)]
+    # Whoever pastes the scores beside the table must know of every row that has none.
+    passed = [each for each in table.checks if each.action == NOT_A_FIRM and each.problem != TITLE]
+    notes += [*(str(each) for each in passed if not each.warns), *firms.notes, *map(str, checks)]
     return replace(firms, checks=firms.checks + checks, notes=notes), outcomes
 
 

@@ -16,7 +16,8 @@ from ratingopt.tables.column import Check, Column
 from ratingopt.tables.decimals import Mark, find_marks
 from ratingopt.tables.sheet import Cells
 
-UNIT = re.compile(r"(?P<number>[-+\u2212\u25b3\u25b2(]?\d[\d., ]*?\)?) ?(?P<unit>[^\W\d_]+)")
+# Of a cell's plain text.
+UNIT = re.compile(r"(?P<number>[-+\u25b3\u25b2(]?\d[\d.,' \u2019]*?\)?) ?(?P<unit>[^\W\d_]+)(?P<close>\)?)")
 # Products of values, and sums of those, must stay finite.
 LARGEST = 1e50
 _BATCH = 4096  # cells that are Python objects at one time
@@ -83,7 +84,11 @@ class Numbers:
         signed[self.percentages] = True
         sizes = np.abs(self.values)
         with_sign, bare = (np.flatnonzero(flags & (sizes > 0)) for flags in (signed, ~signed))
-        if len(with_sign) and len(bare) > 2 and np.median(sizes[bare]) > 30 * np.median(sizes[with_sign]):
+        if not (len(with_sign) and len(bare)):
+            return
+        bare = bare[np.argsort(-sizes[bare], kind="stable")]
+        slipped = 10 * len(bare) <= len(with_sign) and sizes[bare[0]] > 2 * sizes[with_sign].max()
+        if slipped or np.median(sizes[bare]) > 30 * np.median(sizes[with_sign]):
             raise InputError(
                 f"{self.column.quote(with_sign[0])} has a percent sign, but {self.column.shown(bare[0])} "
                 f"in cell {self.column.address(bare[0])} has none. Write the whole column in one way."
@@ -102,14 +107,15 @@ def read_numbers(columns: Sequence[Column], decimal: str, separator: str) -> dic
 
 def _without_unit(column: Column) -> tuple[Cells, str]:
     """45 for "45 days", if nearly every cell has that same unit. Mixed units stay text."""
-    if not any(isinstance(cell, str) and UNIT.fullmatch(cell.strip()) for cell in column.sample()):
+    if not any(isinstance(cell, str) and UNIT.fullmatch(plain(cell)) for cell in column.sample()):
         return column.array, ""
-    pairs = [(cell, UNIT.fullmatch(text_of(cell))) for cell in column.cells]
-    units = Counter(match["unit"].casefold() for _, match in pairs if match)
+    pairs = [(cell, UNIT.fullmatch(plain(cell))) for cell in column.cells]
+    units = Counter(match["unit"] for _, match in pairs if match)
     bare = sum(not is_blank(cell) for cell, match in pairs if not match)
     if len(units) > 1 or 10 * bare > units.total():
         return column.array, ""
-    return np.array([match["number"] if match else cell for cell, match in pairs], object), next(iter(units))
+    cells = [match["number"] + match["close"] if match else cell for cell, match in pairs]
+    return np.array(cells, object), next(iter(units))
 
 
 def _read(column: Column, cells: Cells, mark: str) -> Numbers:

@@ -20,8 +20,10 @@ _CODE = re.compile(r"[A-Z]{2,5}")
 
 
 def _key(cell: object) -> str:
-    """Equal for one level however it is cased or spaced, and with or without a full stop."""
+    """Equal for one level however it is cased or spaced, with or without a full stop, and as 3 or 3.0."""
     text = plain(cell)
+    if text.endswith(".0") and text[:-2].isdecimal():
+        return text[:-2]
     return text if text in BLANKS else text.removesuffix(".")
 
 

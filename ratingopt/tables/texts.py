@@ -33,7 +33,7 @@ def why_no_variable(column: Column, reading: Reading, target: Target, firms: Ind
     words, levels = headings.words_of(column.heading), reading.levels or ()
     if len(levels) > MOST_LEVELS or headings.names_firms(words):
         return "text"
-    if 2 * sum(bool(UNIT.fullmatch(level)) for level in levels) > len(levels):
+    if 2 * sum(bool(UNIT.fullmatch(plain(level))) for level in levels) > len(levels):
         return "text"  # amounts in mixed units
     opinions = sum(bool(_OPINION.fullmatch(plain(level).replace(" ", ""))) for level in levels)
     if 3 * opinions >= len(levels) > 0 or not (headings.RATING | headings.OPINION).isdisjoint(words):

@@ -205,6 +205,7 @@ def test_an_ambiguous_comma_needs_a_choice(read):
             "decimal point, but many.*--decimal",
         ),
         (lambda table: table.assign(Margin=["12.5%", "9.1"] * 100), {}, "percent sign"),
+        (lambda table: table.assign(Margin=["12.5%", "9%"] * 99 + ["1%", "2"]), {}, "'2' in cell K201"),
         (lambda table: table.assign(Sector="Energy"), {"require": ("Sector",)}, "it is constant"),
         (lambda table: table, {"require": ("rating",)}, "both the target and --require"),
         (lambda table: table, {"require": ("Year",), "exclude": ("year",)}, "both --require and --exclude"),
@@ -269,6 +270,53 @@ def test_zero_is_not_a_blank_and_the_ticker_na_is_a_firm(read, table):
 def test_a_firm_called_total_is_a_firm(read, table):
     table = table.assign(Firm=table.Firm.replace("Synthetic 0050", "Total"))
     assert_is(read(table), table)
+
+
+def test_a_level_called_average_loses_no_row(read, table):
+    table = table.assign(Firm=pd.factorize(table.Firm)[0] + 1000, Rating=np.arange(200) % 2)
+    table = table.assign(Sector=np.repeat(["Average", "Good", "Poor", "Average"], 50))
+    assert len(read(table, target="Rating", good="0").lines) == 200
+
+
+@pytest.mark.parametrize("spelling", ["{}.0", "{:06d}"])
+def test_a_firms_number_names_one_firm_however_it_was_exported(read, table, spelling):
+    numbers = (pd.factorize(table.Firm)[0] + 1) * 10
+    names = [spelling.format(each) if row % 2 else each for row, each in enumerate(numbers)]
+    dataset = read(table.assign(Firm=names), id="Firm")
+    np.testing.assert_array_equal(pd.factorize(np.array(dataset.firm.keys))[0], pd.factorize(numbers)[0])
+
+
+def test_a_level_is_one_as_3_and_as_3_point_0(read, table):
+    dataset = read(table.assign(Size=["1", "2", "1", "2", "1.0"] * 40), category=("Size",))
+    assert dataset.readings["Size"].levels == ("1", "2")
+
+
+@pytest.mark.parametrize(
+    ("gain", "loss"),
+    [
+        ("1\xa0500 zł", "-2\xa0000 zł"),
+        ("1500円", "\uff0d2000円"),
+        ("1500 kr", "\u20132000 kr"),
+        ("1500m", "(2000m)"),
+    ],
+)
+def test_a_unit_hides_no_sign_or_space(read, table, gain, loss):
+    dataset = read(table.assign(Profit=[gain, gain, loss, gain, gain] * 40), require=("Profit",))
+    assert dataset.ratios.Profit.tolist() == [1500, 1500, -2000, 1500, 1500] * 40
+
+
+@pytest.mark.parametrize(
+    ("encoding", "headings"),
+    [
+        ("cp1252", ["Größe", "Rentabilität", "Überschuss"]),
+        ("cp1252", ["Tamaño", "Rotación", "Antigüedad"]),
+        ("cp1250", ["Wielkość", "Rentowność", "Zadłużenie"]),
+        ("cp949", ["매출액", "수익률", "부채비율"]),
+    ],
+)
+def test_a_few_letters_among_many_figures_tell_the_encoding(read, table, encoding, headings):
+    table = pd.concat([table] * 10).rename(columns=dict(zip(table.columns[4:7], headings, strict=True)))
+    assert set(headings) < set(read(table.to_csv(index=False).encode(encoding)).ratios)
 
 
 def test_a_summary_row_is_unrated_and_hides_no_code(read, table):

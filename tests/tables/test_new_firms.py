@@ -32,10 +32,23 @@ def new(tmp_path):
         ("Firm,Cover,Debt\nA,,\n,,\nB,1,2\nC,,\n", [[np.nan, np.nan], [1, 2], [np.nan, np.nan]]),
         ("New firms\n\nFirm,Cover,Debt\nShell,1,2\nTotal,3,4\n", [[1, 2], [3, 4]]),
         ("Firm,Cover,Debt\nShell,1,2\nEni,3,4\nTotal,4,6\n", [[1, 2], [3, 4]]),
+        ("Firm,Cover,Debt\nShell,1,2\nEni,3,4\nTotal,4,6\nAverage,2,3\nMax,3,4\n", [[1, 2], [3, 4]]),
+        ("Firm,Cover,Debt\nBP,1,2\nE,3,4\nMAX,2,7\n", [[1, 2], [3, 4], [2, 7]]),
+        ("Firm,Cover,Debt\nA,1,2\nIndustrial and Commercial Bank of China Ltd,,\n", [[1, 2], [np.nan] * 2]),
+        ("Firm,Cover,Debt\nA,1,2\nAll figures in millions unless otherwise stated,,\n", [[1, 2]]),
+        ("Firm,Cover,Debt,X,Y\nA,neg.,not filed,n.a.,n.a.\nB,1,2,3,4\n", [[np.nan] * 2, [1, 2]]),
     ],
 )
 def test_every_firm_of_a_small_table_comes_out(new, text, expected):
     np.testing.assert_array_equal(new(text)[0].ratios, expected)
+
+
+def test_every_row_that_gets_no_score_is_named(new):
+    firms, _ = new("Title\n\nFirm,Cover,Debt\n,times,USD m\nA,1,2\nB,3,4\nSource: accounts\n")
+    assert sorted(firms.notes) == [
+        "A note: row 7. Not read as a firm.",
+        "A second header: row 4. Not read as a firm.",
+    ]
 
 
 def test_one_variable_alone(new):

@@ -1,0 +1,69 @@
+"""Telling a row of totals, or a note, from a firm at the top or the bottom of a table."""
+
+import re
+from functools import partial
+
+import numpy as np
+
+from ratingopt.arrays import Indices
+from ratingopt.tables.cells import number, plain, text_of
+from ratingopt.tables.header import Header, Row, is_word
+from ratingopt.tables.headings import TOTAL
+from ratingopt.tables.sheet import UNCALCULATED, Sheet
+
+_NOTE = re.compile(r"(sources?|notes?)\b.*[: ].*|[*`#].*|.*: .*")
+SENTENCE = 7  # words
+STATISTICS = (np.mean, np.median, np.min, np.max, len, partial(np.std, ddof=1))
+NEARBY = 20  # rows
+
+
+def is_total(row: Row, sheet: Sheet, header: Header, rows: Indices) -> bool:
+    """Its only word says so. But Total and MAX are also firms, and Average is also a level of text."""
+    places = [place for place, cell in enumerate(row) if is_word(cell)]
+    if len(places) != 1 or not _names_a_total(row[places[0]]):
+        return False
+    labels = sheet.columns[places[0]]
+    if places[0] in header.numeric:
+        return True
+    if np.count_nonzero(labels[rows] == row[places[0]]) > 2:
+        return False
+    # A firm would have as many words as the others.
+    if any(sum(map(is_word, sheet.row(other)[: len(row)])) > 1 for other in rows[:NEARBY]):
+        return True
+    totals = [other for other in (*rows[:NEARBY], *rows[-NEARBY:]) if _names_a_total(labels[other])]
+    return UNCALCULATED in row or _sums_up(row, sheet, np.setdiff1d(rows, totals))
+
+
+def is_note(row: Row, apart: bool) -> bool:
+    cells = [cell for cell in row if text_of(cell)]
+    if len(cells) != 1 or not is_word(cells[0]):
+        return False
+    # A long name has capitals where a sentence has none.
+    capitals = [word[0].isupper() for word in text_of(cells[0]).split()]
+    is_sentence = len(capitals) >= SENTENCE and 2 * sum(capitals) < len(capitals)
+    return apart or is_sentence or bool(_NOTE.fullmatch(plain(cells[0])))
+
+
+def _names_a_total(cell: object) -> bool:
+    words = set(re.findall(r"\w+", plain(cell)))
+    return bool(words & TOTAL) and words <= TOTAL | {"grand", "overall", "dev"}
+
+
+def _sums_up(row: Row, sheet: Sheet, firms: Indices) -> bool:
+    """Whether one figure is its column's sum, or most are some other statistic of theirs."""
+    places, matches = [place for place, cell in enumerate(row) if _figure(cell)], []
+    for place in places:
+        own, cells = _figure(row[place]) or 0, sheet.columns[place][firms].tolist()
+        others = np.array([figure for figure in map(_figure, cells) if figure is not None])
+        if len(others) > 1:
+            if np.isclose(own, others.sum(), rtol=1e-3, atol=0):
+                return True
+            matches.append(
+                np.isclose(own, [statistic(others) for statistic in STATISTICS], rtol=0.02, atol=0)
+            )
+    return bool(matches and np.mean(matches, axis=0).max() > 0.5)
+
+
+def _figure(cell: object) -> float | None:
+    figure = number(cell, "point")
+    return number(cell, "comma") if figure is None else figure
