@@ -115,6 +115,16 @@ def test_a_mistake_is_a_value_error_in_pythons_words(parameters, arguments, mess
         BAUCClassifier(**parameters).fit(X, SOUND, **arguments)
 
 
+def test_a_number_that_could_be_a_name_or_a_position_is_refused():
+    numbers = X.select_dtypes("number")
+    count = numbers.shape[1]
+    with pytest.raises(ValueError, match="a name or a position"):
+        BAUCClassifier(require=1, **QUICK).fit(numbers.set_axis(range(1, count + 1), axis=1), SOUND)
+    assert BAUCClassifier(1, require=0, **QUICK).fit(
+        numbers.set_axis(range(count), axis=1), SOUND
+    ).variables_ == ["x0"]
+
+
 def test_the_metric_is_that_of_explicit_pairs():
     random = np.random.default_rng(0)
     y, weights = random.choice(["no", "yes"], 80), random.integers(0, 4, 80)

@@ -21,11 +21,16 @@ MOST_REPEATS = 100
 _RENAMED = {"-S": "max_variables", "--seed": "random_state", "--jobs": "n_jobs"}
 
 
-def settings_from(parameters: Mapping[str, Any], names: list[str], by_grades: bool) -> Settings:
-    """Columns are given by name or by position, alone or in a list."""
+def settings_from(
+    parameters: Mapping[str, Any], names: list[str], labels: list[Any], by_grades: bool
+) -> Settings:
+    """Columns are given by name or by position, alone or in a list. `labels` are a DataFrame's own."""
 
     def columns(given: Any) -> tuple[str, ...]:
         listed = _as_list(given)
+        for each in listed:
+            if isinstance(each, Integral) and each in labels and labels.index(each) != each:
+                raise InputError(f"Column {each} could be a name or a position. Use X.rename(columns=str).")
         if beyond := [
             each for each in listed if isinstance(each, Integral) and not 0 <= int(each) < len(names)
         ]:

@@ -72,7 +72,8 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         frame = self._frame(X, reset=True)
         self.classes_ = np.unique(_labels(y, len(frame)))
         with in_pythons_words():
-            self._settings = settings_from(self.get_params(), list(frame.columns), grades is not None)
+            names = list(frame.columns), list(getattr(X, "columns", ()))
+            self._settings = settings_from(self.get_params(), *names, grades is not None)
             self._good = self._good_label()
             dataset = self._dataset(frame, y, sample_weight, groups, grades)
             _warn(dataset.notes)
