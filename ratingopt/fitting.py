@@ -107,5 +107,5 @@ def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> 
         raise SolverError("The fit found no model, although there is one. Try --scaling robust.")
     raise ZeroModelError(
         f"At q = {problem.q:g} the best score is zero for every firm, which is no model. "
-        f"Try --q={workable_q(gap):g}, or --q auto."
+        f"Try --q={workable_q(gap, problem.rules):g}, or --q auto."
     )

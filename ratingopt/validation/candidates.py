@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ratingopt.errors import ZeroModelError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.rules import Rules
 from ratingopt.settings import Settings
 
 # Strongest penalty first: each fit starts from the one before, and ties go to the simpler model.
@@ -45,12 +46,17 @@ def viable(problem: Problem, settings: Settings) -> list[Candidate]:
     if safe := [each for each in options if -each.q < 0.9 * gaps[each.shape]]:
         return safe
     widest = max(shapes, key=lambda shape: gaps[shape])
-    q = workable_q(gaps[widest]) if settings.q is None else settings.q
+    q = workable_q(gaps[widest], problem.rules) if settings.q is None else settings.q
     return [Candidate(widest, q, first_scaling(settings))]
 
 
-def workable_q(widest_gap: float) -> float:
+def workable_q(widest_gap: float, rules: Rules) -> float:
     """A round q that gives a model."""
     if widest_gap < 1e-9:
+        if rules.directions.any() or len(rules.required):
+            raise ZeroModelError(
+                "No variable that the required columns and S leave room for tells good firms from bad ones, "
+                "in any direction that it was given. Check the directions, or raise -S."
+            )
         raise ZeroModelError("No variable tells good firms from bad ones, so there is no model at any q.")
     return -float(f"{widest_gap / 2:.1g}")

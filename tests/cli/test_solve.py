@@ -119,6 +119,11 @@ def test_constant_duplicate_and_separating_columns_fit(solve, table):
     assert facts["auc_validation"] > 0.98  # scaling by rank closes the gap between the classes
 
 
+def test_a_direction_that_leaves_no_model_is_named(solve, table):
+    run = solve(table, *QUICK, "-S1", "--require", "Debt to assets", "--increasing", "Debt to assets")
+    assert run.status == 2 and "direction" in run.err
+
+
 def test_the_smallest_table_fits(solve):
     table = pd.DataFrame({"Rating": ["B"] * 2 + ["A"] * 8, "Cover": np.linspace(0.5, 9, 10)})
     assert solve(table).facts["auc_train"] == 1

@@ -22,7 +22,7 @@ from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import relative_gap
 
 # If the solver stalls, or strays to where the loss model is wrong, the model is made stiffer by these.
-DAMPINGS = (0.0, 0.1, 10.0, 1e3, 1e5)
+DAMPINGS = (0.0, 0.1, 10.0, 1e3, 1e5, 1e7, 1e9)
 # How far the true f of an answer may lie above that of the centre.
 LEEWAY = 1e-4
 # Interior-point solvers leave about this much, relatively, in place of a zero.
