@@ -43,7 +43,7 @@ class Settings:
     encoding: str | None = _setting(None, TABLE, "of a text file, such as cp1252", "NAME")
     decimal: str = _choice(TABLE, "the decimal mark of numbers written as text", "auto", "point", "comma")
     date_order: str = _choice(
-        TABLE, "how to read a date such as 01/02/2024", "auto", "day-first", "month-first"
+        TABLE, "how to read a date such as 01/02/2024", "auto", "day-first", "month-first", "year-first"
     )
     target: str | None = _column("the column of ratings, or one with two values", "target")
     grades: tuple[str, ...] = _setting(

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -37,6 +38,7 @@ _FORMS = [
         rf"(?:fy ?)?{_YEAR}[-/](?:\d\d|\d{{4}})",  # a fiscal year, as 2023/24
     )
 ]
+_SHORT = re.compile(r"\d\d[-/.]\d\d?[-/.]\d\d?")
 _TIME = re.compile(r"[ t]\d\d?:\d\d.*")
 
 
@@ -55,19 +57,56 @@ def day_of(cell: object, day_first: bool = True) -> datetime.date | None:
             year, month = int(parts["year"]), int(parts.get("month", 3 * int(parts.get("quarter", 1)) - 2))
             if "name" in parts:
                 month = MONTHS.index(parts["name"]) + 1
-            if year < 100:
-                year += 2000 if year < 70 else 1900
             try:
-                return datetime.date(year, month, int(parts.get("day", 1)))
+                return datetime.date(_full_year(year), month, int(parts.get("day", 1)))
             except ValueError:
                 continue
     return None
 
 
+def _full_year(year: int) -> int:
+    return year if year >= 100 else year + (2000 if year < 70 else 1900)
+
+
 def read_dates(column: Column, order: str) -> Days:
-    """NaT where a cell holds no date. With "auto", the cells settle whether the day or the month is first."""
+    """NaT where a cell holds no date. With "auto", the cells settle which part comes first."""
+    if order == "year-first":
+        return _read_year_first(column)
     if order != "auto":
         return _read(column, order == "day-first")
+    return _read_year_first(column) if _has_year_first(column) else _read_day_or_month_first(column)
+
+
+def _has_year_first(column: Column) -> bool:
+    """21/03/31 may be in 2021 or in 2031. Reporting dates are the ends of months."""
+    if not any(_SHORT.fullmatch(plain(cell)) for cell in column.sample()):
+        return False
+    first, last = _read_year_first(column), _read(column, day_first=True)
+    known = ~np.isnat(first)
+    if not known.any() or (~known & ~np.isnat(last)).any():
+        return False
+    readings = [days[known] for days in (first, last)]
+    at_ends = [np.mean((days + 1).astype("datetime64[M]") == days + 1) for days in readings]
+    if max(at_ends) > 0.5:
+        return bool(at_ends[0] > at_ends[1])
+    years = [len(np.unique(days.astype("datetime64[Y]"))) for days in readings]
+    if years[0] < years[1]:
+        raise InputError(
+            f"{column.quote(int(known.argmax()))} could have its year first or last. "
+            "Give --date-order year-first, day-first or month-first."
+        )
+    return False
+
+
+def _read_year_first(column: Column) -> Days:
+    def in_full(cell: object) -> object:
+        text = plain(cell)
+        return f"{_full_year(int(text[:2]))}{text[2:]}" if _SHORT.fullmatch(text) else cell
+
+    return _read(replace(column, array=np.array(list(map(cache(in_full), column.cells)), object)), True)
+
+
+def _read_day_or_month_first(column: Column) -> Days:
     by_day, by_month = readings = [_read(column, day_first) for day_first in (True, False)]
     only_day, only_month = (~np.isnat(one) & np.isnat(other) for one, other in (readings, readings[::-1]))
     if only_day.any() != only_month.any():
