@@ -105,9 +105,10 @@ def _of_number(cell: str, value: str, cells: NumberCells, scaling: Scaling) -> S
 
 def _of_text(cell: str, value: str, cells: TextCells) -> Steps:
     # MATCH and COUNTIF would take ? and * in a level for wildcards.
-    typed = f'LOWER(TRIM(SUBSTITUTE({cell},"\u00a0"," ")))'
-    levels = f"LOWER({cells.levels})"
+    typed = _folded(f'TRIM(SUBSTITUTE({cell},"\u00a0"," "))')
+    levels = _folded(cells.levels)
     same = f'EXACT({levels},{typed})+EXACT({levels}&".",{typed})+EXACT({levels},{typed}&".")'
+    same += f'+EXACT({levels}&".0",{typed})'
     number = f"SUMPRODUCT(({same})*{cells.numbers})"
     unseen, blank = (f"ROWS({cells.levels})+{after}" for after in (1, 2))
     other = f'IF(ISNUMBER(FIND("|"&{typed}&"|",{cells.blank_words})),{blank},{unseen})'
@@ -117,6 +118,10 @@ def _of_text(cell: str, value: str, cells: TextCells) -> Steps:
         added=f"INDEX({cells.effects},{value})",
         read_as=f'IF({value}={blank},"blank",IF({value}={unseen},"unseen","given"))',
     )
+
+
+def _folded(text: str) -> str:
+    return f'LOWER(SUBSTITUTE({text},"\u2013","-"))'
 
 
 def _scaled(value: str, scaling: Scaling, cells: tuple[str, ...]) -> str:
