@@ -1,5 +1,6 @@
 """Telling a row of totals, or a note, from a firm at the top or the bottom of a table."""
 
+import math
 import re
 from functools import partial
 
@@ -28,7 +29,7 @@ def is_total(row: Row, sheet: Sheet, header: Header, rows: Indices) -> bool:
     if np.count_nonzero(labels[rows] == row[places[0]]) > 2:
         return False
     # A firm would have as many words as the others.
-    if any(sum(map(is_word, sheet.row(other)[: len(row)])) > 1 for other in rows[:NEARBY]):
+    if np.mean([sum(map(is_word, sheet.row(other)[: len(row)])) > 1 for other in rows[:NEARBY]]) >= 0.5:
         return True
     totals = [other for other in (*rows[:NEARBY], *rows[-NEARBY:]) if _names_a_total(labels[other])]
     return UNCALCULATED in row or _sums_up(row, sheet, np.setdiff1d(rows, totals))
@@ -50,18 +51,19 @@ def _names_a_total(cell: object) -> bool:
 
 
 def _sums_up(row: Row, sheet: Sheet, firms: Indices) -> bool:
-    """Whether one figure is its column's sum, or most are some other statistic of theirs."""
-    places, matches = [place for place, cell in enumerate(row) if _figure(cell)], []
-    for place in places:
-        own, cells = _figure(row[place]) or 0, sheet.columns[place][firms].tolist()
-        others = np.array([figure for figure in map(_figure, cells) if figure is not None])
-        if len(others) > 1:
-            if np.isclose(own, others.sum(), rtol=1e-3, atol=0):
-                return True
-            matches.append(
-                np.isclose(own, [statistic(others) for statistic in STATISTICS], rtol=0.02, atol=0)
-            )
-    return bool(matches and np.mean(matches, axis=0).max() > 0.5)
+    """Whether some figures are the sums of their columns, or most are another statistic of theirs."""
+    sums, matches = 0, []
+    for cell, column in zip(row, sheet.columns, strict=False):
+        own = _figure(cell)
+        others = [
+            figure for figure in map(_figure, column[firms].tolist() if own else ()) if figure is not None
+        ]
+        if own and len(others) > 1:
+            sums += math.isclose(own, sum(others), rel_tol=1e-3)
+            matches.append([math.isclose(own, statistic(others), rel_tol=0.02) for statistic in STATISTICS])
+    # Among a few firms, one sum may be chance: the third is numbered 1 + 2.
+    by_chance = len(firms) < NEARBY and len(matches) > 1
+    return sums > by_chance or bool(matches and np.mean(matches, axis=0).max() > 0.5)
 
 
 def _figure(cell: object) -> float | None:

@@ -100,7 +100,8 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     judged = {column: roles.among(read, target.rated) for column, read in numbers.items()}
 
     free = [read for column, read in judged.items() if not column.aside and column not in named.taken]
-    firm, date = named.firm or roles.find_firm(free), named.date or roles.find_date(free)
+    firm = named.firm or roles.find_firm(free)
+    date = named.date or roles.find_date(free, firm)
     who = identify(firm, date, settings.date_order)
     readings, left_out, owners = {}, {}, who.owners
     for column, read in judged.items():

@@ -45,7 +45,8 @@ FILLERS = _terms("of the parent legal rated stock tax registry de du des der la 
 # A date of one of these is not the date of the row.
 EVENT = _terms("""
     founded founding foundation established incorporated incorporation birth ipo listing maturity default
-    bankruptcy gründung création основания регистрации 設立 成立 설립 상장
+    bankruptcy registration next expiry
+    gründung création основания регистрации 設立 成立 설립 상장
 """)
 RATING = _terms("rating ratings grade notch notation calificación рейтинг 格付 格付け 评级 評級 등급")
 # Text under one of these comes from whoever gave the rating, or from what became of the firm.
@@ -93,7 +94,10 @@ def names_a_code(words: list[str]) -> bool:
 
 def names_labels(words: list[str]) -> bool:
     """Whether whole numbers under this heading would be labels."""
-    return bool(words) and (words[-1] in LABEL or (FIRM | LABEL | GROUP | FILLERS).issuperset(words))
+    # Stock and Tax alone are amounts, and so in English is Land.
+    if (FILLERS | {"land"}).issuperset(words):
+        return False
+    return words[-1] in LABEL or (FIRM | LABEL | GROUP | FILLERS).issuperset(words)
 
 
 def names_dates(words: list[str]) -> bool:

@@ -56,7 +56,7 @@ def read_new_firms(
     weight = role(settings.weight, "--weight", fitted.weight if fitted else None)
     free = [read for each, read in numbers.items() if each not in (*columns, weight) and not each.aside]
     firm = role(settings.id, "--id", fitted.firm if fitted else None) or roles.find_firm(free)
-    date = role(settings.date, "--date", fitted.date if fitted else None) or roles.find_date(free)
+    date = role(settings.date, "--date", fitted.date if fitted else None) or roles.find_date(free, firm)
 
     chosen = {
         name: (reading.without_codes(numbers[column]), reading)

@@ -87,8 +87,9 @@ class Numbers:
         if not (len(with_sign) and len(bare)):
             return
         bare = bare[np.argsort(-sizes[bare], kind="stable")]
-        slipped = 10 * len(bare) <= len(with_sign) and sizes[bare[0]] > 2 * sizes[with_sign].max()
-        if slipped or np.median(sizes[bare]) > 30 * np.median(sizes[with_sign]):
+        usual = np.median(sizes[bare])
+        slipped = len(bare) <= len(with_sign) and usual > max(1, sizes[with_sign].max())
+        if slipped or usual > 30 * np.median(sizes[with_sign]):
             raise InputError(
                 f"{self.column.quote(with_sign[0])} has a percent sign, but {self.column.shown(bare[0])} "
                 f"in cell {self.column.address(bare[0])} has none. Write the whole column in one way."
@@ -112,7 +113,7 @@ def _without_unit(column: Column) -> tuple[Cells, str]:
     pairs = [(cell, UNIT.fullmatch(plain(cell))) for cell in column.cells]
     units = Counter(match["unit"] for _, match in pairs if match)
     bare = sum(not is_blank(cell) for cell, match in pairs if not match)
-    if len(units) > 1 or 10 * bare > units.total():
+    if len(units) > 1 or bare > max(units.total() / 10, units.total() > 2):
         return column.array, ""
     cells = [match["number"] + match["close"] if match else cell for cell, match in pairs]
     return np.array(cells, object), next(iter(units))

@@ -21,10 +21,12 @@ _CODE = re.compile(r"[A-Z]{2,5}")
 
 def _key(cell: object) -> str:
     """Equal for one level however it is cased or spaced, with or without a full stop, and as 3 or 3.0."""
-    text = plain(cell)
-    if text.endswith(".0") and text[:-2].isdecimal():
-        return text[:-2]
+    text = _whole(plain(cell))
     return text if text in BLANKS else text.removesuffix(".")
+
+
+def _whole(text: str) -> str:
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Reading:
     def of_text(cls, cells: Sequence[object], codes: tuple[str, ...] = ()) -> "Reading":
         """Each level takes its commonest spelling. "None" is an answer, as it is to "Collateral"."""
         counts = sorted(Counter(cells).items(), key=lambda each: (each[1], text_of(each[0])))
-        spellings = {_key(cell): " ".join(text_of(cell).split()) for cell, _ in counts}
+        spellings = {_key(cell): _whole(" ".join(text_of(cell).split())) for cell, _ in counts}
         blanks = cls(codes).blank_words - ({"none"} - set(map(plain, codes)))
         if all(_CODE.fullmatch(text) for key, text in spellings.items() if key not in blanks):
             blanks -= _LIKE_CODES - set(map(plain, codes))
@@ -71,7 +73,11 @@ class Reading:
         """The cells as levels. Any that are not among this reading's come after those, as they are typed."""
         kinds, distinct = pd.factorize(cells if isinstance(cells, pd.Series) else np.array(cells, object))
         names, blanks = {_key(level): level for level in self.levels or ()}, self.blank_words
-        keys = list(map(_key, distinct))
+        # Excel drops the zeros of 05. Where 5 is a level too, they are two.
+        known = {key.lstrip("0"): key for key in names if key.isdecimal() and key.strip("0")} | {
+            key: key for key in names
+        }
+        keys = [known.get(key, key) for key in map(_key, distinct)]
         for key, cell in zip(keys, distinct, strict=True):
             if key not in blanks:
                 names.setdefault(key, text_of(cell))

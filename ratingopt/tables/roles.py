@@ -17,6 +17,7 @@ from ratingopt.tables.numbers import Numbers
 
 # Fewer distinct labels than this are a sector or a country, unless the heading says otherwise.
 FEWEST_FIRMS = 30
+FEWEST_NAMED_FIRMS = 10
 
 
 def among(read: Numbers, rows: Flags) -> Numbers:
@@ -24,35 +25,55 @@ def among(read: Numbers, rows: Flags) -> Numbers:
     return read if rows.all() or read.is_text else replace(read, values=np.where(rows, read.values, np.nan))
 
 
-def find_date(numbers: Iterable[Numbers]) -> Column | None:
-    """The date of the row, and not that of an event such as the founding. The finest comes first."""
+def find_date(numbers: Iterable[Numbers], firm: Column | None) -> Column | None:
+    """The date of the row, and not that of an event such as the founding, which a firm has only once.
+
+    The finest comes first.
+    """
     ranked = []
     for read in numbers:
         words = words_of(read.column.heading)
         if holds_dates(read) and headings.EVENT.isdisjoint(words) and 2 * len(read.blanks) < len(read.values):
             days = {day_of(cell) or day_of(cell, day_first=False) for cell in read.column.sample()} - {None}
             named = not headings.PERIOD.isdisjoint(words)
-            ranked.append(((bool(days) or "date" in words, named, len(days)), read.column))
+            pairs = set(zip(firm.keys, read.column.cells, strict=True)) if firm else set()
+            moves = len(pairs) > 1.2 * len({key for key, _ in pairs})
+            ranked.append(((moves, bool(days) or "date" in words, named, len(days)), read.column))
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
 def find_firm(numbers: Iterable[Numbers]) -> Column | None:
     """A column that names firms. One with repeats comes first, since repeats are what could leak."""
-    ranked = []
-    for read in numbers:
-        words = words_of(read.column.heading)
-        named = headings.names_firms(words)
-        if not (read.is_text or holds_codes(read) or (named and read.is_whole)) or holds_dates(read):
-            continue
-        labels = [label for label in read.column.cells if label != ""]
-        distinct = len(set(labels))
-        many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
-        filled = 2 * len(labels) > len(read.values)
-        # "Client" over yes and no is a flag.
-        if (named and distinct != 2) or (many and filled and headings.GROUP.isdisjoint(words)):
-            repeats, bare = distinct < len(labels), headings.LABEL.issuperset(words)
-            ranked.append(((filled, repeats and (named or bare), named, repeats, distinct), read.column))
+    ranked = [(merit, read.column) for read in numbers if (merit := _merit_as_firm(read))]
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+
+
+def _merit_as_firm(read: Numbers) -> tuple[int, ...] | None:
+    words = words_of(read.column.heading)
+    named, bare = headings.names_firms(words), headings.LABEL.issuperset(words)
+    if not (read.is_text or holds_codes(read) or (named and read.is_whole)) or holds_dates(read):
+        return None
+    labels = [label for label in read.column.cells if label != ""]
+    distinct, share = len(set(labels)), len(labels) / len(read.values)
+    many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
+    # "Client" over yes and no is a flag.
+    if not ((named and distinct != 2) or (many and share > 0.5 and headings.GROUP.isdisjoint(words))):
+        return None
+    repeats = distinct < len(labels)
+    # "Legal entity" over GmbH, AG and KG is a form of firm.
+    panel = repeats and (named or bare) and distinct >= FEWEST_NAMED_FIRMS
+    return (
+        named or repeats or read.is_text or not _counts_rows(read.known, distinct),
+        share > 0.5,
+        panel,
+        panel and share > 0.9,
+        many and (named or bare),
+        named,
+        "parent" not in words,
+        repeats,
+        # The fewest labels keep together a firm that changed its name, or that has several bonds.
+        -distinct if panel and many else distinct,
+    )
 
 
 def holds_dates(read: Numbers) -> bool:
@@ -65,6 +86,8 @@ def holds_dates(read: Numbers) -> bool:
         return False
     if headings.names_dates(words):
         return True
+    if headings.PERIOD.isdisjoint(words) and (headings.names_firms(words) or headings.LABEL & {*words[-1:]}):
+        return False  # customers may be numbered from 200001
     # As in 2024, 202403 and 20240331.
     low, high = read.known.min(), read.known.max()
     first = 1600 if not (headings.PERIOD | headings.EVENT).isdisjoint(words) else 1950

@@ -33,6 +33,8 @@ def new(tmp_path):
         ("New firms\n\nFirm,Cover,Debt\nShell,1,2\nTotal,3,4\n", [[1, 2], [3, 4]]),
         ("Firm,Cover,Debt\nShell,1,2\nEni,3,4\nTotal,4,6\n", [[1, 2], [3, 4]]),
         ("Firm,Cover,Debt\nShell,1,2\nEni,3,4\nTotal,4,6\nAverage,2,3\nMax,3,4\n", [[1, 2], [3, 4]]),
+        ("Cover,Debt\n2 days,2\n3,4\n5 days,6\n7 days,8\n", [[2, 2], [3, 4], [5, 6], [7, 8]]),
+        ("ID,Board,Cover,Debt\n1,Weak,neg.,2\n2,Good,3,4\n3,Average,5,9\n", [[np.nan, 2], [3, 4], [5, 9]]),
         ("Firm,Cover,Debt\nBP,1,2\nE,3,4\nMAX,2,7\n", [[1, 2], [3, 4], [2, 7]]),
         ("Firm,Cover,Debt\nA,1,2\nIndustrial and Commercial Bank of China Ltd,,\n", [[1, 2], [np.nan] * 2]),
         ("Firm,Cover,Debt\nA,1,2\nAll figures in millions unless otherwise stated,,\n", [[1, 2]]),

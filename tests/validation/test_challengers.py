@@ -14,4 +14,4 @@ def test_boosting_on_our_bins_matches_scikit_learn_on_the_raw_values():
     ours = boosting_scores(x[:2000], good[:2000], x[2000:], 0, weights)
     plain = HistGradientBoostingClassifier(max_leaf_nodes=8, max_bins=63, early_stopping=False)
     theirs = plain.fit(x[:2000], good[:2000], weights).decision_function(x[2000:])
-    assert np.corrcoef(ours, theirs)[0, 1] > 0.995
+    assert np.corrcoef(ours, theirs)[0, 1] > 0.99  # older releases bin without the weights
