@@ -89,8 +89,12 @@ def _has_year_first(column: Column) -> bool:
     at_ends = [np.mean((days + 1).astype("datetime64[M]") == days + 1) for days in readings]
     if max(at_ends) > 0.5:
         return bool(at_ends[0] > at_ends[1])
+    # Other reporting dates keep to one day of the month, and any dates keep to a few years.
+    others = (days[known] for days in (last, _read(column, day_first=False)))
+    if any(_days_used(days) == 1 and not np.isnat(days).any() for days in others):
+        return False
     years = [len(np.unique(days.astype("datetime64[Y]"))) for days in readings]
-    if years[0] < years[1]:
+    if years[0] < years[1] or (_days_used(readings[0]) <= 3 and years[0] <= 10):
         raise InputError(
             f"{column.quote(int(known.argmax()))} could have its year first or last. "
             "Give --date-order year-first, day-first or month-first."
@@ -119,7 +123,12 @@ def _read_day_or_month_first(column: Column) -> Days:
             "Give --date-order day-first or --date-order month-first."
         )
     # Only the order matters, and it is the same. Of the two, reporting dates keep to fewer days of the month.
-    return min(readings, key=lambda days: len(np.unique(days - days.astype("datetime64[M]"))))
+    return min(readings, key=_days_used)
+
+
+def _days_used(days: Days) -> int:
+    """How many different days of the month."""
+    return len(np.unique(days - days.astype("datetime64[M]")))
 
 
 def _read(column: Column, day_first: bool) -> Days:

@@ -48,7 +48,10 @@ EVENT = _terms("""
     bankruptcy registration next expiry
     gründung création основания регистрации 設立 成立 설립 상장
 """)
-RATING = _terms("rating ratings grade notch notation calificación рейтинг 格付 格付け 评级 評級 등급")
+RATING = _terms("""
+    rating ratings grade notch moody moodys fitch
+    ratingklasse ratingnote bonität notation calificación рейтинг 格付 格付け 评级 評級 등급
+""")
 # Text under one of these comes from whoever gave the rating, or from what became of the firm.
 OPINION = _terms("""
     agency rater analyst source outlook watch watchlist creditwatch action opinion decision recommendation

@@ -20,7 +20,7 @@ def is_second_rating(read: Numbers) -> bool:
     if read.is_text:
         return holds_ratings(read.column)
     named = not headings.RATING.isdisjoint(headings.words_of(read.column.heading))
-    return named and read.is_whole and 2 < read.distinct <= MOST_GRADES
+    return named and 2 < read.distinct <= MOST_GRADES
 
 
 def restates(read: Numbers, target: Target) -> bool:
@@ -31,7 +31,8 @@ def restates(read: Numbers, target: Target) -> bool:
     values, good = values[target.rated], target.good[target.rated]
     known = ~np.isnan(values)
     # As a loss is, which is blank or zero for every firm that did not fail.
-    if _can_judge(good) and any(_marks_one_class(flags, good) for flags in (known, known & (values != 0))):
+    marks = (known, known & (values != 0)) if _can_judge(good) else ()
+    if any(_marks_one_class(flags, good, target.is_ratings) for flags in marks):
         return True
     if not read.is_text and read.distinct > MOST_GRADES:
         return False
@@ -54,9 +55,11 @@ def _can_judge(good: Flags) -> bool:
     return bool(FEWEST_TO_JUDGE <= np.count_nonzero(good) <= len(good) - FEWEST_TO_JUDGE)
 
 
-def _marks_one_class(flags: Flags, good: Flags) -> bool:
-    low, high = sorted(np.count_nonzero(flags & side) / np.count_nonzero(side) for side in (good, ~good))
-    return bool(low <= 0.01 and high >= AGREEMENT)
+def _marks_one_class(flags: Flags, good: Flags, is_ratings: bool) -> bool:
+    goods, bads = (np.count_nonzero(flags & side) / np.count_nonzero(side) for side in (good, ~good))
+    # Not every default ends in a loss or a recovery, but no sound firm has one.
+    after_default = not is_ratings and goods <= 0.001 and bads >= 0.5
+    return bool(after_default or (min(goods, bads) <= 0.01 and max(goods, bads) >= AGREEMENT))
 
 
 def _fixed_by(levels: Indices, values: Floats, good: Flags) -> bool:

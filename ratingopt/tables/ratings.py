@@ -50,7 +50,7 @@ _MARK = re.compile(
     r"|-pd|sf|pi|op|[up]|(?<=[123])e|(?<=aaa)e|\.)$"
 )
 # In "BBB - Stable" the dash may be a notch, or may only part the words.
-_LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:{OUTLOOK})")
+_LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:outlook|rating|{OUTLOOK})")
 
 
 def is_unrated(cell: object) -> bool:

@@ -1,6 +1,7 @@
 """Telling firms, dates and codes from ratios."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -48,32 +49,39 @@ def find_firm(numbers: Iterable[Numbers]) -> Column | None:
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
-def _merit_as_firm(read: Numbers) -> tuple[int, ...] | None:
+def _merit_as_firm(read: Numbers) -> tuple[float, ...] | None:
     words = words_of(read.column.heading)
     named, bare = headings.names_firms(words), headings.LABEL.issuperset(words)
     if not (read.is_text or holds_codes(read) or (named and read.is_whole)) or holds_dates(read):
         return None
-    labels = [label for label in read.column.cells if label != ""]
-    distinct, share = len(set(labels)), len(labels) / len(read.values)
-    many = distinct >= max(FEWEST_FIRMS, len(labels) / 50) or distinct > len(labels) / 2
+    counts = _rows_by_label(read.column)
+    distinct, rows = len(counts), sum(counts)
+    share, many = rows / len(read.values), distinct >= max(FEWEST_FIRMS, rows / 50) or distinct > rows / 2
     # "Client" over yes and no is a flag.
     if not ((named and distinct != 2) or (many and share > 0.5 and headings.GROUP.isdisjoint(words))):
         return None
-    repeats = distinct < len(labels)
+    repeats = distinct < rows
     # "Legal entity" over GmbH, AG and KG is a form of firm.
     panel = repeats and (named or bare) and distinct >= FEWEST_NAMED_FIRMS
     return (
         named or repeats or read.is_text or not _counts_rows(read.known, distinct),
         share > 0.5,
         panel,
-        panel and share > 0.9,
+        panel and share > 0.99,
         many and (named or bare),
         named,
         "parent" not in words,
         repeats,
+        share if panel else 0,
         # The fewest labels keep together a firm that changed its name, or that has several bonds.
         -distinct if panel and many else distinct,
     )
+
+
+def _rows_by_label(column: Column) -> list[int]:
+    """Without blanks, or a stand-in for one, such as Private among tickers."""
+    counts = sorted(count for label, count in Counter(column.cells).items() if not is_blank(label))
+    return counts[:-1] if len(counts) > FEWEST_NAMED_FIRMS and counts[-1] > 5 * counts[-2] else counts
 
 
 def holds_dates(read: Numbers) -> bool:

@@ -93,7 +93,21 @@ def test_unrated(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["A-1", "A-1+", "P-2", "F1", "AAAA", "AAA+", "Baa4", "BBB/Ba1", "BBB - Stable", "BBB(-)", "u", 3.0],
+    [
+        "A-1",
+        "A-1+",
+        "P-2",
+        "F1",
+        "AAAA",
+        "AAA+",
+        "Baa4",
+        "BBB/Ba1",
+        "BBB - Stable",
+        "BBB - Outlook Stable",
+        "BBB(-)",
+        "u",
+        3.0,
+    ],
 )
 def test_an_unknown_or_doubtful_rating_is_not_guessed(text):
     assert read_rating(text) is None
