@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from ratingopt.arrays import Indices
+from ratingopt.arrays import Floats, Indices
 from ratingopt.tables.cells import number, plain, text_of
 from ratingopt.tables.header import Header, Row, is_word
 from ratingopt.tables.headings import TOTAL
-from ratingopt.tables.sheet import UNCALCULATED, Sheet
+from ratingopt.tables.numbers import ordinary_numbers
+from ratingopt.tables.sheet import UNCALCULATED, Cells, Sheet
 
 _NOTE = re.compile(r"(sources?|notes?)\b.*[: ].*|[*`#].*|.*: .*")
 SENTENCE = 7  # words
@@ -54,16 +55,19 @@ def _sums_up(row: Row, sheet: Sheet, firms: Indices) -> bool:
     """Whether some figures are the sums of their columns, or most are another statistic of theirs."""
     sums, matches = 0, []
     for cell, column in zip(row, sheet.columns, strict=False):
-        own = _figure(cell)
-        others = [
-            figure for figure in map(_figure, column[firms].tolist() if own else ()) if figure is not None
-        ]
-        if own and len(others) > 1:
-            sums += math.isclose(own, sum(others), rel_tol=1e-3)
+        if (own := _figure(cell)) and len(others := _figures(column[firms])) > 1:
+            sums += math.isclose(own, others.sum(), rel_tol=1e-3)
             matches.append([math.isclose(own, statistic(others), rel_tol=0.02) for statistic in STATISTICS])
     # Among a few firms, one sum may be chance: the third is numbered 1 + 2.
     by_chance = len(firms) < NEARBY and len(matches) > 1
     return sums > by_chance or bool(matches and np.mean(matches, axis=0).max() > 0.5)
+
+
+def _figures(cells: Cells) -> Floats:
+    values = ordinary_numbers(cells, "point")
+    rest = np.isnan(values)
+    values[rest] = np.array(list(map(_figure, cells[rest].tolist())), float)
+    return values[~np.isnan(values)]
 
 
 def _figure(cell: object) -> float | None:
