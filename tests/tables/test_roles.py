@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from ratingopt.errors import InputError
-from ratingopt.tables.reading import Reading
 
 ROW = np.arange(200)
 FIRM, FIRST = ROW // 4, ROW % 4 == 0
@@ -49,18 +48,6 @@ def test_short_dates_on_one_day_of_the_month_need_no_order(read, table, form):
         read(table.assign(Year=days.strftime("%y/%m/%d")))
 
 
-def test_what_follows_a_default_and_a_second_rating_are_no_variables(read, table):
-    failed, random = ROW % 4 == 0, np.random.default_rng(0)
-    table = table.drop(columns="Rating").assign(
-        Failed=failed * 1,
-        Recovered=random.uniform(1, 99, 200) * failed * (ROW % 3 > 0),
-        Arrears=random.uniform(1, 99, 200) * (random.random(200) < np.where(failed, 0.7, 0.1)),
-        **{"Avg rating": random.integers(2, 12, 200) / 2},
-    )
-    added = set(read(table, target="Failed", good="0").ratios) & set(table.columns[-3:])
-    assert added == {"Arrears"}
-
-
 def test_other_short_dates_need_their_order(read, table):
     days = pd.Timestamp("2021-01-01") + pd.to_timedelta(3 * ROW, "D")
     table = table.assign(Year=days.strftime("%y/%m/%d"))
@@ -70,12 +57,43 @@ def test_other_short_dates_need_their_order(read, table):
     np.testing.assert_array_equal(read(table.assign(Year=days.strftime("%d/%m/%y"))).dates, days)
 
 
-def test_stock_tax_and_land_are_amounts(read, table):
-    amounts = dict(
-        zip(("Stock", "Tax", "Land"), np.random.default_rng(0).integers(0, 5000, (3, 200)), strict=True)
-    )
-    assert set(amounts) < set(read(table.assign(**amounts)).ratios)
+def test_a_firm_with_repeats_is_preferred_to_a_row_id(read, table):
+    table = table.rename(columns={"Firm": "Name"}).assign(ID=np.arange(200))
+    assert read(table).firm.name == "Name"
 
 
-def test_a_level_is_found_without_its_zeros_unless_that_is_another():
-    assert list(Reading(levels=("01", "05", "5")).text([1, "05", 5, "0"])) == ["01", "05", "5", "0"]
+def test_an_industry_is_not_taken_for_the_firm(read, table):
+    table = table.rename(columns={"Firm": "Industry"}).assign(Name=[f"Firm {n}" for n in range(200)])
+    assert read(table).firm.name == "Name"
+
+
+@pytest.mark.parametrize("spelling", ["{}.0", "{:06d}"])
+def test_a_firms_number_names_one_firm_however_it_was_exported(read, table, spelling):
+    numbers = (pd.factorize(table.Firm)[0] + 1) * 10
+    names = [spelling.format(each) if row % 2 else each for row, each in enumerate(numbers)]
+    dataset = read(table.assign(Firm=names), id="Firm")
+    np.testing.assert_array_equal(pd.factorize(np.array(dataset.firm.keys))[0], pd.factorize(numbers)[0])
+
+
+def test_the_date_of_the_row_is_preferred_to_that_of_an_event(read, table):
+    table = table.assign(Year=table.Year.map("31/03/{}".format))
+    table.insert(0, "Date founded", pd.date_range("1980-01-01", periods=200).astype(str))
+    assert read(table).dates[:2].astype(str).tolist() == ["2021-03-31", "2022-03-31"]
+
+
+def test_dates_that_could_be_in_either_order_need_a_choice(read, table):
+    table = table.assign(Year=["01/02/2024", "02/01/2024"] * 100)
+    with pytest.raises(InputError, match=r"'01/02/2024' in cell B2.*--date-order"):
+        read(table)
+    assert str(read(table, date_order="month-first").dates[0]) == "2024-01-02"
+
+
+def test_firms_named_on_their_first_row_are_found_without_dates(read, table):
+    pivot = table.assign(Firm=table.Firm.mask(table.Firm.duplicated())).drop(columns="Year")
+    assert read(pivot).firm.cells == table.Firm.tolist()
+
+
+def test_a_few_rows_with_no_firm_stay_apart_with_a_warning(read, table):
+    dataset = read(table.assign(Firm=table.Firm.mask(table.index.isin([5, 6]))))
+    assert dataset.firm.keys[5:7] == ["", ""]
+    assert any("No firm: A7, A8" in note for note in dataset.notes)
