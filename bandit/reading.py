@@ -10,9 +10,9 @@ from xlsxwriter.utility import xl_col_to_name
 from ratingopt.arrays import Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables.cells import is_blank, plain, text_of
+from ratingopt.tables.cells import plain, text_of
 from ratingopt.tables.column import Column
-from ratingopt.tables.dates import day_of
+from ratingopt.tables.dates import mostly_days
 from ratingopt.tables.files import read_sheets
 from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.reading import Reading
@@ -153,8 +153,7 @@ def _holds_days(read: Numbers) -> bool:
     """By the cells alone: a column headed Day or Month may well be context. A number must be as 20240331."""
     if not read.is_text and not (read.known > 1e7).all():
         return False
-    cells = [cell for cell in read.column.sample(50) if not is_blank(cell)]
-    return 2 * sum(bool(day_of(cell) or day_of(cell, day_first=False)) for cell in cells) > len(cells)
+    return mostly_days(read.column)
 
 
 def _bare_table(path: Path, settings: Settings) -> Table:

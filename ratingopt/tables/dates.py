@@ -9,7 +9,7 @@ import numpy as np
 
 from ratingopt.arrays import Days
 from ratingopt.errors import InputError
-from ratingopt.tables.cells import plain
+from ratingopt.tables.cells import is_blank, plain
 from ratingopt.tables.column import Column
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -64,6 +64,16 @@ def day_of(cell: object, day_first: bool = True) -> datetime.date | None:
     return None
 
 
+def any_day_of(cell: object) -> datetime.date | None:
+    """In whichever order the cell allows."""
+    return day_of(cell) or day_of(cell, day_first=False)
+
+
+def mostly_days(column: Column) -> bool:
+    cells = [cell for cell in column.sample(50) if not is_blank(cell)]
+    return 2 * sum(bool(any_day_of(cell)) for cell in cells) > len(cells)
+
+
 def _full_year(year: int) -> int:
     return year if year >= 100 else year + (2000 if year < 70 else 1900)
 
@@ -74,23 +84,25 @@ def read_dates(column: Column, order: str) -> Days:
         return _read_year_first(column)
     if order != "auto":
         return _read(column, order == "day-first")
-    return _read_year_first(column) if _has_year_first(column) else _read_day_or_month_first(column)
+    by_day, by_month = (_read(column, day_first) for day_first in (True, False))
+    if any(_SHORT.fullmatch(plain(cell)) for cell in column.sample()):
+        by_year = _read_year_first(column)
+        if _has_year_first(column, by_year, by_day, by_month):
+            return by_year
+    return _day_or_month_first(column, by_day, by_month)
 
 
-def _has_year_first(column: Column) -> bool:
+def _has_year_first(column: Column, by_year: Days, by_day: Days, by_month: Days) -> bool:
     """21/03/31 may be in 2021 or in 2031. Reporting dates are the ends of months."""
-    if not any(_SHORT.fullmatch(plain(cell)) for cell in column.sample()):
+    known = ~np.isnat(by_year)
+    if not known.any() or (~known & ~np.isnat(by_day)).any():
         return False
-    first, last = _read_year_first(column), _read(column, day_first=True)
-    known = ~np.isnat(first)
-    if not known.any() or (~known & ~np.isnat(last)).any():
-        return False
-    readings = [days[known] for days in (first, last)]
+    readings = [days[known] for days in (by_year, by_day)]
     at_ends = [np.mean((days + 1).astype("datetime64[M]") == days + 1) for days in readings]
     if max(at_ends) > 0.5:
         return bool(at_ends[0] > at_ends[1])
     # Other reporting dates keep to one day of the month, and any dates keep to a few years.
-    others = (days[known] for days in (last, _read(column, day_first=False)))
+    others = (days[known] for days in (by_day, by_month))
     if any(_days_used(days) == 1 and not np.isnat(days).any() for days in others):
         return False
     years = [len(np.unique(days.astype("datetime64[Y]"))) for days in readings]
@@ -110,8 +122,8 @@ def _read_year_first(column: Column) -> Days:
     return _read(replace(column, array=np.array(list(map(cache(in_full), column.cells)), object)), True)
 
 
-def _read_day_or_month_first(column: Column) -> Days:
-    by_day, by_month = readings = [_read(column, day_first) for day_first in (True, False)]
+def _day_or_month_first(column: Column, by_day: Days, by_month: Days) -> Days:
+    readings = [by_day, by_month]
     only_day, only_month = (~np.isnat(one) & np.isnat(other) for one, other in (readings, readings[::-1]))
     if only_day.any() != only_month.any():
         return by_day if only_day.any() else by_month

@@ -12,7 +12,7 @@ from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.tables import headings
 from ratingopt.tables.cells import is_blank
 from ratingopt.tables.column import Column
-from ratingopt.tables.dates import day_of
+from ratingopt.tables.dates import any_day_of, mostly_days
 from ratingopt.tables.headings import words_of
 from ratingopt.tables.numbers import Numbers
 
@@ -35,7 +35,7 @@ def find_date(numbers: Iterable[Numbers], firm: Column | None) -> Column | None:
     for read in numbers:
         words = words_of(read.column.heading)
         if holds_dates(read) and headings.EVENT.isdisjoint(words) and 2 * len(read.blanks) < len(read.values):
-            days = {day_of(cell) or day_of(cell, day_first=False) for cell in read.column.sample()} - {None}
+            days = set(map(any_day_of, read.column.sample())) - {None}
             named = not headings.PERIOD.isdisjoint(words)
             pairs = set(zip(firm.keys, read.column.cells, strict=True)) if firm else set()
             moves = len(pairs) > 1.2 * len({key for key, _ in pairs})
@@ -87,9 +87,7 @@ def _rows_by_label(column: Column) -> list[int]:
 def holds_dates(read: Numbers) -> bool:
     words = words_of(read.column.heading)
     if read.is_text:
-        cells = [cell for cell in read.column.sample(50) if not is_blank(cell)]
-        days = sum(bool(day_of(cell) or day_of(cell, day_first=False)) for cell in cells)
-        return 2 * days > len(cells) or bool(words and words[-1] in headings.PERIOD)
+        return mostly_days(read.column) or bool(words and words[-1] in headings.PERIOD)
     if not len(read.known):
         return False
     if headings.names_dates(words):
