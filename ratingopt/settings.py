@@ -64,6 +64,14 @@ class Settings:
 
     increasing: tuple[str, ...] = _direction("increasing", "lower")
     decreasing: tuple[str, ...] = _direction("decreasing", "raise")
+    negative_worst: tuple[str, ...] = _setting(
+        (),
+        KNOWLEDGE,
+        "a ratio whose negative values are its worst, as debt over negative equity is",
+        "COL",
+        mark=("Negatives", "worst"),
+        repeats=True,
+    )
     one_of: tuple[tuple[str, ...], ...] = _setting(
         (), KNOWLEDGE, "near-substitutes, of which the score may use one", "COL", repeats=True, several=True
     )
@@ -91,8 +99,9 @@ class Settings:
 
     method: str = _choice(
         FIT,
-        "quick (ha), proved the best (exact), or the paper's slow baseline (cpa)",
+        "quick (ha), quicker without cvxpy (local), proved the best (exact), or the paper's baseline (cpa)",
         "ha",
+        "local",
         "exact",
         "cpa",
     )
@@ -139,6 +148,11 @@ class Settings:
         _require(self.folds == 0 or self.folds >= 2, f"--folds must be 0, or at least 2, not {self.folds}.")
         _require(0 <= self.seed < 2**32, f"--seed must be between 0 and {2**32 - 1}, not {self.seed}.")
         _require(self.jobs >= 1 or self.jobs == -1, f"--jobs must be at least 1, not {self.jobs}.")
+
+    @property
+    def all_grades(self) -> bool:
+        """Whether ratings are fitted on all pairs of grades, and not on good against bad."""
+        return self.pairs == "grades" or (self.pairs == "auto" and self.cutoff is None)
 
 
 DESCRIPTIONS: dict[str, Description] = {each.name: each.metadata["description"] for each in fields(Settings)}

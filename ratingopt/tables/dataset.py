@@ -94,7 +94,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     others = [column for column in table.columns if column is not target.column]
     numbers = read_numbers(others, settings.decimal, table.separator)
     target = weighted(target, numbers.pop(named.weight)) if named.weight else target
-    target = with_both_classes(target) if settings.pairs == "grades" else target
+    target = with_both_classes(target) if settings.all_grades else target
     _check_classes(target)
     numbers = {column: Reading(named.codes[column]).without_codes(read) for column, read in numbers.items()}
     judged = {column: roles.among(read, target.rated) for column, read in numbers.items()}

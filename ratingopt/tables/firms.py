@@ -1,7 +1,7 @@
 """The rows of any table, with their firms and dates: what a fit and `score` have in common."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,9 @@ class Firms:
     dates: Days | None  # NaT where unknown; a year, quarter or month stands for its first day
     checks: list[Check]
     notes: list[str]  # what the user should see without opening the checks
+    percent: frozenset[str] = field(
+        default=frozenset(), kw_only=True
+    )  # variables written with a percent sign
 
 
 def read_firms(
@@ -39,7 +42,9 @@ def read_firms(
     checks = [*table.checks, *checks, *who.checks]
     notes = [str(check) for check in checks if check.warns]
     lines = table.columns[0].lines
-    return Firms(table.source, sha256_of(path), lines, ratios, who.firm, who.date, who.dates, checks, notes)
+    percent = frozenset(name for name, (read, _) in variables.items() if read.percentages)
+    roles = who.firm, who.date, who.dates
+    return Firms(table.source, sha256_of(path), lines, ratios, *roles, checks, notes, percent=percent)
 
 
 def read_variables(variables: Mapping[str, tuple[Numbers, Reading]]) -> tuple[pd.DataFrame, list[Check]]:
@@ -58,5 +63,5 @@ def _as_text(column: Column, reading: Reading) -> tuple[pd.Categorical, list[Che
         checks.append(column.check(blanks, "Blank", "Read as blank"))
     if unseen := np.flatnonzero(text.codes >= len(reading.levels or ())).tolist():
         problem = f"A level that the model has not seen, such as {column.shown(unseen[0])}"
-        checks.append(column.check(unseen, problem, "Scored as the average level", warns=True))
+        checks.append(column.check(unseen, problem, "Scored as a blank is", warns=True))
     return text, checks

@@ -19,6 +19,7 @@ class Knowledge:
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
     one_of: tuple[tuple[str, ...], ...] = ()
+    negative_worst: tuple[str, ...] = ()
 
     def direction(self, name: str) -> int:
         return (name in self.increasing) - (name in self.decreasing)
@@ -34,6 +35,7 @@ class Named:
     categories: list[Column]
     increasing: list[Column]
     decreasing: list[Column]
+    negative_worst: list[Column]
     one_of: list[list[Column]]
     codes: dict[Column, tuple[str, ...]]  # for every column
 
@@ -45,7 +47,10 @@ class Named:
 
     def knowledge(self, candidates: Collection[Column], texts: Collection[Column]) -> Knowledge:
         """A member of a group that is no candidate cannot be chosen anyway."""
-        for option, columns in (("--increasing", self.increasing), ("--decreasing", self.decreasing)):
+        directed = self.increasing, self.decreasing, self.negative_worst
+        for option, columns in zip(
+            ("--increasing", "--decreasing", "--negative-worst"), directed, strict=True
+        ):
             for column in columns:
                 if column in texts:
                     raise InputError(f"{option} '{column.name}' is text, which has no direction.")
@@ -54,7 +59,8 @@ class Named:
             return tuple(column.name for column in columns if column in candidates)
 
         groups = tuple(group for group in map(names, self.one_of) if len(group) > 1)
-        return Knowledge(names(self.required), names(self.increasing), names(self.decreasing), groups)
+        increasing, decreasing, negative_worst = map(names, directed)
+        return Knowledge(names(self.required), increasing, decreasing, groups, negative_worst)
 
 
 def named_columns(table: Table, settings: Settings, target: Column | None) -> Named:
@@ -83,7 +89,8 @@ def named_columns(table: Table, settings: Settings, target: Column | None) -> Na
     firm, date, weight = (each[0] if each else None for each in roles.values())
     excluded, _, categories, increasing, decreasing = uses.values()
     codes = _codes(table, settings.blank)
-    return Named(firm, date, weight, excluded, required, categories, increasing, decreasing, groups, codes)
+    directed = increasing, decreasing, columns("--negative-worst", *settings.negative_worst)
+    return Named(firm, date, weight, excluded, required, categories, *directed, groups, codes)
 
 
 def _refuse_clashes(roles: dict[str, list[Column]], uses: dict[str, list[Column]]) -> None:

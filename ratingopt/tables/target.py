@@ -56,9 +56,7 @@ def read_target(table: Table, settings: Settings) -> Target:
     column.require_calculated()
     if settings.grades or (settings.good is None and holds_ratings(column)):
         # The worst grade stands in until `with_both_classes` finds the middle one.
-        cutoff = settings.cutoff or (
-            settings.grades[-1] if settings.grades and settings.pairs == "grades" else None
-        )
+        cutoff = settings.cutoff or (settings.grades[-1] if settings.grades and settings.all_grades else None)
         return _from_ratings(column, settings.grades or GRADES, cutoff)
     return _from_two_values(column, settings.good)
 
