@@ -7,10 +7,10 @@ import numpy as np
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import ZeroModelError
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.optimize import swaps
 from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.local import swaps
+from ratingopt.optimize.local.stepwise import sketch
 from ratingopt.optimize.problem import Problem
-from ratingopt.optimize.stepwise import sketch
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate, allowed, first_scaling, viable
 from ratingopt.validation.folds import Split

@@ -8,7 +8,7 @@ from ratingopt.arrays import Flags, Floats
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.kernel import Solution
-from ratingopt.optimize.stepwise import sketch
+from ratingopt.optimize.local.stepwise import sketch
 from ratingopt.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate, viable

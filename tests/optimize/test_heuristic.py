@@ -10,8 +10,9 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.plain import select_plain, solve_plain
 from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Shape
-from ratingopt.optimize import kernel, stepwise
+from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import algorithm, fit_ha, require_solver, solvers
+from ratingopt.optimize.local import stepwise
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
 from tests.support import SHAPES, assert_shape_holds, firms, objective_of

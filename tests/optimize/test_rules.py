@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from ratingopt.model.classifier import Shape
-from ratingopt.optimize import kernel, stepwise, swaps
+from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import state_convex
+from ratingopt.optimize.local import stepwise, swaps
 from ratingopt.optimize.methods import fit_problem
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.rules import Rules

@@ -15,8 +15,8 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.local.importance import drop_costs
 from ratingopt.optimize.problem import Problem
-from ratingopt.optimize.worth import drop_costs
 
 # Variables stand in for each other, so a group costs about this many times the sum of its members.
 TOGETHER = 3.3

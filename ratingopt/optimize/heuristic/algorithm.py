@@ -6,14 +6,15 @@ import numpy as np
 
 from ratingopt.arrays import Indices
 from ratingopt.errors import SolverError
-from ratingopt.optimize import kernel, stepwise, swaps
+from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic.convex_steps import solve_convex
 from ratingopt.optimize.heuristic.selection_step import choose_variables
 from ratingopt.optimize.heuristic.solvers import Solvers
 from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.local import stepwise, swaps
+from ratingopt.optimize.local.importance import newcomers
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import Result, relative_gap
-from ratingopt.optimize.worth import newcomers
 from ratingopt.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from ratingopt.optimize.expansion import expand
 from ratingopt.optimize.heuristic.loss_model import LossModel
 from ratingopt.optimize.heuristic.solvers import Solvers
 from ratingopt.optimize.kernel import Solution, Subproblem
+from ratingopt.optimize.local.importance import REACH, drop_costs
 from ratingopt.optimize.problem import Problem
-from ratingopt.optimize.worth import REACH, drop_costs
 
 DELTA = 2.0
 # The MILP is free to choose among this many of elimination's last drops and of its weakest keeps.

@@ -10,10 +10,10 @@ from joblib import Parallel, delayed
 from ratingopt.arrays import Indices
 from ratingopt.optimize import kernel
 from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.local.importance import drop_costs, newcomers
+from ratingopt.optimize.local.stepwise import SKETCHY, rough, shrink
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import cutoff_for
-from ratingopt.optimize.stepwise import SKETCHY, rough, shrink
-from ratingopt.optimize.worth import drop_costs, newcomers
 from ratingopt.settings import Settings
 
 

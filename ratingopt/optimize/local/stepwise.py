@@ -8,8 +8,8 @@ import numpy as np
 from ratingopt.arrays import Indices
 from ratingopt.optimize import kernel
 from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.local.importance import cheapest, newcomers
 from ratingopt.optimize.problem import Problem
-from ratingopt.optimize.worth import cheapest, newcomers
 
 # Relative gaps that are good enough to compare selections, and to rank variables.
 ROUGH = 3e-3
