@@ -1,4 +1,4 @@
-"""The three methods behind one call."""
+"""The four methods behind one call."""
 
 import logging
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from ratingopt.garbage import collection_paused
 from ratingopt.jit import CompileNotice
 from ratingopt.optimize import kernel
-from ratingopt.optimize.heuristic import fit_ha, require_solver
+from ratingopt.optimize.local.search import fit_local
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import Result
 from ratingopt.optimize.watch import Watch
@@ -30,10 +30,13 @@ EXACT = Settings(method="exact")
 @contextmanager
 def solvers_ready(settings: Settings) -> Iterator[None]:
     """Load what the method needs, so that no fit's time includes that."""
-    require_solver(settings.solver)
+    if settings.method != "local":
+        from ratingopt.optimize.heuristic import require_solver  # cvxpy takes a second to load
+
+        require_solver(settings.solver)
     with event.install_listener("numba:compile", CompileNotice()), collection_paused():
         kernel.warm_up()
-    if settings.method != "ha":
+    if settings.method in ("exact", "cpa"):
         import_module("ratingopt.optimize.exact")  # Pyomo and SCIP take most of a second
     # One BLAS thread keeps sums in one order on any machine, and is the faster at these sizes.
     with threadpool_limits(1):
@@ -42,7 +45,11 @@ def solvers_ready(settings: Settings) -> Iterator[None]:
 
 def fit_problem(problem: Problem, settings: Settings) -> Result:
     """By `settings.method`. Call it inside `solvers_ready`."""
+    if settings.method == "local":
+        return fit_local(problem, settings)
     if settings.method == "ha":
+        from ratingopt.optimize.heuristic import fit_ha
+
         return fit_ha(problem, settings)
     from ratingopt.optimize.exact import state_misdp
 
@@ -52,6 +59,7 @@ def fit_problem(problem: Problem, settings: Settings) -> Result:
 def solve_misdp(statement: "ConcreteModel", settings: Settings = EXACT) -> Result:
     """Solve a model from `state_misdp`, with any constraints added to it: by CPA if set, else exactly."""
     from ratingopt.optimize.exact import solve_cpa, solve_exact
+    from ratingopt.optimize.heuristic import fit_ha
 
     with solvers_ready(settings), Watch(settings.time_limit) as watch:
         if settings.method == "cpa":

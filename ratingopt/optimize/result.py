@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from ratingopt.model.classifier import Coefficients
-from ratingopt.optimize.kernel import SMALLEST_SCALE
+from ratingopt.optimize.kernel import SMALLEST_SCALE, Solution
+
+KERNEL = "kernel"  # its name among the solvers
 
 
 def cutoff_for(objective: float, gap: float) -> float:
@@ -23,6 +25,13 @@ class Result:
     status: str  # "optimal" only when the bound proves it; else "heuristic", "time_limit" or "interrupted"
     solvers: tuple[str, ...]
     nodes: int | None = None  # of the search tree; HA has none
+
+    @classmethod
+    def of_search(cls, best: Solution, bound: float, gap: float, solvers: tuple[str, ...]) -> "Result":
+        """The result of a heuristic, which is called optimal only if `bound` is within `gap` of `best`."""
+        bound = min(bound, best.objective)
+        status = "optimal" if relative_gap(best.objective, bound) <= gap else "heuristic"
+        return cls(best.coefficients.on(best.used), best.objective, bound, status, solvers)
 
     @property
     def gap(self) -> float:

@@ -11,8 +11,8 @@ from benchmarks.plain import select_plain, solve_plain
 from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize import kernel
-from ratingopt.optimize.heuristic import algorithm, fit_ha, require_solver, solvers
-from ratingopt.optimize.local import stepwise
+from ratingopt.optimize.heuristic import fit_ha, require_solver, solvers
+from ratingopt.optimize.local import search, stepwise
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
 from tests.support import SHAPES, assert_shape_holds, firms, objective_of
@@ -178,7 +178,7 @@ def test_variables_that_help_only_together_are_found_among_many(shape):
 
 
 def test_a_long_table_is_searched_on_a_sample_and_refitted_on_all(monkeypatch):
-    monkeypatch.setattr(algorithm, "SEARCH_FIRMS", 25)
+    monkeypatch.setattr(search, "SEARCH_FIRMS", 25)
     x, good = firms(20, rows=100, columns=5)
     result = fit(x, good, Shape.LINEAR, -0.05, 2)
     chosen = x[:, result.coefficients.variables]
