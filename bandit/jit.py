@@ -8,8 +8,8 @@ from typing import cast
 
 from numba.extending import register_jitable
 
-from ratingopt import jit
-from ratingopt.jit import Function
+from ratingopt.runtime import jit
+from ratingopt.runtime.jit import Function
 
 PART_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 

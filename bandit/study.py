@@ -15,7 +15,7 @@ from bandit.policies.base import Policy
 from bandit.policies.checks import Arm
 from bandit.policies.loop import UNSEEN
 from ratingopt.arrays import Floats, Indices
-from ratingopt.parallel import in_parallel
+from ratingopt.runtime.parallel import in_parallel
 
 Draw = Callable[[np.random.Generator], Rows]  # one set's rows, from one environment
 POINTS = 50  # on a curve, at even steps; a few more stand at round numbers

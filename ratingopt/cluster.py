@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from ratingopt import __version__
 from ratingopt.errors import InputError, RatingOptError
-from ratingopt.parallel import CLUSTER
+from ratingopt.runtime.parallel import CLUSTER
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30

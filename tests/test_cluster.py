@@ -14,7 +14,7 @@ from bandit.cli.main import main as bandit_main
 from ratingopt.cli.main import main
 from ratingopt.cluster import cluster
 from ratingopt.errors import InputError, RatingOptError
-from ratingopt.parallel import in_parallel, in_processes
+from ratingopt.runtime.parallel import in_parallel, in_processes
 from ratingopt.validation import assessment
 from tests.processes import TWO_VALUED, save_firms
 

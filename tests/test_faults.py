@@ -15,7 +15,7 @@ from tests.processes import ROOT, posix_only, started
 pytestmark = posix_only
 
 KERNEL = """
-from ratingopt.jit import compiled
+from ratingopt.runtime.jit import compiled
 
 @compiled
 def double(x):

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import psutil
 
-from ratingopt.parallel import in_processes
+from ratingopt.runtime.parallel import in_processes
 from tests.processes import posix_only, press_ctrl_c, started, wait_until
 
 SLEEPERS = """
 import sys, time
 from ratingopt.cli.main import exit_status
-from ratingopt.parallel import in_processes
+from ratingopt.runtime.parallel import in_processes
 sys.exit(exit_status(lambda: list(in_processes(time.sleep, [60, 60], 2))))
 """
 

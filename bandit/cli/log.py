@@ -31,7 +31,7 @@ def find(options: argparse.Namespace) -> "Findings":
     from bandit.logs.log import Log
     from bandit.reading import USUAL_NAMES
     from bandit.report.offline import offline
-    from ratingopt.parallel import in_parallel
+    from ratingopt.runtime.parallel import in_parallel
 
     given = {"--arm": options.arm, "--reward": options.reward}
     expected = [each for option, name in given.items() for each in ([name] if name else USUAL_NAMES[option])]

@@ -37,7 +37,7 @@ def _carry_out(options: argparse.Namespace) -> str:
 
     from bandit.report.picture import picture
     from bandit.report.workbook import workbook
-    from ratingopt.jit import CompileNotice
+    from ratingopt.runtime.jit import CompileNotice
 
     with install_listener("numba:compile", CompileNotice()), scheduled(options):
         findings = COMMANDS[options.command].find(options)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ratingopt.errors import InputError, RatingOptError
-from ratingopt.folders import try_writing_in
+from ratingopt.runtime.folders import try_writing_in
 
 STALE_SECONDS = 600  # a younger part may belong to a run that is still writing
 

@@ -11,12 +11,12 @@ from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from ratingopt.garbage import collection_paused
-from ratingopt.jit import CompileNotice
 from ratingopt.optimize import kernel
 from ratingopt.optimize.local.search import fit_local
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import Result
 from ratingopt.optimize.watch import Watch
+from ratingopt.runtime.jit import CompileNotice
 from ratingopt.settings import Settings
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
 from ratingopt.optimize.sorting import order_of
+from ratingopt.runtime.jit import compiled
 
 
 class Pairs(NamedTuple):

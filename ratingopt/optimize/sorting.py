@@ -3,7 +3,7 @@
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
+from ratingopt.runtime.jit import compiled
 
 FEW = 24  # values in a bucket that is left to insertion
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ratingopt.optimize.methods import solvers_ready
-from ratingopt.parallel import DIED, in_processes
+from ratingopt.runtime.parallel import DIED, in_processes
 from ratingopt.settings import Settings
 from ratingopt.sweep.grid import QUICKEST_FIRST, Cell
 from ratingopt.sweep.journal import Journal

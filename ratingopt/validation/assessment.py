@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Days, Flags
-from ratingopt.parallel import in_parallel
+from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import allowed
 from ratingopt.validation.folds import Split, deal, split_in_time

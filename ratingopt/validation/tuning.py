@@ -9,7 +9,7 @@ from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local.stepwise import sketch
-from ratingopt.parallel import in_parallel
+from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate, viable
 from ratingopt.validation.folds import Split, deal

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import anderson
 from ratingopt.optimize.kernel.cone import outside_cone
 from ratingopt.optimize.kernel.directions import Directions, add_multiplier, settle
 from ratingopt.optimize.kernel.terms import dot
+from ratingopt.runtime.jit import compiled
 
 
 class Effort(NamedTuple):

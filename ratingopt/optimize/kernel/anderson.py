@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats
-from ratingopt.jit import compiled
 from ratingopt.optimize.kernel.terms import dot
+from ratingopt.runtime.jit import compiled
 
 MEMORY = 8
 OVER_RELAXATION = 1.5

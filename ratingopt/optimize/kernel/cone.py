@@ -3,8 +3,8 @@
 import numpy as np
 
 from ratingopt.arrays import Floats
-from ratingopt.jit import compiled
 from ratingopt.optimize.kernel.terms import linear_count, pack, unpack
+from ratingopt.runtime.jit import compiled
 
 
 @compiled

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
 from ratingopt.optimize.kernel.terms import ROOT2, factors
 from ratingopt.optimize.pairs import Ranking
+from ratingopt.runtime.jit import compiled
 
 # With more terms, and no firm's mean square above this, single precision halves the cost.
 FEW_TERMS = 80

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
+from ratingopt.runtime.jit import compiled
 
 SWEEPS = 8
 STEPS = 40

@@ -19,7 +19,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
 from ratingopt.optimize.kernel import admm
 from ratingopt.optimize.kernel.cone import into_cone, outside_cone
 from ratingopt.optimize.kernel.curvature import hessian_of
@@ -27,6 +26,7 @@ from ratingopt.optimize.kernel.directions import Directions, add_multiplier, obe
 from ratingopt.optimize.kernel.terms import dot, gradient_of, scores_of
 from ratingopt.optimize.pairs import PairLoss, Pairs, Ranking, hinge_loss, pair_loss, rank
 from ratingopt.optimize.sorting import order_of
+from ratingopt.runtime.jit import compiled
 
 FIRST_WIDTH = 0.3
 # From zero, every pair sits a whole margin from its hinge; this reach takes them all in.

@@ -8,7 +8,7 @@ table of all terms by all firms is never formed.
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.jit import compiled
+from ratingopt.runtime.jit import compiled
 
 ROOT2 = 2.0**0.5
 

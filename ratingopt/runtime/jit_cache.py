@@ -10,7 +10,7 @@ from typing import Any
 
 from numba.core import caching, sigutils
 
-from ratingopt.folders import try_writing_in
+from ratingopt.runtime.folders import try_writing_in
 
 
 def cache_for(function: Callable[..., object]) -> Any:

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 import numba
 from numba.core import event
 
-from ratingopt.jit_cache import cache_for
+from ratingopt.runtime.jit_cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 def _fingerprint(package: str) -> str:
     """Of this file, and of every file in the package that compiles something."""
     here = Path(__file__)
-    sources = (path.read_bytes() for path in sorted((here.parent.parent / package).rglob("*.py")))
+    sources = (path.read_bytes() for path in sorted((here.parents[2] / package).rglob("*.py")))
     text = b"".join(source for source in sources if b"@compiled" in source)
     return hashlib.sha256(here.read_bytes() + text).hexdigest()[:8]
 

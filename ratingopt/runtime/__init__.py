@@ -1,0 +1,1 @@
+"""Compiling, and running tasks side by side. Nothing here knows of ratings."""
