@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
-from ratingopt.garbage import collection_paused
 from ratingopt.optimize import kernel
 from ratingopt.optimize.local.search import fit_local
 from ratingopt.optimize.problem import Problem
@@ -34,7 +33,7 @@ def solvers_ready(settings: Settings) -> Iterator[None]:
         from ratingopt.optimize.heuristic import require_solver  # cvxpy takes a second to load
 
         require_solver(settings.solver)
-    with event.install_listener("numba:compile", CompileNotice()), collection_paused():
+    with event.install_listener("numba:compile", CompileNotice()):
         kernel.warm_up()
     if settings.method in ("exact", "cpa"):
         import_module("ratingopt.optimize.exact")  # Pyomo and SCIP take most of a second

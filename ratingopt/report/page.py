@@ -12,7 +12,6 @@ import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from ratingopt.garbage import collection_paused
 from ratingopt.report.styles import (
     CONSTANTS,
     HEADINGS,
@@ -85,7 +84,7 @@ def stored(cell: object, style: str) -> tuple[str | float | datetime.date | None
 def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
     """An .xlsx file."""
     output = io.BytesIO()
-    with collection_paused(), xlsxwriter.Workbook(output, OPTIONS) as book:
+    with xlsxwriter.Workbook(output, OPTIONS) as book:
         write(book)
     return output.getvalue()
 

@@ -1,9 +1,7 @@
 import datetime
-import gc
 import io
 
 import openpyxl
-import pytest
 
 from ratingopt.report.page import Field, workbook_bytes, write_listing
 
@@ -23,9 +21,3 @@ def test_constants_show_five_digits_and_hold_them_all():
     formats = {0.0: "0", -0.123456789: "#,##0.00000", 2.5: "#,##0.0", 9999.99: "#,##0", 3e-9: "0.000E+00"}
     cells = written(list(formats), "constant")
     assert {cell.value: cell.number_format.removesuffix("_0_0") for cell in cells} == formats
-
-
-def test_the_collector_runs_again_after_a_failure():
-    with pytest.raises(ZeroDivisionError):
-        workbook_bytes(lambda book: 1 / 0)
-    assert gc.isenabled()
