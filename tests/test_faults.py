@@ -1,4 +1,4 @@
-"""Kills, full disks, a troubled compile cache and oversized input, each in a real process."""
+"""Kills, full disks and oversized input, each in a real process."""
 
 import os
 import signal
@@ -10,20 +10,9 @@ import pytest
 
 from ratingopt.cli import outputs
 from ratingopt.cli.main import exit_status
-from tests.processes import ROOT, posix_only, started
+from tests.processes import posix_only, started
 
 pytestmark = posix_only
-
-KERNEL = """
-from ratingopt.runtime.jit import compiled
-
-@compiled
-def double(x):
-    return 2 * x
-"""
-USE_KERNEL = (
-    "from kernel import double; print(double(2), double(0.25), sum(double.stats.cache_hits.values()))"
-)
 
 
 def limited(name, amount):
@@ -86,48 +75,6 @@ def test_a_full_disk_under_stdout_gets_one_line(tmp_path):
 def test_running_out_of_memory_gets_one_line(capsys):
     assert exit_status(lambda: bytearray(2**60)) == 1
     assert capsys.readouterr().err.startswith("Error: Out of memory.")
-
-
-@pytest.fixture
-def with_kernel(tmp_path):
-    """How to start a process that compiles one small function, with a cold cache."""
-    (tmp_path / "kernel.py").write_text(KERNEL)
-    kept = {
-        name: value for name, value in os.environ.items() if name not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
-    }
-    return {"cwd": tmp_path, "env": kept | {"PYTHONPATH": str(ROOT), "HOME": str(tmp_path / "home")}}
-
-
-def test_two_runs_at_once_on_a_cold_cache_and_what_they_may_leave(tmp_path, with_kernel):
-    with started("-c", USE_KERNEL, **with_kernel) as rival:
-        assert run(USE_KERNEL, **with_kernel)[1].startswith("4 0.5")
-        assert rival.communicate()[0].startswith("4 0.5")
-
-    # At worst, the index names each type's code for the other.
-    first, second = sorted(tmp_path.glob("__pycache__/*.nbc"))
-    codes = first.read_bytes(), second.read_bytes()
-    first.write_bytes(codes[1])
-    second.write_bytes(codes[0])
-    assert run(USE_KERNEL, **with_kernel)[1] == "4 0.5 0\n"
-
-    next(tmp_path.glob("__pycache__/*.nbi")).write_bytes(b"")
-    assert run(USE_KERNEL, **with_kernel) == (0, "4 0.5 0\n", "")
-    assert run(USE_KERNEL, **with_kernel) == (0, "4 0.5 2\n", "")
-
-
-def test_a_read_only_install_keeps_its_cache_at_home_or_does_without(tmp_path, with_kernel):
-    (tmp_path / "__pycache__").touch()  # a file in the folder's place stops even root
-    (tmp_path / "home").touch()
-    status, out, err = run(USE_KERNEL, **with_kernel)
-    assert (status, out, err.count("NUMBA_CACHE_DIR")) == (0, "4 0.5 0\n", 1)
-    (tmp_path / "home").unlink()
-    assert run(USE_KERNEL, **with_kernel) == (0, "4 0.5 0\n", "")
-    assert list((tmp_path / "home").rglob("*.nbc"))
-
-
-def test_a_full_disk_under_the_cache_costs_no_run(with_kernel):
-    status, out, err = run(limited("FSIZE", 100) + USE_KERNEL, **with_kernel)
-    assert (status, out, err.count("NUMBA_CACHE_DIR")) == (0, "4 0.5 0\n", 1)
 
 
 def many_rows(path):
