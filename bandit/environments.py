@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bandit.arrays import Floats, Indices
 from bandit.policies.loop import UNSEEN, Outcomes
-from ratingopt.arrays import Floats, Indices
 
 ARMS = 3
 LEVELS = (10, 5, 10)

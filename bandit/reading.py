@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from ratingopt.arrays import Floats, Indices
+from bandit.arrays import Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.cells import plain, text_of
@@ -77,11 +77,11 @@ class Source:
         raise InputError(f"Name a column with {option}. The first are {quoted(self.table.columns[:12])}.")
 
     def arms(self, column: Column) -> tuple[list[str], Indices]:
-        """The arms' names, and each row's place among them."""
+        """The arms' names, and each row's index among them."""
         read = self.numbers[column]
         labels = _labels(read)  # "None", the usual name of a control group, is one
-        for place in np.flatnonzero(labels < 0)[:1]:
-            raise InputError(f"{column.quote(place)} is blank. Every row needs one.")
+        for index in np.flatnonzero(labels < 0)[:1]:
+            raise InputError(f"{column.quote(index)} is blank. Every row needs one.")
         firsts = np.unique(labels, return_index=True)[1]
         if not 2 <= len(firsts) <= MOST_ARMS:
             raise InputError(
@@ -89,20 +89,20 @@ class Source:
                 f"It holds {len(firsts):,}."
             )
         order = np.argsort(read.values[firsts], kind="stable")  # 2 before 10, and words last
-        return [text_of(column.cells[place]) for place in firsts[order]], np.argsort(order)[labels]
+        return [text_of(column.cells[index]) for index in firsts[order]], np.argsort(order)[labels]
 
     def rewards(self, column: Column) -> Indices:
         values = self.numbers[column].values.copy()
-        for place in self.numbers[column].strays:
-            values[place] = ANSWERS.get(plain(column.cells[place]), np.nan)
-        for place in np.flatnonzero((values != 0) & (values != 1))[:1]:
-            raise InputError(f"A reward must be 0 or 1, unlike {column.quote(place)}.")
+        for index in self.numbers[column].strays:
+            values[index] = ANSWERS.get(plain(column.cells[index]), np.nan)
+        for index in np.flatnonzero((values != 0) & (values != 1))[:1]:
+            raise InputError(f"A reward must be 0 or 1, unlike {column.quote(index)}.")
         return values.astype(np.int64)
 
     def propensities(self, column: Column) -> Floats:
         values = self.numbers[column].as_variable()[0]
-        for place in np.flatnonzero(~((values > 0) & (values <= 1)))[:1]:
-            raise InputError(f"A propensity must be above 0 and at most 1, unlike {column.quote(place)}.")
+        for index in np.flatnonzero(~((values > 0) & (values <= 1)))[:1]:
+            raise InputError(f"A propensity must be above 0 and at most 1, unlike {column.quote(index)}.")
         return values
 
     def contexts(self, exclude: Sequence[str]) -> Contexts:

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 import bandit
+from bandit.arrays import Floats, Indices
 from bandit.catalogue import CLASSES, PAPER_ORDER
 from bandit.environments import Environment, Rows
 from bandit.policies.base import Policy
 from bandit.policies.checks import Arm
 from bandit.policies.loop import UNSEEN
-from ratingopt.arrays import Floats, Indices
 from ratingopt.runtime.parallel import in_parallel
 
 Draw = Callable[[np.random.Generator], Rows]  # one set's rows, from one environment
@@ -85,7 +85,7 @@ def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
     for name in plan.policies:  # compile now, outside the timings
         new_policy(name, [0], 0).play(np.zeros((300, 1)), np.zeros((300, 1)))
 
-    tasks = [(draw, place, number) for place, draw in enumerate(environments) for number in range(plan.sets)]
+    tasks = [(draw, index, number) for index, draw in enumerate(environments) for number in range(plan.sets)]
     sets = in_parallel(lambda task: _one_set(plan, rounds, *task), tasks, plan.jobs, "Sets")
     measures = (np.array(each) for each in zip(*(run for done in sets for run in done), strict=True))
     shape = len(environments), plan.sets, len(plan.policies)
@@ -95,7 +95,7 @@ def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
 def _one_set(
     plan: Plan, rounds: Indices, draw: Draw, environment: int, number: int
 ) -> list[tuple[Floats, Floats, float, float, float]]:
-    """Every seed follows from the set's place, so neither the jobs nor the other policies matter."""
+    """Every seed follows from the set's index, so neither the jobs nor the other policies matter."""
     random = np.random.default_rng([plan.seed, environment, number + 1])
     rows, seed = draw(random), int(random.integers(2**63))
     best, arms = rows.means.max(axis=1), rows.means.shape[1]

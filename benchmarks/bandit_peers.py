@@ -15,9 +15,9 @@ import numpy as np
 from scipy import stats
 from sklearn.tree import DecisionTreeClassifier
 
+from bandit.arrays import Floats
 from bandit.bounds import Z_95, wald
 from bandit.environments import Rows
-from ratingopt.arrays import Floats
 
 
 def drive(policy: Any, rows: Rows) -> tuple[float, float]:
@@ -94,7 +94,7 @@ class SquareCB:
         self.actions = [f"|a arm{arm}" for arm in arms]
 
     def choose(self, context: Floats) -> int:
-        features = " ".join(f"x{place}:{value:g}" for place, value in enumerate(context.tolist()) if value)
+        features = " ".join(f"x{index}:{value:g}" for index, value in enumerate(context.tolist()) if value)
         self.shared = f"shared |c {features}"
         self.chances = np.array(self.model.predict([self.shared, *self.actions]))
         totals = self.chances.cumsum()
@@ -107,7 +107,7 @@ class SquareCB:
 
 
 def standardised(rows: Rows) -> Rows:
-    """For Vowpal Wabbit, which does better so. Flags stay as they are, and so stay sparse."""
+    """For Vowpal Wabbit, which does better so. Mask stay as they are, and so stay sparse."""
     x = rows.contexts
     is_flag = np.isin(x, (0, 1)).all(axis=0)
     return replace(

@@ -39,10 +39,10 @@ def find(options: argparse.Namespace) -> "Findings":
     arm, reward = (source.require(*pair) for pair in given.items())
     source.taken += [source.table.column(name, "--exclude") for name in options.exclude]
     propensity = source.find("--propensity", options.propensity)
-    arms, places = source.arms(arm)
+    arms, indices = source.arms(arm)
     rewards, chances = source.rewards(reward), source.propensities(propensity) if propensity else None
     contexts, seed = source.contexts(options.exclude), options.seed
-    played = [arms[place] for place in places]
+    played = [arms[index] for index in places]
     log = Log.of(
         contexts.values, played, rewards, chances, contexts.sources, seed if options.shuffle else None
     )
@@ -52,7 +52,7 @@ def find(options: argparse.Namespace) -> "Findings":
     reading, facts = describe(source, contexts, arms)
     drawn = f"Propensities are in '{propensity.name}'" if propensity else "Arms are taken as drawn uniformly"
     setting = (
-        f"{source.table.source}: {len(places):,} rows, with the arm in '{arm.name}' and the reward in "
+        f"{source.table.source}: {len(indices):,} rows, with the arm in '{arm.name}' and the reward in "
         f"'{reward.name}'. {drawn}.\n{reading}"
     )
     facts |= {"propensity": propensity and propensity.name, "logged_reward": rewards.mean(), "seed": seed}

@@ -16,11 +16,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bandit.arrays import Mask
 from bandit.bounds import Z_95, wilson
 from bandit.logs.log import Log
 from bandit.policies.base import Policy
 from bandit.policies.loop import UNSEEN
-from ratingopt.arrays import Flags
 from ratingopt.errors import InputError
 
 
@@ -49,15 +49,15 @@ def evaluate(policy: Policy, log: Log, learn: bool = True, seed: int = 0) -> Eva
     for arm in policy.arms:
         if arm not in log.arms:
             raise InputError(f"The log never played the policy's arm {arm!r}, so it cannot judge the policy.")
-    rows = len(log.places)
+    rows = len(log.indices)
     kept = np.random.default_rng([seed, 1]).random(rows) * log.propensities < log.propensities.min()
-    logged = log.places[:, None] == [log.arms.index(arm) for arm in policy.arms]
+    logged = log.indices[:, None] == [log.arms.index(arm) for arm in policy.arms]
     outcomes = np.where(logged & (kept & learn)[:, None], log.rewards.astype(np.int8)[:, None], UNSEEN)
     choices = policy.play(log.contexts, outcomes)
     return _estimate(log, logged[np.arange(rows), choices], kept)
 
 
-def _estimate(log: Log, matches: Flags, kept: Flags) -> Evaluation:
+def _estimate(log: Log, matches: Mask, kept: Mask) -> Evaluation:
     rows, replayed = len(matches), log.rewards[matches & kept]
     if not len(replayed):
         after = " once it is thinned to a uniform one" if matches.any() else ""

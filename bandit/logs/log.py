@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, ndtri
 
+from bandit.arrays import Floats, Indices
 from bandit.policies.checks import Arm, checked_arms, checked_contexts, checked_reward
-from ratingopt.arrays import Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.tables.cells import plain
 
@@ -21,7 +21,7 @@ SMALLEST_PROPENSITY = 1e-12
 class Log:
     arms: tuple[Arm, ...]
     contexts: Floats
-    places: Indices  # of each row's arm in `arms`
+    indices: Indices  # of each row's arm in `arms`
     rewards: Indices
     propensities: Floats  # the chance that the row's arm had of being played
 
@@ -40,18 +40,18 @@ class Log:
         if len(set(played)) < 2:
             raise InputError("The log must hold at least two different arms.")
         known = tuple(sorted(checked_arms(dict.fromkeys(played)), key=_rank))
-        place_of = {arm: place for place, arm in enumerate(known)}
-        places, wins = np.array([place_of[arm] for arm in played]), np.array([*map(checked_reward, rewards)])
-        chances = np.full(len(places), 1 / len(known))
+        index_of = {arm: index for index, arm in enumerate(known)}
+        indices, wins = np.array([index_of[arm] for arm in played]), np.array([*map(checked_reward, rewards)])
+        chances = np.full(len(indices), 1 / len(known))
         if propensities is not None:
             chances = np.array(propensities, float)
-        if not (len(values),) == places.shape == wins.shape == chances.shape:
+        if not (len(values),) == indices.shape == wins.shape == chances.shape:
             raise InputError("A log needs one context, arm, reward and propensity to a row.")
         if not ((chances >= SMALLEST_PROPENSITY) & (chances <= 1)).all():
             raise InputError("A propensity must be above 0 and at most 1.")
 
-        order = slice(None) if shuffle is None else np.random.default_rng(shuffle).permutation(len(places))
-        log = cls(known, values[order], places[order], wins[order], chances[order])
+        order = slice(None) if shuffle is None else np.random.default_rng(shuffle).permutation(len(indices))
+        log = cls(known, values[order], indices[order], wins[order], chances[order])
         names = names or [f"x{number + 1}" for number in range(values.shape[1])]
         _check_order(log)
         _check_leaks(log, names)
@@ -68,7 +68,7 @@ def _rank(arm: Arm) -> tuple[bool, Arm, Arm]:
 
 def _check_order(log: Log) -> None:
     """A policy that learns as it goes would take a sorted log for a changing world."""
-    for name, column in (("arm", log.places), ("reward", log.rewards)):
+    for name, column in (("arm", log.indices), ("reward", log.rewards)):
         counts = np.bincount(column)
         changes, expected = np.count_nonzero(np.diff(column)), len(column) - counts @ counts / len(column)
         if expected > 12 and changes < np.count_nonzero(counts):
@@ -88,8 +88,8 @@ def _check_uniform(log: Log, names: Sequence[str]) -> None:
     """Pearson's test that every arm is as common as every other, in each of several groupings of the rows."""
     arms, groupings = len(log.arms), len(names) + 3
     failed = []
-    for cause, groups, places in _groupings(log, names):
-        counts = np.bincount(groups * arms + places, minlength=(groups.max() + 1) * arms).reshape(-1, arms)
+    for cause, groups, indices in _groupings(log, names):
+        counts = np.bincount(groups * arms + indices, minlength=(groups.max() + 1) * arms).reshape(-1, arms)
         counts = counts[counts.sum(axis=1) >= max(20, 5 * arms)]  # the test fails on fewer
         expected = counts.mean(axis=1, keepdims=True)
         statistic = ((counts - expected) ** 2 / expected).sum()
@@ -104,18 +104,18 @@ def _check_uniform(log: Log, names: Sequence[str]) -> None:
 
 
 def _groupings(log: Log, names: Sequence[str]) -> Iterator[tuple[str, Indices, Indices]]:
-    rows, counts = len(log.places), np.bincount(log.places)
+    rows, counts = len(log.indices), np.bincount(log.indices)
     most, least = (
-        f"{log.arms[place]!r} has {counts[place]:,}" for place in (counts.argmax(), counts.argmin())
+        f"{log.arms[index]!r} has {counts[index]:,}" for index in (counts.argmax(), counts.argmin())
     )
-    yield f"of {rows:,} rows, arm {most} and arm {least}", np.zeros(rows, int), log.places
-    yield "their shares change down the log", np.arange(rows) * 4 // rows, log.places
+    yield f"of {rows:,} rows, arm {most} and arm {least}", np.zeros(rows, int), log.indices
+    yield "their shares change down the log", np.arange(rows) * 4 // rows, log.indices
     for name, column in zip(names, log.contexts.T, strict=True):
         cuts = np.unique(np.quantile(column, [0, 0.25, 0.5, 0.75], method="lower"))
         yield (
             f"they depend on '{name}' (--exclude it if it came after the choice)",
             np.searchsorted(cuts, column),
-            log.places,
+            log.indices,
         )
     if log.contexts.size and rows >= 12 * len(counts):
         from sklearn.tree import DecisionTreeClassifier
@@ -124,14 +124,14 @@ def _groupings(log: Log, names: Sequence[str]) -> Iterator[tuple[str, Indices, I
         ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in log.contexts.T])
         even, odd = slice(0, 40_000, 2), slice(1, None, 2)
         tree = DecisionTreeClassifier(min_samples_leaf=max(30, 6 * len(counts)), random_state=0)
-        tree.fit(ranks[even], log.places[even])
-        yield "they depend on the context", tree.apply(ranks[odd]), log.places[odd]
+        tree.fit(ranks[even], log.indices[even])
+        yield "they depend on the context", tree.apply(ranks[odd]), log.indices[odd]
 
 
 def _check_weights(log: Log) -> None:
     """If an arm had a chance in every row, its rows' 1 / propensity add up to about the number of rows."""
-    rows, weights = len(log.places), 1 / log.propensities
-    sums, squares = np.bincount(log.places, weights), np.bincount(log.places, weights**2)
+    rows, weights = len(log.indices), 1 / log.propensities
+    sums, squares = np.bincount(log.indices, weights), np.bincount(log.indices, weights**2)
     # A sum may fall short by missing a few rows as heavy as the heaviest. Logarithms allow for its skew.
     typical = np.where(sums < rows, weights.max(), squares / sums)
     errors = np.sqrt(np.maximum(typical - 1, 0) / np.minimum(sums, rows))

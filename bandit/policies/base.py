@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bandit.arrays import Floats, Indices, Mask
 from bandit.chance import Stream, new_stream
 from bandit.policies import loop, saved
 from bandit.policies.checks import Arm, check_whole, checked_arms, checked_contexts, checked_reward
-from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import InputError
 
 
@@ -22,8 +22,8 @@ class Memory:
     """All that changes in a policy."""
 
     stream: Stream
-    places: dict[Arm, int]
-    every_arm: Flags
+    indices: dict[Arm, int]
+    every_arm: Mask
     width: int | None = None  # of a context; the first one settles it
     state: Any = None  # see loop.py
     rows: int = 0
@@ -41,25 +41,25 @@ class Policy(ABC):
     def __post_init__(self) -> None:
         check_whole("seed", self.seed, 0)
         arms = checked_arms(self.arms)
-        places = {arm: place for place, arm in enumerate(arms)}
+        indices = {arm: index for index, arm in enumerate(arms)}
         object.__setattr__(self, "arms", arms)
-        object.__setattr__(self, "_memory", Memory(new_stream(self.seed), places, np.ones(len(arms), bool)))
+        object.__setattr__(self, "_memory", Memory(new_stream(self.seed), indices, np.ones(len(arms), bool)))
 
     def choose(self, context: ArrayLike, available: Iterable[Arm] | None = None) -> Arm:
         """The arm to play, among those `available` (all, unless given)."""
         memory = self._memory
         values = checked_contexts(context, 1, memory.width)
-        allowed = memory.every_arm if available is None else self._flags(available)
+        allowed = memory.every_arm if available is None else self._mask(available)
         self._begin(len(values))
-        place = loop.directly(loop.choose, memory.state, values, allowed, self._epsilon, memory.stream)
-        return self.arms[place]
+        index = loop.directly(loop.choose, memory.state, values, allowed, self._epsilon, memory.stream)
+        return self.arms[index]
 
     def update(self, context: ArrayLike, arm: Arm, reward: float) -> None:
         """Learn that playing the arm in this context gave the reward, 0 or 1."""
         values = checked_contexts(context, 1, self._memory.width)
-        place, won = self._place(arm), checked_reward(reward)
+        index, won = self._index(arm), checked_reward(reward)
         self._begin(len(values))
-        loop.directly(loop.learn, self._memory.state, values[None], np.array([place]), np.array([won]))
+        loop.directly(loop.learn, self._memory.state, values[None], np.array([index]), np.array([won]))
         self._count(1)
 
     def update_many(self, contexts: ArrayLike, arms: Iterable[Arm], rewards: Iterable[float]) -> Self:
@@ -76,9 +76,9 @@ class Policy(ABC):
         return dict(zip(self.arms, map(float, means), strict=True))
 
     def play(self, contexts: ArrayLike, outcomes: ArrayLike, rounds: int | None = None) -> Indices:
-        """Choose and update over many rows at compiled speed, and return each choice's place in `arms`.
+        """Choose and update over many rows at compiled speed, and return each choice's index in `arms`.
 
-        outcomes[row, place] is the reward for that choice, or -1 if it is unknown and nothing is learnt.
+        outcomes[row, index] is the reward for that choice, or -1 if it is unknown and nothing is learnt.
         Play stops early once `rounds` rewards have been seen.
         """
         memory, given = self._memory, np.asarray(outcomes)
@@ -149,11 +149,11 @@ class Policy(ABC):
         if self._memory.rows >= self._memory.renew_at:
             self._renew()
 
-    def _learn_batch(self, contexts: Floats, places: Indices, rewards: Indices) -> None:
+    def _learn_batch(self, contexts: Floats, indices: Indices, rewards: Indices) -> None:
         memory, done = self._memory, 0
-        while done < len(places):
-            part = slice(done, min(len(places), done + memory.renew_at - memory.rows))
-            loop.learn(memory.state, contexts[part], places[part], rewards[part])
+        while done < len(indices):
+            part = slice(done, min(len(indices), done + memory.renew_at - memory.rows))
+            loop.learn(memory.state, contexts[part], indices[part], rewards[part])
             done = part.stop
             self._count(part.stop - part.start)
 
@@ -163,26 +163,28 @@ class Policy(ABC):
         values = checked_contexts(contexts, 2, self._memory.width)
         if not isinstance(arms, Iterable) or not isinstance(rewards, Iterable):
             raise InputError("arms and rewards must be lists, with one entry for each context.")
-        places = np.fromiter(map(self._place, arms), np.int64)
+        indices = np.fromiter(map(self._index, arms), np.int64)
         wins = np.fromiter(map(checked_reward, rewards), np.int64)
-        if not len(values) == len(places) == len(wins):
-            raise InputError(f"There are {len(values)} contexts, {len(places)} arms and {len(wins)} rewards.")
-        return values, places, wins
+        if not len(values) == len(indices) == len(wins):
+            raise InputError(
+                f"There are {len(values)} contexts, {len(indices)} arms and {len(wins)} rewards."
+            )
+        return values, indices, wins
 
-    def _place(self, arm: Arm) -> int:
+    def _index(self, arm: Arm) -> int:
         try:
-            return self._memory.places[arm]
+            return self._memory.indices[arm]
         except (KeyError, TypeError):
             known = ", ".join(map(repr, self.arms[:10])) + (", ..." if len(self.arms) > 10 else "")
             raise InputError(f"There is no arm {arm!r}. The arms are {known}.") from None
 
-    def _flags(self, available: Iterable[Arm]) -> Flags:
+    def _mask(self, available: Iterable[Arm]) -> Mask:
         flags = np.zeros(len(self.arms), bool)
         if isinstance(available, Iterable) and not isinstance(available, str):
             for arm in available:
                 if isinstance(arm, bool | np.bool_) and not isinstance(self.arms[0], bool):
                     raise InputError("available must list the arms themselves, not True or False for each.")
-                flags[self._place(arm)] = True
+                flags[self._index(arm)] = True
         if not flags.any():
             raise InputError("available must be a list of at least one arm.")
         return flags

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bandit.arrays import Floats
 from bandit.policies.loop import LARGEST, is_sound
-from ratingopt.arrays import Floats
 from ratingopt.errors import InputError
 
 Arm = Any  # a number or a text
@@ -39,9 +39,9 @@ def checked_contexts(contexts: ArrayLike, dimensions: int, width: int | None) ->
     if width is not None and values.shape[-1] != width:
         raise InputError(f"This policy's contexts have length {width}, not {values.shape[-1]}.")
     if not is_sound(values if dimensions == 1 else values.ravel()):
-        place = np.argwhere(~(np.abs(values) <= LARGEST))[0]
+        index = np.argwhere(~(np.abs(values) <= LARGEST))[0]
         raise InputError(
-            f"The context holds {values[tuple(place)]} at index {place.tolist()}. "
+            f"The context holds {values[tuple(index)]} at index {index.tolist()}. "
             f"Every value must be a number between -{LARGEST:g} and {LARGEST:g}."
         )
     return values

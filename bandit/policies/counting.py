@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bandit.arrays import Floats
 from bandit.chance import Stream
 from bandit.jit import compiled_part
 from bandit.policies.base import Policy
 from bandit.policies.checks import check_number
-from ratingopt.arrays import Floats
 
 
 @compiled_part

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit.arrays import Floats
 from bandit.chance import Stream
 from bandit.jit import compiled_part
 from bandit.policies.base import Policy
 from bandit.policies.checks import check_flag, check_number
-from ratingopt.arrays import Floats
 from ratingopt.errors import InputError
 
 MOST_ENTRIES = 50_000_000  # in all the arms' matrices

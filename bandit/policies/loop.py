@@ -14,9 +14,9 @@ from numba import typeof
 from numba.extending import overload
 from numpy.typing import NDArray
 
+from bandit.arrays import Floats, Indices, Mask
 from bandit.chance import Stream, uniform
 from bandit.jit import PART_OPTIONS, compiled
-from ratingopt.arrays import Flags, Floats, Indices
 
 Outcomes = NDArray[np.int8]  # [row, arm]: the reward, or UNSEEN
 UNSEEN = -1
@@ -63,7 +63,7 @@ def is_sound(context: Floats) -> bool:
 
 
 @compiled
-def choose(state: Any, context: Floats, available: Flags, epsilon: float, stream: Stream) -> int:
+def choose(state: Any, context: Floats, available: Mask, epsilon: float, stream: Stream) -> int:
     """The available arm with the highest score, or with chance epsilon any. Ties fall at random."""
     blind = epsilon > 0 and uniform(stream) < epsilon
     best, chosen, ties = -math.inf, 0, 0
@@ -90,7 +90,7 @@ def play(
     state: Any,
     contexts: Floats,
     outcomes: Outcomes,
-    available: Flags,
+    available: Mask,
     epsilon: float,
     stream: Stream,
     rounds: int,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bandit.arrays import Floats, Indices
 from bandit.chance import Stream, new_stream, scramble, uniform
 from bandit.jit import compiled_part
 from bandit.policies.checks import check_number
@@ -17,21 +18,20 @@ from bandit.policies.tree_ucb import TreeUCB
 from bandit.trees.cart import leaf, replant
 from bandit.trees.forest import NONE, ROW, Forest, history_of
 from bandit.trees.rows import add_row, refit_gap
-from ratingopt.arrays import Floats, Indices
 
 
 @compiled_part
 def _resample(state: "Resampled", arm: int, stream: Stream) -> None:
     """Draw as many rows as the arm has, with replacement, and start its tree again on them."""
     cells, pool = state.forest.cells, state.pool
-    rows, place = 0, state.forest.trees[arm]["newest"]
-    while place != NONE:
-        cell = cells[place]
+    rows, index = 0, state.forest.trees[arm]["newest"]
+    while index != NONE:
+        cell = cells[index]
         for row in range(cell["seen"] // ROW):
-            pool[rows] = 2 * place + (row < cell["seen"] % ROW)
+            pool[rows] = 2 * index + (row < cell["seen"] % ROW)
             rows += 1
         cell["fitted"] = cell["current"] = 0
-        place = cell["older"]
+        index = cell["older"]
     for _ in range(rows):
         drawn = pool[int(uniform(stream) * rows)]
         cell = cells[drawn // 2]

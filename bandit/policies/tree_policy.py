@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bandit.arrays import Floats, Indices
 from bandit.policies import loop
 from bandit.policies.base import Policy
 from bandit.policies.checks import Arm, check_number, check_whole, checked_contexts
 from bandit.trees.cart import fitted_leaf
 from bandit.trees.forest import ROW, Forest, history_of, new_forest
 from bandit.trees.rules import rules_of
-from ratingopt.arrays import Floats, Indices
 from ratingopt.errors import InputError
 
 
@@ -40,17 +40,17 @@ class TreePolicy(Policy):
         if not self._memory.rows:
             return dict.fromkeys(self.arms, (0, 0))
         forest = self._true_forest()
-        return {arm: fitted_leaf(forest, place, values) for place, arm in enumerate(self.arms)}
+        return {arm: fitted_leaf(forest, index, values) for index, arm in enumerate(self.arms)}
 
     def rules(self, arm: Arm, names: Sequence[str] | None = None) -> str:
         """The arm's tree, one leaf to a line. Features are x1, x2 and so on, unless they have `names`."""
-        place, width = self._place(arm), self._memory.width
-        if width is None or not self._memory.state.forest.trees[place]["rows"]:
+        index, width = self._index(arm), self._memory.width
+        if width is None or not self._memory.state.forest.trees[index]["rows"]:
             return "never played"
         if names is not None and len(names) != width:
             raise InputError(f"There are {len(names)} names for contexts of length {width}.")
         labels = [f"x{number + 1}" for number in range(width)] if names is None else list(names)
-        return rules_of(self._true_forest(), place, labels)
+        return rules_of(self._true_forest(), index, labels)
 
     @abstractmethod
     def _state_of(self, forest: Forest, exact_rows: int) -> Any:
@@ -78,34 +78,34 @@ class TreePolicy(Policy):
         self._memory.renew_at = len(forest.history)
         return self._state_of(forest, min(int(self.exact_rows or ROW), ROW))
 
-    def _rebuild(self, contexts: Floats, places: Indices, rewards: Indices, binned_rows: int) -> None:
+    def _rebuild(self, contexts: Floats, indices: Indices, rewards: Indices, binned_rows: int) -> None:
         state = self._empty_state(contexts[:binned_rows])
-        if len(places) >= len(state.forest.history):
+        if len(indices) >= len(state.forest.history):
             raise ValueError("binned_rows")
-        loop.learn(state, contexts, places, rewards)
-        self._memory.state, self._memory.rows = state, len(places)
+        loop.learn(state, contexts, indices, rewards)
+        self._memory.state, self._memory.rows = state, len(indices)
 
     def _renew(self) -> None:
         """The forest is full: move to one of twice the size, with bins that suit the history so far."""
         self._rebuild(*history_of(self._memory.state.forest), self._memory.rows)
 
-    def _learn_batch(self, contexts: Floats, places: Indices, rewards: Indices) -> None:
+    def _learn_batch(self, contexts: Floats, indices: Indices, rewards: Indices) -> None:
         memory = self._memory
-        if memory.rows + len(places) < memory.renew_at:
-            super()._learn_batch(contexts, places, rewards)
+        if memory.rows + len(indices) < memory.renew_at:
+            super()._learn_batch(contexts, indices, rewards)
         else:
             # The bins must come from the whole batch, which may be sorted.
-            parts = zip(history_of(memory.state.forest), (contexts, places, rewards), strict=True)
+            parts = zip(history_of(memory.state.forest), (contexts, indices, rewards), strict=True)
             joined: list[Any] = [np.concatenate(pair) for pair in parts]
             self._rebuild(joined[0], joined[1], joined[2], len(joined[0]))
 
     def _learnt(self) -> dict[str, Any]:
         forest = self._memory.state.forest
-        contexts, places, rewards = history_of(forest)
+        contexts, indices, rewards = history_of(forest)
         return {
             "binned_rows": int(forest.used[0]["binned_rows"]),
             "contexts": contexts.tolist(),
-            "arms": [self.arms[place] for place in places],
+            "arms": [self.arms[index] for index in places],
             "rewards": rewards.tolist(),
         }
 

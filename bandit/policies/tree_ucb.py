@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bandit.arrays import Floats
 from bandit.bounds import Z_95, wald, wilson
 from bandit.chance import Stream
 from bandit.jit import compiled_part
@@ -12,7 +13,6 @@ from bandit.policies.tree_policy import TreePolicy
 from bandit.trees.cart import fitted_leaf, refit
 from bandit.trees.forest import Forest
 from bandit.trees.rows import add_row, refit_gap
-from ratingopt.arrays import Floats
 from ratingopt.errors import InputError
 
 

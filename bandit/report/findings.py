@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from bandit.arrays import Floats, Indices
 from bandit.catalogue import PRINTED, SOUND, family, label
-from ratingopt.arrays import Floats, Indices
 from ratingopt.report.page import Field
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from bandit.arrays import Floats
 from bandit.catalogue import PAPER_ORDER, PRINTED, label
 from bandit.report.findings import Curve, Findings, Panel
 from bandit.study import Results, deviation
-from ratingopt.arrays import Floats
 from ratingopt.report.page import Field
 
 TABLE_2 = "Table 2"
@@ -46,8 +46,8 @@ def comparison(results: Results, title: str, setting: str, table: str, facts: di
         "seed": plan.seed,
         "oracle_reward": oracle,
         "policies": {
-            name: {key: column.values[place] for key, column in columns.items()}
-            for place, name in enumerate(plan.policies)
+            name: {key: column.values[index] for key, column in columns.items()}
+            for index, name in enumerate(plan.policies)
         },
     }
     figure = "Figure 2. " * (table == TABLE_2)
@@ -93,11 +93,11 @@ def growth(by_kind: dict[str, Results], setting: str, facts: dict[str, Any]) -> 
         kinds[kind] = {
             name: {
                 "rounds": rounds[shown].tolist(),
-                "regret": mean[place, shown].tolist(),
-                "regret_margin": margin[place, shown].tolist(),
-                "growth": slopes[place],
+                "regret": mean[index, shown].tolist(),
+                "regret_margin": margin[index, shown].tolist(),
+                "growth": slopes[index],
             }
-            for place, name in enumerate(names)
+            for index, name in enumerate(names)
         }
     notes = [
         f"{ABOUT_REGRET} The interval is for the last T.",
@@ -128,7 +128,7 @@ def _sets(results: Results) -> list[Field]:
     return [
         Field("Environment", environments + 1, "whole"),
         Field("Set", sets + 1, "whole"),
-        Field("Policy", [label(results.plan.policies[place]) for place in policies]),
+        Field("Policy", [label(results.plan.policies[index]) for index in policies]),
         Field("Mean reward", results.reward[..., -1].ravel(), "score"),
         Field("Regret", results.regret[..., -1].ravel(), "whole"),
         Field("Fewest plays of an arm", results.fewest_plays.ravel(), "whole"),

@@ -52,12 +52,12 @@ def _chart(points: Page, panel: Panel, limits: tuple[float, float]) -> Any:
     y = charts.Axis(panel.measure, "General", *limits, panel.logarithmic)
     chart = charts.lines(points, panel.title, [], x, y)
     chart.set_legend({"position": "bottom", "font": charts.FONT})
-    for place, curve in enumerate(panel.curves):
+    for index, curve in enumerate(panel.curves):
         line = {"color": curve.colour, "width": 1.75, "dash_type": "dash" if curve.is_dashed else "solid"}
         series = {"name": curve.label, "line": line}
-        series |= {"categories": f"={block.column(0)}", "values": f"={block.column(2 * place + 1)}"}
+        series |= {"categories": f"={block.column(0)}", "values": f"={block.column(2 * index + 1)}"}
         if np.isfinite(curve.margin).all():
-            margins = dict.fromkeys(("plus_values", "minus_values"), f"={block.column(2 * place + 2)}")
+            margins = dict.fromkeys(("plus_values", "minus_values"), f"={block.column(2 * index + 2)}")
             faint = {"color": curve.colour, "width": 0.5, "transparency": 60}
             series["y_error_bars"] = {"type": "custom", "end_style": 0, "line": faint, **margins}
         chart.add_series(series)

@@ -12,19 +12,19 @@ import math
 
 import numpy as np
 
+from bandit.arrays import Floats
 from bandit.jit import compiled, compiled_part
 from bandit.trees.forest import LEAF, NONE, ROW, UNGROWN, Forest
-from ratingopt.arrays import Floats
 
 
 @compiled_part
 def refit(forest: Forest, arm: int) -> None:
     """Cut the tree back to its root, and let it grow on the arm's history as it now stands."""
     cells, tree = forest.cells, forest.trees[arm]
-    place = tree["newest"]
-    while place != NONE:
-        cells[place]["fitted"] = cells[place]["current"] = cells[place]["seen"]
-        place = cells[place]["older"]
+    index = tree["newest"]
+    while index != NONE:
+        cells[index]["fitted"] = cells[index]["current"] = cells[index]["seen"]
+        index = cells[index]["older"]
     replant(forest, arm)
 
 
@@ -39,11 +39,11 @@ def replant(forest: Forest, arm: int) -> None:
     if crowded:
         used["nodes"] = len(trees)
     for each in range(0 if crowded else arm, len(trees) if crowded else arm + 1):
-        tally, place = 0, trees[each]["newest"]
-        while place != NONE:
-            tally += cells[place]["current"]
-            cells[place]["neighbour"] = cells[place]["older"]
-            place = cells[place]["older"]
+        tally, index = 0, trees[each]["newest"]
+        while index != NONE:
+            tally += cells[index]["current"]
+            cells[index]["neighbour"] = cells[index]["older"]
+            index = cells[index]["older"]
         nodes[each]["tally"] = tally
         nodes[each]["feature"] = UNGROWN
         nodes[each]["first"] = trees[each]["newest"]
@@ -53,14 +53,14 @@ def replant(forest: Forest, arm: int) -> None:
 def leaf(forest: Forest, arm: int, context: Floats) -> tuple[int, int]:
     """The rows and wins in the context's leaf. The tree must not be stale."""
     nodes = forest.nodes
-    place, depth = arm, 0
+    index, depth = arm, 0
     while True:
-        node = nodes[place]
+        node = nodes[index]
         if node["feature"] == UNGROWN:
-            _grow(forest, arm, place, depth)
+            _grow(forest, arm, index, depth)
         if node["feature"] == LEAF:
             return node["tally"] // ROW, node["tally"] % ROW
-        place = node["left"] + (context[node["feature"]] > node["threshold"])
+        index = node["left"] + (context[node["feature"]] > node["threshold"])
         depth += 1
 
 
@@ -73,9 +73,9 @@ def fitted_leaf(forest: Forest, arm: int, context: Floats) -> tuple[int, int]:
 
 
 @compiled_part
-def _grow(forest: Forest, arm: int, place: int, depth: int) -> None:
+def _grow(forest: Forest, arm: int, index: int, depth: int) -> None:
     """Split one node, or settle that it is a leaf."""
-    cells, contexts, nodes, node = forest.cells, forest.contexts, forest.nodes, forest.nodes[place]
+    cells, contexts, nodes, node = forest.cells, forest.contexts, forest.nodes, forest.nodes[index]
     node["feature"] = LEAF
     if depth >= forest.max_depth or _is_pure(forest, node["first"]):
         return

@@ -5,14 +5,12 @@ its cells. Nodes are only a cache: the history decides every answer, whenever th
 The constants here are built into @compiled code.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ratingopt.arrays import Floats, Indices
-
-Records = NDArray[Any]
+from bandit.arrays import Floats, Indices, Records, record
 
 # A tally is rows * ROW + wins, so that one addition counts both.
 ROW = 1 << 32
@@ -21,11 +19,7 @@ LEAF, UNGROWN = -1, -2  # in place of a node's feature
 FIRST_CAPACITY = 256  # rows
 
 
-def _record(**fields: str) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
-
-
-CELL = _record(
+CELL = record(
     seen="i8",  # the tally of its history
     fitted="i8",  # the tally that splits are chosen on: the history at the last refit, or a resample of it
     current="i8",  # fitted, and the rows since
@@ -34,9 +28,9 @@ CELL = _record(
     neighbour="i4",  # the node's next cell
 )
 # The right child follows the left. Node a is the root of arm a.
-NODE = _record(tally="i8", threshold="f8", feature="i4", left="i4", first="i4")
-TREE = _record(rows="i8", fitted_rows="i8", newest="i4", stale="?")
-USED = _record(rows="i8", cells="i8", nodes="i8", binned_rows="i8")
+NODE = record(tally="i8", threshold="f8", feature="i4", left="i4", first="i4")
+TREE = record(rows="i8", fitted_rows="i8", newest="i4", stale="?")
+USED = record(rows="i8", cells="i8", nodes="i8", binned_rows="i8")
 
 
 class Forest(NamedTuple):

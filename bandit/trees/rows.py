@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from bandit.arrays import Floats
 from bandit.chance import scramble
 from bandit.jit import compiled_part
 from bandit.trees.forest import NONE, ROW, Forest
-from ratingopt.arrays import Floats
 
 
 @compiled_part
@@ -23,12 +23,12 @@ def refit_gap(rows: int, exact_rows: int) -> int:
 @compiled_part
 def add_row(forest: Forest, context: Floats, arm: int, reward: int) -> None:
     used, tree, nodes = forest.used[0], forest.trees[arm], forest.nodes
-    place = _find_cell(forest, context, arm)
-    cell = forest.cells[place]
+    index = _find_cell(forest, context, arm)
+    cell = forest.cells[index]
     is_new = cell["seen"] == 0
     cell["seen"] += ROW + reward
     cell["current"] += ROW + reward
-    forest.history[used["rows"]] = 2 * place + reward
+    forest.history[used["rows"]] = 2 * index + reward
     used["rows"] += 1
     tree["rows"] += 1
     if tree["stale"]:
@@ -39,7 +39,7 @@ def add_row(forest: Forest, context: Floats, arm: int, reward: int) -> None:
     node["tally"] += ROW + reward
     if is_new:
         cell["neighbour"] = node["first"]
-        node["first"] = place
+        node["first"] = index
 
 
 @compiled_part
@@ -58,18 +58,18 @@ def _find_cell(forest: Forest, context: Floats, arm: int) -> int:
             return slots[slot]
         slot = (slot + 1) & (len(slots) - 1)
 
-    place = forest.used[0]["cells"]
+    index = forest.used[0]["cells"]
     forest.used[0]["cells"] += 1
-    slots[slot] = place
-    cells[place]["arm"] = arm
-    cells[place]["older"] = forest.trees[arm]["newest"]
-    forest.trees[arm]["newest"] = place
-    _encode(forest, context, place)
-    return place
+    slots[slot] = index
+    cells[index]["arm"] = arm
+    cells[index]["older"] = forest.trees[arm]["newest"]
+    forest.trees[arm]["newest"] = index
+    _encode(forest, context, index)
+    return index
 
 
 @compiled_part
-def _encode(forest: Forest, context: Floats, place: int) -> None:
+def _encode(forest: Forest, context: Floats, index: int) -> None:
     """Store a new cell's context and its bins. While there is room, each new value gets a bin of its own."""
     edges, codes = forest.edges, forest.codes
     for feature in range(len(context)):
@@ -86,7 +86,7 @@ def _encode(forest: Forest, context: Floats, place: int) -> None:
                 edges[feature, later] = edges[feature, later - 1]
             edges[feature, code] = value
             forest.edge_counts[feature] += 1
-            for other in range(place):
+            for other in range(index):
                 codes[other, feature] += codes[other, feature] >= code
-        forest.contexts[place, feature] = value
-        codes[place, feature] = code
+        forest.contexts[index, feature] = value
+        codes[index, feature] = code

@@ -24,8 +24,8 @@ def rules_of(forest: Forest, arm: int, names: Sequence[str]) -> str:
 def _leaves(forest: Forest, arm: int) -> Iterator[tuple[Box, int, int]]:
     waiting: list[tuple[int, Box]] = [(arm, {})]
     while waiting:
-        place, box = waiting.pop()
-        node = forest.nodes[place]
+        index, box = waiting.pop()
+        node = forest.nodes[index]
         feature, left, threshold = int(node["feature"]), int(node["left"]), float(node["threshold"])
         if feature == LEAF:
             yield box, *divmod(int(node["tally"]), ROW)

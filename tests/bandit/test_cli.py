@@ -161,8 +161,8 @@ def test_a_label_gets_one_flag_however_it_is_typed(tmp_path, heading, typed, cle
 
 def test_arms_that_are_numbers_keep_their_order_beside_a_control_group(tmp_path):
     source = read(tmp_path, arm=["10", "None", "2", "10.0"] * 150)
-    arms, places = source.arms(source.require("--arm", None))
-    assert arms == ["2", "10", "None"] and places[:4].tolist() == [1, 2, 0, 1]
+    arms, indices = source.arms(source.require("--arm", None))
+    assert arms == ["2", "10", "None"] and indices[:4].tolist() == [1, 2, 0, 1]
 
 
 def test_a_classification_table_is_learnt_however_it_is_saved(command, cases):

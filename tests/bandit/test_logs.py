@@ -83,12 +83,12 @@ def test_sound_logs_are_not_refused():
         random = np.random.default_rng(seed)
         rows, arms = random.integers(30, 1500), random.integers(2, 30)
         x, played = random.normal(size=(rows, 3)), random.integers(arms, size=rows)
-        assert len(Log.of(x, played, random.integers(2, size=rows)).places) == rows
+        assert len(Log.of(x, played, random.integers(2, size=rows)).indices) == rows
         # Epsilon-greedy round a rule, with few enough arms that each turns up.
         arms, rule = min(arms, 4), (x[:, 0] > 1).astype(int)
         played = np.where(random.random(rows) < 0.2, random.integers(arms, size=rows), rule)
         chances = 0.2 / arms + 0.8 * (played == rule)
-        assert len(Log.of(x, played, random.integers(2, size=rows), chances).places) == rows
+        assert len(Log.of(x, played, random.integers(2, size=rows), chances).indices) == rows
 
 
 def test_propensities_that_cannot_be_true_are_refused():

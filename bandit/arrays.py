@@ -1,0 +1,17 @@
+"""Names for the array types in annotations."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+Records = NDArray[Any]
+
+
+def record(**fields: str) -> np.dtype[Any]:
+    """The type of an array of records, from its fields' names and types."""
+    return np.dtype(list(fields.items()), align=True)
