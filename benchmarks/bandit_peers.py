@@ -107,11 +107,11 @@ class SquareCB:
 
 
 def standardised(rows: Rows) -> Rows:
-    """For Vowpal Wabbit, which does better so. Mask stay as they are, and so stay sparse."""
+    """For Vowpal Wabbit, which does better so. Indicators stay as they are, and so stay sparse."""
     x = rows.contexts
-    is_flag = np.isin(x, (0, 1)).all(axis=0)
+    is_indicator = np.isin(x, (0, 1)).all(axis=0)
     return replace(
-        rows, contexts=np.where(is_flag, x, (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-9))
+        rows, contexts=np.where(is_indicator, x, (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-9))
     )
 
 

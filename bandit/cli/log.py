@@ -42,7 +42,7 @@ def find(options: argparse.Namespace) -> "Findings":
     arms, indices = source.arms(arm)
     rewards, chances = source.rewards(reward), source.propensities(propensity) if propensity else None
     contexts, seed = source.contexts(options.exclude), options.seed
-    played = [arms[index] for index in places]
+    played = [arms[index] for index in indices]
     log = Log.of(
         contexts.values, played, rewards, chances, contexts.sources, seed if options.shuffle else None
     )

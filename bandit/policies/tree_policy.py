@@ -105,7 +105,7 @@ class TreePolicy(Policy):
         return {
             "binned_rows": int(forest.used[0]["binned_rows"]),
             "contexts": contexts.tolist(),
-            "arms": [self.arms[index] for index in places],
+            "arms": [self.arms[index] for index in indices],
             "rewards": rewards.tolist(),
         }
 
