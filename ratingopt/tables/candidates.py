@@ -6,13 +6,16 @@ import numpy as np
 
 from ratingopt.arrays import Flags, Indices
 from ratingopt.errors import InputError
-from ratingopt.tables import leaks, roles, texts
+from ratingopt.tables import headings, leaks, roles, texts
+from ratingopt.tables.identity import Identity
 from ratingopt.tables.named import Named
 from ratingopt.tables.numbers import Numbers
 from ratingopt.tables.reading import Reading
 from ratingopt.tables.target import Target
 
 EXCLUDED = "excluded"
+# Every other reason for leaving a column out is a guess.
+CERTAIN = frozenset({EXCLUDED, "empty", "constant", "no heading"})
 
 
 def reading_for(read: Numbers, named: Named, rated: Flags) -> Reading:
@@ -24,9 +27,9 @@ def reading_for(read: Numbers, named: Named, rated: Flags) -> Reading:
 
 
 def why_left_out(
-    read: Numbers, reading: Reading, target: Target, named: Named, firms: Indices | None
+    read: Numbers, reading: Reading, target: Target, named: Named, who: Identity, groups: Indices
 ) -> str | None:
-    """`firms` numbers the firm of each row."""
+    """The reason why a column is no candidate, or None. `groups` numbers the firm or the run of each row."""
     column = read.column
     if column in named.excluded:
         return EXCLUDED
@@ -38,11 +41,16 @@ def why_left_out(
             if unusable:
                 raise InputError(f"{option} '{column.name}' cannot be a variable: it is {unusable}.")
             return None
-    reason = _reason(read, reading, target, firms, unusable)
+    reason = _reason(read, reading, target, who, groups, unusable)
     if reason and column in (*named.increasing, *named.decreasing):
         remedy = "" if unusable or reading.is_text else " Add --require to use it all the same."
         raise InputError(f"Column '{column.name}' has a direction, but is not a variable ({reason}).{remedy}")
     return reason
+
+
+def _is_short_list(read: Numbers) -> bool:
+    """As a trait is, in words or coded as numbers. A gender pay gap is not."""
+    return read.is_text or (read.is_whole and read.distinct <= leaks.MOST_GRADES)
 
 
 def _unusable(read: Numbers, reading: Reading) -> str | None:
@@ -52,7 +60,7 @@ def _unusable(read: Numbers, reading: Reading) -> str | None:
 
 
 def _reason(
-    read: Numbers, reading: Reading, target: Target, firms: Indices | None, unusable: str | None
+    read: Numbers, reading: Reading, target: Target, who: Identity, groups: Indices, unusable: str | None
 ) -> str | None:
     if read.column.aside:
         return "a table beside the data"
@@ -60,12 +68,16 @@ def _reason(
         return "dates"
     if unusable:
         return unusable
+    if roles.holds_calendar(read, who):
+        return "dates"
+    if headings.PERSONAL.intersection(headings.words_of(read.column.heading)) and _is_short_list(read):
+        return "a personal trait"
     if leaks.restates(read, target):
         return "restates the target"
-    if leaks.is_second_rating(read):
+    if leaks.is_second_rating(read, target):
         return "a second rating"
-    if reading.is_text and (reason := texts.why_no_variable(read.column, reading, target, firms)):
+    if reading.is_text and (reason := texts.why_no_variable(read.column, reading, target, groups)):
         return reason
-    if not reading.is_text and roles.holds_codes(read, firms):
+    if not reading.is_text and roles.holds_codes(read, who.owners):
         return "a code or row number"
     return None if read.column.heading else "no heading"

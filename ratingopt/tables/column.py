@@ -10,6 +10,7 @@ import numpy as np
 
 from ratingopt.arrays import Indices
 from ratingopt.tables.cells import plain, text_of
+from ratingopt.tables.groups import labels_of
 from ratingopt.tables.sheet import UNCALCULATED, Cells, uncalculated_error
 
 MOST_LISTED = 5  # addresses in one check
@@ -69,6 +70,11 @@ class Column:
     def keys(self) -> list[str]:
         """Equal for one name however it is cased, spaced or punctuated; empty where there is none."""
         return list(map(cache(_key), self.cells))
+
+    @cached_property
+    def labels(self) -> Indices:
+        """A number for each distinct key, and -1 where there is none."""
+        return labels_of(self.keys)
 
     def sample(self, size: int = 200) -> Sequence[object]:
         return sample_of(self.array, size)

@@ -1,24 +1,29 @@
 """A table made ready for a fit."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables import leaks, roles
-from ratingopt.tables.candidates import EXCLUDED, reading_for, why_left_out
+from ratingopt.tables.candidates import CERTAIN, EXCLUDED, reading_for, why_left_out
 from ratingopt.tables.column import Check, Column
+from ratingopt.tables.firm_column import FirmColumn, find_firm_columns, joined_firms
 from ratingopt.tables.firms import Firms, read_firms
-from ratingopt.tables.identity import identify
+from ratingopt.tables.groups import find_groups
+from ratingopt.tables.headings import names_firms
+from ratingopt.tables.identity import Identity, identify
 from ratingopt.tables.named import Knowledge, named_columns
-from ratingopt.tables.numbers import read_numbers
+from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.ratings import UNRATED
 from ratingopt.tables.reading import Reading
+from ratingopt.tables.special_codes import with_found_codes
 from ratingopt.tables.table import Table, read_table
 from ratingopt.tables.target import (
     FEWEST_OF_A_CLASS,
@@ -52,6 +57,7 @@ class Dataset(Firms):
     target: Target
     readings: dict[str, Reading]  # of each candidate
     knowledge: Knowledge
+    groups: Indices  # of each rated row; rows of one group stay on one side of every validation split
     weight: Column | None = None
     left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
 
@@ -96,22 +102,32 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     target = weighted(target, numbers.pop(named.weight)) if named.weight else target
     target = with_both_classes(target) if settings.all_grades else target
     _check_classes(target)
-    numbers = {column: Reading(named.codes[column]).without_codes(read) for column, read in numbers.items()}
+    codes, code_notes = with_found_codes(
+        [read for column, read in numbers.items() if column not in named.excluded], named.codes
+    )
+    named = replace(named, codes=codes)
+    numbers = {column: Reading(codes[column]).without_codes(read) for column, read in numbers.items()}
     judged = {column: roles.among(read, target.rated) for column, read in numbers.items()}
 
     free = [read for column, read in judged.items() if not column.aside and column not in named.taken]
-    firm = named.firm or roles.find_firm(free)
+    outcomes = np.where(target.rated, target.levels, np.nan)
+    guesses = [] if named.firm else find_firm_columns(free, list(judged.values()), outcomes)
+    firm = guesses[0].read.column if guesses else named.firm
     date = named.date or roles.find_date(free, firm)
     who = identify(firm, date, settings.date_order)
-    readings, left_out, owners = {}, {}, who.owners
+    figures = [read for column, read in judged.items() if column not in (firm, date, *named.excluded)]
+    groups, firm_notes = _group(who, guesses, figures, target.rated, guessed=not named.firm)
+    owners = np.zeros(len(outcomes), np.int64)
+    owners[target.rated] = groups
+    readings, left_out = {}, {}
     for column, read in judged.items():
         if column not in (firm, date):
             reading = reading_for(read, named, target.rated)
-            if reason := why_left_out(read, reading, target, named, owners):
+            if reason := why_left_out(read, reading, target, named, who, owners):
                 left_out[column] = reason
             else:
                 readings[column] = reading
-    del judged, free  # copies of the numbers
+    del judged, free, guesses, figures  # copies of the numbers
     reasons = _reasons(left_out)
     if not readings:
         raise InputError(" ".join(["No column is left to use as a variable.", *reasons]))
@@ -121,16 +137,21 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     firms = read_firms(path, table, variables, who)
     checks = _row_checks(firms, target)
     by_name = {column.name: reading for column, reading in readings.items()}
-    notes = [_firm_note(firms.firm), *([f"Date: {date.name}."] if date else [])]
+    notes = firm_notes
+    if date:
+        notes.append(f"Date: {date.name}." + " This is a guess; --date overrules it." * (not named.date))
     if text := [name for name, reading in by_name.items() if reading.is_text]:
         notes.append(f"Text candidates: {', '.join(text)}.")
-    notes += [*reasons, *firms.notes, *(str(each) for each in checks if each.warns)]
+    if set(left_out.values()) - CERTAIN:
+        reasons.append("Where one of these guesses is wrong, --require or --category keeps the column.")
+    notes += [*reasons, *code_notes, *firms.notes, *(str(each) for each in checks if each.warns)]
     firms = replace(firms, checks=firms.checks + checks, notes=notes)
     return Dataset(
         **vars(firms),
         target=target,
         readings=by_name,
         knowledge=knowledge,
+        groups=groups,
         weight=named.weight,
         left_out=left_out,
     )
@@ -157,7 +178,7 @@ def _row_checks(firms: Firms, target: Target) -> list[Check]:
     if repeats := lines[
         pd.DataFrame({"x": hashes, "y": target.levels}).duplicated().to_numpy() & rated
     ].tolist():
-        action = "Kept, on the same side of every validation split"
+        action = "Kept"
         checks.append(Check.of_rows(repeats, "The same figures and rating as an earlier row", action))
     for name, values in firms.ratios.select_dtypes("number").items():
         if leaks.parts_classes(values.to_numpy()[rated], target.good[rated]):
@@ -168,11 +189,31 @@ def _row_checks(firms: Firms, target: Target) -> list[Check]:
     return checks
 
 
-def _firm_note(firm: Column | None) -> str:
-    if firm and len(set(names := list(filter(None, firm.keys)))) < len(names):
-        return f"Firm: {firm.name}. Validation keeps each firm on one side."
-    found = f"Firm: {firm.name}, with one row each." if firm else "No firm column was found."
-    return f"{found} If a firm has several rows, name its column with --id."
+def _group(
+    who: Identity, guesses: Sequence[FirmColumn], figures: Sequence[Numbers], rated: Flags, guessed: bool
+) -> tuple[Indices, list[str]]:
+    """The group of each rated row, and notes that say how the groups were made."""
+    # A row number names no firm, so it does not tell a row from its copy.
+    numbered = bool(guesses) and guesses[0].counts.max() == 1 and not guesses[0].read.is_text
+    numbered = numbered and roles.counts_rows(guesses[0].read) and not names_firms(guesses[0].words)
+    firms = who.firm.labels if who.firm and not numbered else np.full(len(rated), -1)
+    firms, others = joined_firms(firms, guesses[1:])
+    measured = [
+        read for read in figures if not (read.is_text or roles.holds_dates(read) or roles.holds_codes(read))
+    ]
+    x = np.array([read.values[rated] for read in measured] or [np.zeros(rated.sum())]).T
+    groups = find_groups(x, firms[rated], find_runs=guessed)
+
+    if not who.firm:
+        note = "No firm column was found. If a firm has several rows, name its column with --id."
+    elif np.bincount(who.firm.labels + 1)[1:].max(initial=0) < 2:
+        note = f"Firm: {who.firm.name}, with one row each."
+        note += " If a firm has several rows, name its column with --id."
+    else:
+        note = f"Firm: {who.firm.name}. Validation keeps each firm on one side."
+        note += " This is a guess; --id overrules it." * guessed
+    notes = [note, *(f"Rows with the same {column.name} stay on one side too." for column in others)]
+    return groups.labels, notes + [f"{groups.runs_note} --id overrules this guess."] * groups.by_runs
 
 
 def _check_classes(target: Target) -> None:

@@ -19,7 +19,7 @@ SERIALS = range(20_000, 73_000)
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _ANY_YEAR = r"'?(?P<year>(?:19|20)?\d\d)"
-_NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:r?uary|ch|il|[ey]|ust|t|t?ember|ober)?\.?"
+MONTH_NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:r?uary|ch|il|[ey]|ust|t|t?ember|ober)?\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _FORMS = [
     re.compile(form)
@@ -28,9 +28,9 @@ _FORMS = [
         rf"{_YEAR} ?[-/.年년] ?(?:(?P<month>\d\d?) ?(?:[-/.月월]期? ?(?:{_DAY}[.日일]?)?)?|度)?",
         rf"(?P<first>\d\d?)[-/. ] ?(?P<second>\d\d?)[-/. ] ?{_ANY_YEAR}",
         rf"(?P<month>\d\d?)[-/.]{_YEAR}",
-        rf"(?:{_DAY}[-/. ]*)?{_NAME}[-/, ]*{_ANY_YEAR}",
-        rf"{_NAME} {_DAY},? {_YEAR}",
-        rf"{_YEAR}[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
+        rf"(?:{_DAY}[-/. ]*)?{MONTH_NAME}[-/, ]*{_ANY_YEAR}",
+        rf"{MONTH_NAME} {_DAY},? {_YEAR}",
+        rf"{_YEAR}[-/ ]{MONTH_NAME}(?:[-/ ]{_DAY})?",
         rf"(?:fy ?)?{_YEAR}[-/ ]?q(?P<quarter>[1-4])",
         rf"q(?P<quarter>[1-4])[-/ ]?(?:fy)?{_ANY_YEAR}",
         rf"(?P<quarter>[1-4])q[-/ ]?{_ANY_YEAR}",
@@ -39,6 +39,7 @@ _FORMS = [
     )
 ]
 _SHORT = re.compile(r"\d\d[-/.]\d\d?[-/.]\d\d?")
+_PERIOD = re.compile(r"(\d{1,3})(?:\.0)?")
 _TIME = re.compile(r"[ t]\d\d?:\d\d.*")
 
 
@@ -80,6 +81,8 @@ def _full_year(year: int) -> int:
 
 def read_dates(column: Column, order: str) -> Days:
     """NaT where a cell holds no date. With "auto", the cells settle which part comes first."""
+    if _holds_periods(column):
+        return _read_periods(column)
     if order == "year-first":
         return _read_year_first(column)
     if order != "auto":
@@ -90,6 +93,27 @@ def read_dates(column: Column, order: str) -> Days:
         if _has_year_first(column, by_year, by_day, by_month):
             return by_year
     return _day_or_month_first(column, by_day, by_month)
+
+
+def _holds_periods(column: Column) -> bool:
+    return all(_PERIOD.fullmatch(plain(cell)) or is_blank(cell) for cell in set(column.sample()))
+
+
+def _read_periods(column: Column) -> Days:
+    """A count of periods has only an order, so period 0 stands as the year 1, and so on."""
+
+    @cache
+    def read(cell: object) -> str:
+        found = _PERIOD.fullmatch(plain(cell))
+        return f"{int(found[1]) + 1:04d}" if found else "NaT"
+
+    return np.array(list(map(read, column.cells)), "datetime64[D]")
+
+
+def day_text(day: np.datetime64) -> str:
+    """A day from `read_dates` as users know it."""
+    year = int(str(day)[:4])
+    return f"period {year - 1}" if year <= 1000 else str(day)
 
 
 def _has_year_first(column: Column, by_year: Days, by_day: Days, by_month: Days) -> bool:

@@ -15,9 +15,11 @@ from ratingopt.tables.candidates import reading_for
 from ratingopt.tables.column import Column
 from ratingopt.tables.dataset import Dataset
 from ratingopt.tables.firms import read_variables
+from ratingopt.tables.groups import find_groups
 from ratingopt.tables.named import named_columns
 from ratingopt.tables.numbers import LARGEST, Numbers, read_numbers
 from ratingopt.tables.reading import Reading
+from ratingopt.tables.special_codes import with_found_codes
 from ratingopt.tables.table import Table
 from ratingopt.tables.target import Target
 
@@ -35,7 +37,8 @@ def dataset_from_frame(
     numbers = _read(frame, list(frame.columns))
     named = named_columns(Table(SOURCE, [read.column for read in numbers], ",", []), settings, None)
     labelled = [read.column for read in numbers if frame[read.column.name].dtype == "category"]
-    named = replace(named, categories=named.categories + labelled)
+    codes, notes = with_found_codes(numbers, named.codes)
+    named = replace(named, categories=named.categories + labelled, codes=codes)
     variables = {}
     for read in numbers:
         if read.column in named.required and len(read.blanks) == len(frame):
@@ -46,6 +49,10 @@ def dataset_from_frame(
     columns = {read.column: reading for read, reading in variables.values()}
     labels = pd.DataFrame({"level": target.levels, "weight": target.weights, "firm": firm and firm.keys})
     hashes = pd.util.hash_pandas_object(pd.concat([ratios, labels], axis=1), index=False)
+    x = np.array([how.numbers(ratios[name])[target.rated] for name, (_, how) in variables.items()]).T
+    firms = firm.labels if firm else np.full(len(frame), -1)
+    groups = find_groups(x, firms[target.rated], find_runs=not firm)
+    notes += [f"{groups.runs_note} `groups` overrules this guess."] * groups.by_runs
     return Dataset(
         source=SOURCE,
         sha256=hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest(),
@@ -55,7 +62,8 @@ def dataset_from_frame(
         date=None,
         dates=None,
         checks=checks,
-        notes=[str(check) for check in checks if check.warns],
+        notes=[*notes, *(str(check) for check in checks if check.warns)],
+        groups=groups.labels,
         target=target,
         readings={column.name: reading for column, reading in columns.items()},
         knowledge=named.knowledge(columns, [column for column, each in columns.items() if each.is_text]),

@@ -40,8 +40,12 @@ PERIOD = _terms("""
     fecha año ejercicio ano anno jaar rok дата год период квартал
     日付 年月日 年月 年度 決算期 決算日 基準日 日期 年份 연도 년도 일자 날짜 기준일 결산일 결산월
 """)
+PART_OF_YEAR = _terms("""
+    quarter qtr fqtr month fyr quartal monat trimestre mois mes mês mese kwartał miesiąc квартал месяц
+    四半期 決算月 季度 月份 분기 결산월
+""")
 # These change nothing beside the words above.
-FILLERS = _terms("of the parent legal rated stock tax registry de du des der la del di da")
+FILLERS = _terms("of the parent legal rated de du des der la del di da")
 # A date of one of these is not the date of the row.
 EVENT = _terms("""
     founded founding foundation established incorporated incorporation birth ipo listing maturity default
@@ -49,16 +53,13 @@ EVENT = _terms("""
     gründung création основания регистрации 設立 成立 설립 상장
 """)
 RATING = _terms("""
-    rating ratings grade notch moody moodys fitch
+    rating ratings grade notch moody moodys fitch risk
     ratingklasse ratingnote bonität notation calificación рейтинг 格付 格付け 评级 評級 등급
 """)
-# Text under one of these comes from whoever gave the rating, or from what became of the firm.
-OPINION = _terms("""
-    agency rater analyst source outlook watch watchlist creditwatch action opinion decision recommendation
-    risk score status outcome result default defaulted bankrupt bankruptcy failed stage reason
-    comment comments note notes remark remarks split fold sample
-    agentur ausblick agence perspective statut agencia perspectiva agenzia агентство прогноз статус
-    見通し 方向性 機関 展望 机构 状态 전망 평가사
+# Text under one of these comes from whoever gave the rating, or from whoever prepared the table.
+SOURCE = _terms("""
+    agency rater analyst outlook creditwatch comment comments remark remarks fold
+    agentur ausblick agence agencia agenzia агентство 見通し 方向性 機関 展望 机构 전망 평가사
 """)
 # Lenders may not judge people by these in many countries.
 PERSONAL = _terms("""
@@ -72,7 +73,7 @@ TOTAL = _terms("""
 
 # Chinese, Japanese and Korean put no spaces between these words.
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
-_TERMS = FIRM | LABEL | GROUP | PERIOD | EVENT | RATING | OPINION | PERSONAL
+_TERMS = FIRM | LABEL | GROUP | PERIOD | EVENT | PART_OF_YEAR | RATING | SOURCE | PERSONAL
 _JOINED = re.compile("|".join(sorted(filter(_UNSPACED.match, _TERMS), key=len, reverse=True)))
 # German joins them too, as in Kundennummer.
 _COMPOUND = re.compile(r"(?<=\w{3})(?:nummer|code)\b")
@@ -91,24 +92,21 @@ def names_firms(words: list[str]) -> bool:
 
 
 def names_a_code(words: list[str]) -> bool:
-    """Whatever the cells look like, for an industry code may be 46.90."""
+    """As "Industry code" does, and "Income per zip code" does not."""
     return bool(words) and (words[0] in CODE or words[-1] in CODE) and not _is_measure(words)
 
 
 def names_labels(words: list[str]) -> bool:
-    """Whether whole numbers under this heading would be labels."""
-    # Stock and Tax alone are amounts, and so in English is Land.
-    if (FILLERS | {"land"}).issuperset(words):
-        return False
-    return words[-1] in LABEL or (FIRM | LABEL | GROUP | FILLERS).issuperset(words)
+    """Whether the whole heading names firms or groups of them, as "Customer No." and "Industry" do."""
+    # In English, Land is an amount.
+    return not (FILLERS | {"land"}).issuperset(words) and (FIRM | LABEL | GROUP | FILLERS).issuperset(words)
 
 
 def names_dates(words: list[str]) -> bool:
-    """Whatever the cells look like, for Excel keeps a date as a number."""
+    """As "Closing date" does, and "Sales to date" does not."""
     dated = words[-1:] == ["date"] or words[:2] == ["date", "of"]
     return bool(words) and (PERIOD.issuperset(words) or (dated and not _is_measure(words)))
 
 
 def _is_measure(words: list[str]) -> bool:
-    """As "Sales to date" and "Income per zip code" are."""
     return not {"per", "to", "by", "vs", "ratio", "rate", "margin", "growth"}.isdisjoint(words)

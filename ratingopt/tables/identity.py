@@ -26,7 +26,7 @@ class Identity:
         """A number for the firm of each row. A row with no firm is one of its own."""
         if not self.firm:
             return None
-        owners = pd.factorize(np.array([key or None for key in self.firm.keys], object))[0]
+        owners = self.firm.labels
         return np.where(owners < 0, owners.max() + np.cumsum(owners < 0), owners)
 
 

@@ -6,21 +6,36 @@ import pandas as pd
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.tables import headings
 from ratingopt.tables.numbers import Numbers
-from ratingopt.tables.target import Target, holds_ratings
+from ratingopt.tables.target import Target, holds_agency_symbols
 
 # A restatement that was kept by hand has a few slips.
 AGREEMENT = 0.95
 # A column with more values than this is a measurement, not a scale.
 MOST_GRADES = 30
+# A second rating reaches this AUC alone. A grade for the management does not.
+RATING_AUC = 0.85
 # With fewer rows of a class, a real ratio may well part the classes.
 FEWEST_TO_JUDGE = 10
 
 
-def is_second_rating(read: Numbers) -> bool:
+def is_second_rating(read: Numbers, target: Target) -> bool:
+    """Agency symbols, or a short scale that is called a rating and ranks firms as the target does."""
+    if read.is_text and holds_agency_symbols(read.column):
+        return True
+    if headings.RATING.isdisjoint(headings.words_of(read.column.heading)):
+        return False
+    values = pd.Series(
+        np.where(read.column.labels < 0, np.nan, read.column.labels) if read.is_text else read.values
+    )
+    known = target.rated & values.notna().to_numpy()
+    values, good = values[known], target.good[known]
+    # Averages of several agencies' notches have more values than the scale.
+    if not _can_judge(good) or not 2 < values.round().nunique() <= MOST_GRADES:
+        return False
     if read.is_text:
-        return holds_ratings(read.column)
-    named = not headings.RATING.isdisjoint(headings.words_of(read.column.heading))
-    return named and 2 < read.distinct <= MOST_GRADES
+        values = pd.Series(good, values.index).groupby(values).transform("mean")
+    ranks = values.rank().to_numpy()
+    return bool(0.5 + abs(ranks[good].mean() - ranks[~good].mean()) / len(ranks) >= RATING_AUC)
 
 
 def restates(read: Numbers, target: Target) -> bool:
@@ -58,7 +73,8 @@ def _can_judge(good: Flags) -> bool:
 def _marks_one_class(flags: Flags, good: Flags, is_ratings: bool) -> bool:
     goods, bads = (np.count_nonzero(flags & side) / np.count_nonzero(side) for side in (good, ~good))
     # Not every default ends in a loss or a recovery, but no sound firm has one.
-    after_default = not is_ratings and goods <= 0.001 and bads >= 0.5
+    by_chance = np.mean(~good) ** np.count_nonzero(flags & ~good)
+    after_default = not is_ratings and bads >= max(0.1, 500 * goods) and by_chance < 1e-4
     return bool(after_default or (min(goods, bads) <= 0.01 and max(goods, bads) >= AGREEMENT))
 
 

@@ -13,6 +13,7 @@ from ratingopt.tables.body import NOT_A_FIRM, TITLE
 from ratingopt.tables.cells import plain
 from ratingopt.tables.column import Check, Column
 from ratingopt.tables.dataset import Layout
+from ratingopt.tables.firm_column import find_firm_columns
 from ratingopt.tables.firms import Firms, read_firms
 from ratingopt.tables.identity import identify
 from ratingopt.tables.numbers import Numbers, read_numbers
@@ -55,7 +56,9 @@ def read_new_firms(
     )
     weight = role(settings.weight, "--weight", fitted.weight if fitted else None)
     free = [read for each, read in numbers.items() if each not in (*columns, weight) and not each.aside]
-    firm = role(settings.id, "--id", fitted.firm if fitted else None) or roles.find_firm(free)
+    firm = role(settings.id, "--id", fitted.firm if fitted else None)
+    if not firm and (guesses := find_firm_columns(free, list(numbers.values()))):
+        firm = guesses[0].read.column
     date = role(settings.date, "--date", fitted.date if fitted else None) or roles.find_date(free, firm)
 
     chosen = {

@@ -44,7 +44,9 @@ class Numbers:
 
     @cached_property
     def is_whole(self) -> bool:
-        return bool(len(self.known) and np.all(self.known == np.floor(self.known)))
+        """But for an odd cell."""
+        fractions = np.count_nonzero(self.known != np.floor(self.known))
+        return bool(len(self.known) and fractions <= min(2, len(self.known) // 50))
 
     @cached_property
     def is_text(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Floats
+from ratingopt.arrays import Flags, Floats
 from ratingopt.errors import InputError
 from ratingopt.tables.cells import BLANKS, number, plain, text_of
 from ratingopt.tables.numbers import Numbers
@@ -56,11 +56,20 @@ class Reading:
     def blank_numbers(self) -> list[float]:
         return [value for code in self.codes if (value := number(code, "point")) is not None]
 
+    def _is_code(self, values: Floats) -> Flags:
+        """In single precision 999.9 is 999.90002. But 99999999 is 100000000, which may be a real figure."""
+        codes = np.array(self.blank_numbers)
+        with np.errstate(over="ignore"):
+            singles, rounded = values.astype(np.float32), codes.astype(np.float32)
+        if not np.array_equal(singles, values, equal_nan=True):
+            rounded = rounded[codes % 1 != 0]
+        return np.isin(values, codes) | np.isin(singles, rounded)
+
     def without_codes(self, read: Numbers) -> Numbers:
         if not self.codes:
             return read
         cells, words = read.column.array, self.blank_words
-        coded = np.isin(read.values, self.blank_numbers)
+        coded = self._is_code(read.values)
         coded[[place for place in read.strays if plain(cells[place]) in words]] = True
         return replace(
             read,
@@ -95,4 +104,4 @@ class Reading:
             values = column.to_numpy(float, na_value=np.nan)
         except (TypeError, ValueError):
             raise InputError(f"The model needs numbers in column '{column.name}', which has text.") from None
-        return np.where(np.isin(values, self.blank_numbers), np.nan, values) if self.codes else values
+        return np.where(self._is_code(values), np.nan, values) if self.codes else values

@@ -84,7 +84,8 @@ def possible_targets(table: Table, settings: Settings) -> list[Column]:
         each for each in table.columns if each not in taken and holds_ratings(each, settings.grades or GRADES)
     ]
     # A country that is always CA, or a key at the side, is no rival to a column of ratings.
-    return [each for each in found if not each.aside and len(set(each.keys) - {""}) > 1] or found
+    found = [each for each in found if not each.aside and len(set(each.keys) - {""}) > 1] or found
+    return list(filter(holds_agency_symbols, found)) or found
 
 
 def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
@@ -93,6 +94,13 @@ def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
     if not places:  # the few rated rows may all lie between those of the sample
         places = [place for place in map(read, set(column.cells)) if place != UNRATED]
     return 2 * places.count(None) < len(places)
+
+
+def holds_agency_symbols(column: Column) -> bool:
+    """Ratings beyond doubt: single letters may as well be a status, or a grade for the management."""
+    texts = {plain(cell) for cell in set(column.sample(1000)) if not is_unrated(cell)}
+    symbols = [text for text in texts if read_rating(text) is not None]
+    return 2 * len(symbols) > len(texts) and max(map(len, symbols)) > 1
 
 
 def reader_for(grades: tuple[str, ...]) -> Reader:

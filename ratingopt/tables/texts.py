@@ -25,24 +25,22 @@ _OPINION = re.compile(
     rf"{OUTLOOK}|(?:up|down)graded?|affirmed|(?:non-?|sub-?)?investment-?grade|speculative.*|junk|high-?yield"
     r"|(?:non-?)?performing|default(?:ed)?|bankrupt|insolvent|liquidat(?:ed|ion)|(?:charged|written)-?off"
     r"|s&p.*|standard(?:&|and)poor.*|moody.*|fitch.*|dbrs.*|egan-?jones.*|r&i|jcr|kbra|a\.?m\.?best"
+    r"|(?:in)?active|closed|delisted|dissolved|train(?:ing)?|test|validation|holdout"
 )
 
 
-def why_no_variable(column: Column, reading: Reading, target: Target, firms: Indices | None) -> str | None:
+def why_no_variable(column: Column, reading: Reading, target: Target, firms: Indices) -> str | None:
     """`firms` numbers the firm of each row."""
     words, levels = headings.words_of(column.heading), reading.levels or ()
-    if len(levels) > MOST_LEVELS or headings.names_firms(words):
+    if len(levels) > MOST_LEVELS or (headings.names_firms(words) and len(levels) > 2):
         return "text"
     if 2 * sum(bool(UNIT.fullmatch(plain(level))) for level in levels) > len(levels):
         return "text"  # amounts in mixed units
     opinions = sum(bool(_OPINION.fullmatch(plain(level).replace(" ", ""))) for level in levels)
-    if 3 * opinions >= len(levels) > 0 or not (headings.RATING | headings.OPINION).isdisjoint(words):
+    if 2 * opinions >= len(levels) > 0 or headings.SOURCE.intersection(words):
         return "text about the rating or outcome"
-    if not headings.PERSONAL.isdisjoint(words):
-        return "a personal trait"
     places = reading.text(column.cells).codes[target.rated].astype(np.int64) + 1  # 0 is a blank
-    owners = np.arange(len(places)) if firms is None else firms[target.rated]
-    common = firms_by_kind(places, owners) >= FEWEST_FIRMS
+    common = firms_by_kind(places, firms[target.rated]) >= FEWEST_FIRMS
     if not common[1:].any() or (common.sum() < 2 and np.sum(~common[places]) < FEWEST_FIRMS):
         return "text"
     return "restates the target" if _tells(places, target.good[target.rated], target.is_ratings) else None

@@ -8,6 +8,7 @@ import numpy as np
 from ratingopt.arrays import Days, Flags
 from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
+from ratingopt.tables.dates import day_text
 from ratingopt.validation.candidates import allowed
 from ratingopt.validation.folds import Split, deal, split_in_time
 from ratingopt.validation.holdout import Holdout, hold_out, linear_only
@@ -55,7 +56,7 @@ class Test:
 
 
 class OutOfTime(NamedTuple):
-    start: np.datetime64  # the first date tested
+    start: str  # the first date tested
     test: Test
 
 
@@ -71,9 +72,7 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     folds = deal(sample.good, sample.groups, settings.folds, settings.seed)
     if not folds:
         return None
-    periods = (
-        None if dates is None else split_in_time(sample.twins[:, None].astype(float), sample.good, dates)
-    )
+    periods = None if dates is None else split_in_time(sample.values, sample.good, dates)
     # The same folds, cut in time. A firm's earlier rows would give its later ones away.
     cut = [Split(fold.train & periods.train, fold.test & periods.test) for fold in folds] if periods else []
     later = [split for split in cut if split.has_both_classes(sample.good)]
@@ -90,7 +89,9 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
         holdouts = in_parallel(run, range(len(splits)), settings.jobs, "Validating")
     out_of_time = None
     if later and periods and dates is not None:
-        out_of_time = OutOfTime(dates[periods.test].min(), _test(holdouts[len(folds) :], settings.seed))
+        out_of_time = OutOfTime(
+            day_text(dates[periods.test].min()), _test(holdouts[len(folds) :], settings.seed)
+        )
     return Validation(_test(holdouts[: len(folds)], settings.seed), out_of_time)
 
 

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.tables.groups import find_copies, find_groups, labels_of
 from ratingopt.validation.metrics import has_both_classes
 
 RARE_FIRMS_TO_A_FOLD = 2
@@ -25,12 +23,8 @@ class Split(NamedTuple):
 
 
 def group_rows(x: Floats, firms: Sequence[str]) -> Indices:
-    """Rows share a group if they share a firm or all their values. An empty firm joins nothing."""
-    twin = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(x), index=False))[0]
-    firm = pd.factorize(np.array(firms, dtype=object))[0] + len(x)
-    named = np.array([bool(name) for name in firms])
-    links = coo_array((np.ones(named.sum()), (twin[named], firm[named])), shape=(2 * len(x),) * 2)
-    return pd.factorize(connected_components(links, directed=False)[1][twin])[0]
+    """The group of each row: its firm or, where that is empty, its copies and its run of alike rows."""
+    return find_groups(x, labels_of(firms), find_runs=not any(firms)).labels
 
 
 def rare_firms(good: Flags, groups: Indices) -> int:
@@ -61,6 +55,6 @@ def split_in_time(x: Floats, good: Flags, dates: Days) -> Split | None:
         return None
     later_shares = 1 - counts.cumsum()[:-1] / counts.sum()
     first_later = days[1 + np.abs(later_shares - LATER_SHARE).argmin()]
-    earlier, twins = dates < first_later, group_rows(x, [""] * len(x))
+    earlier, twins = dates < first_later, find_copies(x)
     split = Split(earlier, (dates >= first_later) & ~np.isin(twins, twins[earlier]))
     return split if split.has_both_classes(good) else None

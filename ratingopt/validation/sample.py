@@ -13,6 +13,7 @@ from ratingopt.model.score import read_values
 from ratingopt.model.weighing import or_ones, totals
 from ratingopt.optimize.problem import sample_rows
 from ratingopt.tables.dataset import Dataset, Layout
+from ratingopt.tables.groups import labels_of
 from ratingopt.tables.named import Knowledge
 from ratingopt.tables.reading import Reading
 from ratingopt.tables.texts import firms_by_kind
@@ -47,7 +48,7 @@ class Sample:
     def from_dataset(cls, dataset: Dataset) -> "Sample":
         target = dataset.target
         rows = dataset.ratios[target.rated], target.levels[target.rated], target.rated_weights, dataset.firms
-        return cls._build(*rows, dataset.readings, dataset.knowledge, dataset.layout)
+        return cls._build(*rows, dataset.readings, dataset.knowledge, dataset.layout, dataset.groups)
 
     @classmethod
     def _build(
@@ -59,13 +60,16 @@ class Sample:
         readings: dict[str, Reading],
         knowledge: Knowledge,
         layout: Layout,
+        groups: Indices | None = None,
     ) -> "Sample":
         values = read_values(ratios, readings)
         twins = _twins(values)
         # Numbered by their values, so that folds do not depend on the order of the rows.
-        first = pd.Series(twins).groupby(group_rows(values, names)).transform("min")
-        groups = pd.factorize(first, sort=True)[0]
-        firms = pd.factorize(np.array([name or None for name in names], object))[0]
+        groups = group_rows(values, names) if groups is None else groups
+        by_group = pd.DataFrame({"row": twins, "level": levels}).groupby(groups)
+        keys = pd.concat([by_group.sum(), by_group["row"].min()], axis=1).to_numpy()
+        groups = np.argsort(np.lexsort(keys.T))[np.unique(groups, return_inverse=True)[1]]
+        firms = labels_of(names)
         weights = or_ones(weights, len(levels))
         return cls(values, levels, weights, firms, groups, twins, readings, knowledge, layout)
 

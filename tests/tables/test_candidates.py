@@ -14,7 +14,7 @@ def test_what_follows_a_default_and_a_second_rating_are_no_variables(read, table
         Failed=failed * 1,
         Recovered=random.uniform(1, 99, 200) * failed * (ROW % 3 > 0),
         Arrears=random.uniform(1, 99, 200) * (random.random(200) < np.where(failed, 0.7, 0.1)),
-        **{"Avg rating": random.integers(2, 12, 200) / 2},
+        **{"Avg rating": random.integers(2, 12, 200) / 2 + 3 * failed},
     )
     added = set(read(table, target="Failed", good="0").ratios) & set(table.columns[-3:])
     assert added == {"Arrears"}
@@ -55,8 +55,7 @@ def test_a_level_is_one_as_3_and_as_3_point_0(read, table):
 def test_codes_in_a_table_sorted_by_class_are_no_variables(read, table):
     random = np.random.default_rng(0)
     good = table.Rating.str.match(INVESTMENT_GRADE)
-    firm = pd.factorize(table.Firm)[0]
-    table = table.assign(good=good, Tunnus=random.integers(1000, 9999, 50)[firm]).sort_values("good")
+    table = table.assign(good=good).sort_values("good")
     table = table.assign(
         Rivi=table.groupby("good").cumcount(),
         Rekisteri=random.integers(10**9, 10**10, 200),
@@ -76,7 +75,10 @@ def test_restatements_are_left_out_and_a_rare_flag_is_not(read, table):
         "Recovery": np.where(good, np.nan, random.normal(size=200)),
         "Band": np.where(good, random.integers(1, 5, 200), random.integers(5, 9, 200)),
     }
-    others = {"Other grade": random.integers(1, 20, 200), "Rare": (table.index % 70 == 3).astype(int)}
+    others = {
+        "Other grade": random.integers(1, 12, 200) + 7 * good,
+        "Rare": (table.index % 70 == 3).astype(int),
+    }
     dataset = read(table.assign(**leaks, **others))
     assert list(dataset.ratios) == ["Sector", *table.columns[4:], "Rare"]
     assert f"Not a variable (restates the target): {', '.join(leaks)}." in dataset.notes
@@ -103,8 +105,8 @@ def test_a_table_sorted_by_an_amount_keeps_it(read, table):
     assert "Sales" in read(table.assign(Sales=sales)).ratios
 
 
-def test_a_code_that_is_fixed_within_a_firm_is_found_in_a_pivot_table_too(read, table):
-    coded = table.assign(Segment=1000 + 37 * (table.index // 4 * 7 % 11))
+def test_a_second_number_of_the_firm_is_found_in_a_pivot_table_too(read, table):
+    coded = table.assign(**{"Registry number": 1000 + (table.index // 4) ** 2})
     pivot = coded.assign(Firm=table.Firm.mask(table.Firm.duplicated()))
-    assert "Segment" not in read(coded).ratios
-    assert list(read(pivot).ratios) == list(read(coded).ratios)
+    for each in (coded, pivot):
+        assert list(read(each, id="Firm").ratios) == ["Sector", *table.columns[4:]]

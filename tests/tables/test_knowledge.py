@@ -97,7 +97,7 @@ def test_text_that_could_leak_or_harm_is_no_candidate_unless_asked_for(read, pan
         "Parent": [f"Group {number // 3}" for number in firm],
         "Filed": any_of("31 Mar 2024", "30 Jun 2024"),
         "Other": any_of("Aa1", "Baa2", "B3"),
-        "Internal grade": any_of("Strong", "Fair", "Weak"),
+        "Internal grade": np.where(good, any_of("Strong", "Strong", "Fair"), any_of("Fair", "Weak", "Weak")),
         "By": any_of("Moody's Investors Service", "Fitch Ratings", "A local house"),
         "Rating agency": any_of("One", "Another"),
         "View": any_of("Stable", "Negative", "Watch Pos"),

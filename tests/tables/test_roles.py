@@ -63,7 +63,8 @@ def test_a_firm_with_repeats_is_preferred_to_a_row_id(read, table):
 
 
 def test_an_industry_is_not_taken_for_the_firm(read, table):
-    table = table.rename(columns={"Firm": "Industry"}).assign(Name=[f"Firm {n}" for n in range(200)])
+    table = table.assign(Firm=[f"Trade {n % 49}" for n in ROW], Name=[f"Firm {n}" for n in ROW])
+    table = table.rename(columns={"Firm": "Industry"}).drop(columns="Year")
     assert read(table).firm.name == "Name"
 
 

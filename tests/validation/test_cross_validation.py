@@ -34,9 +34,9 @@ def years(numbers):
     return np.array([str(2020 + number) for number in numbers], "datetime64[D]")
 
 
-def test_rows_are_joined_by_firm_and_by_identical_values():
-    x = np.array([[1.0, np.nan], [2, 0], [2, 0], [3, 0], [4, 0], [5, 0], [1, np.nan]])
-    assert group_rows(x, ["a", "a", "b", "b", "", "", "c"]).tolist() == [0, 0, 0, 0, 1, 2, 0]
+def test_a_copy_joins_one_firm_and_never_links_two():
+    x = np.random.default_rng(0).normal(size=(8, 4))[[0, 1, 1, 2, 1, 3, 3, 4]]
+    assert group_rows(x, ["a", "a", "b", "b", "", "", "", ""]).tolist() == [0, 0, 1, 1, 0, 2, 2, 3]
 
 
 @pytest.mark.parametrize(("bad_firms", "count"), [(1, 0), (2, 2), (5, 2), (6, 3), (9, 4), (10, 5), (38, 2)])
@@ -52,7 +52,7 @@ def test_no_firm_stands_on_both_sides_and_few_of_a_class_give_fewer_folds(bad_fi
 
 
 def test_the_latest_quarter_is_held_out_less_undated_and_repeated_rows():
-    x, good, dates = np.arange(40.0)[:, None], np.arange(40) % 2 == 0, years(np.arange(40) // 10)
+    x, good, dates = np.arange(1.0, 81).reshape(40, 2), np.arange(40) % 2 == 0, years(np.arange(40) // 10)
     x[39], dates[38] = x[0], np.datetime64("NaT", "D")
     train, test = split_in_time(x, good, dates)
     assert (np.flatnonzero(train).tolist(), np.flatnonzero(test).tolist()) == ([*range(30)], [*range(30, 38)])
