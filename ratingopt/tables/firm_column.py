@@ -100,7 +100,7 @@ def find_firm_columns(
 ) -> list[FirmColumn]:
     """The firm's column among `numbers`, followed by any other labels whose rows are as alike.
 
-    Rows are compared by the columns in `figures`, and by `outcomes`. A row whose outcome is NaN is not judged.
+    Rows are compared by their `figures` and `outcomes`. A row whose outcome is NaN is not judged.
     """
     dates = [read for read in numbers if roles.holds_dates(read)]
     rows = _Rows([read for read in figures if read not in dates], outcomes, dates)

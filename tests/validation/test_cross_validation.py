@@ -96,10 +96,13 @@ def test_ratings_dealt_to_firms_at_random_validate_at_a_half_with_no_options(sol
     )
     assert np.mean([run["auc_out_of_time"] for run in runs]) == pytest.approx(0.5, abs=0.09)
     assert sum("coin toss" in " ".join(run["warnings"]) for run in runs) >= 2
-    by_row = solve(
-        deals[0].drop(columns="Company"), "--classifier", "linear"
-    ).facts  # what splitting rows would claim
-    assert by_row["challengers"][-1]["auc"] > 0.8
+    unnamed = deals[0].drop(columns="Company")
+    by_run, by_row = (
+        solve(each, "--classifier", "linear").facts["challengers"][-1]["auc"]
+        for each in (unnamed, unnamed.sample(frac=1, random_state=0))
+    )
+    assert by_run < 0.62
+    assert by_row > 0.8  # shuffled and unnamed, nothing shows which rows are one firm's
 
 
 @pytest.mark.parametrize("folds", [2, 3, 6])
