@@ -3,6 +3,8 @@
 They share no code with ratingopt's solvers: they are the baseline for speed and the tests' oracle.
 """
 
+from collections.abc import Callable
+
 import cvxpy as cp
 import numpy as np
 
@@ -11,6 +13,8 @@ from ratingopt.model.classifier import Shape
 
 DELTA = 2.0
 BIG_M = 100.0
+
+Constraints = Callable[[cp.Variable, cp.Variable | None], list[cp.Constraint]]
 
 
 def _pair_loss(
@@ -24,11 +28,15 @@ def _pair_loss(
     return cp.Minimize(cp.mean(cp.pos(1 + abs(q) * t - (r[i] - r[j])))), [r == scores, t >= norm]
 
 
-def solve_plain(x: Floats, good: Flags, shape: Shape, q: float) -> tuple[float, Floats]:
-    """(L), (Q) or (E) without selection: the least f, and B."""
+def solve_plain(
+    x: Floats, good: Flags, shape: Shape, q: float, added: Constraints = lambda b, B: []
+) -> tuple[float, Floats]:
+    """(L), (Q) or (E) without selection, under any constraints `added` on b and B: the least f, and B."""
     count = x.shape[1]
     B = cp.Variable((count, count), symmetric=True) if shape.curved else None
-    objective, constraints = _pair_loss(x, good, q, cp.Variable(count), B)
+    b = cp.Variable(count)
+    objective, constraints = _pair_loss(x, good, q, b, B)
+    constraints += added(b, B)
     if B is not None and shape.cone:
         constraints.append(shape.cone * B >> 0)
     value = cp.Problem(objective, constraints).solve(solver=cp.CLARABEL)

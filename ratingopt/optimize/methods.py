@@ -32,7 +32,7 @@ def solvers_ready(settings: Settings) -> Iterator[None]:
     if settings.method != "local":
         from ratingopt.optimize.heuristic import require_solver  # cvxpy takes a second to load
 
-        require_solver(settings.solver)
+        require_solver(settings.solver, conic=settings.classifier not in ("linear", "quadratic"))
     with event.install_listener("numba:compile", CompileNotice()):
         kernel.warm_up()
     if settings.method in ("exact", "cpa"):

@@ -23,6 +23,12 @@ class Pairs(NamedTuple):
     sides: Indices  # (start, stop) of each match's good side, then of its bad side
     shares: Floats  # each firm's weight. Their products add up to 1 over all pairs
 
+    @property
+    def size(self) -> int:
+        """The number of pairs."""
+        lengths = self.sides[:, 1] - self.sides[:, 0]
+        return int(lengths[::2] @ lengths[1::2])
+
 
 class Ranking(NamedTuple):
     """Each side in order of score, one after another. The margin is taken off the good sides' scores."""
@@ -154,4 +160,24 @@ def hinge_loss(ranking: Ranking) -> float:
             mass += is_good * shares[place]
             total += (1 - is_good) * shares[place] * depth
             good, bad, last = good + is_good, bad + 1 - is_good, scores[place]
+    return total
+
+
+@compiled
+def share_near_hinge(ranking: Ranking, width: float) -> float:
+    """The share of pairs that lie within half of `width` from the hinge."""
+    edges, _, scores, shares, _ = ranking
+    total = 0.0
+    for side in range(0, len(edges) - 1, 2):
+        low = high = edges[side + 1]
+        mass = 0.0
+        for i in range(edges[side], edges[side + 1]):
+            while high < edges[side + 2] and scores[high] - scores[i] < 0.5 * width:
+                mass += shares[high]
+                high += 1
+            while low < high and scores[i] - scores[low] >= 0.5 * width:
+                mass -= shares[low]
+                low += 1
+            if low < high:
+                total += shares[i] * mass
     return total

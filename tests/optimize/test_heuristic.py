@@ -1,4 +1,3 @@
-import sys
 from itertools import combinations, groupby
 from types import SimpleNamespace
 
@@ -8,10 +7,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.plain import select_plain, solve_plain
-from ratingopt.errors import InputError, SolverError
+from ratingopt.errors import SolverError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize import kernel
-from ratingopt.optimize.heuristic import fit_ha, require_solver, solvers
+from ratingopt.optimize.heuristic import algorithm, fit_ha, solvers
 from ratingopt.optimize.local import search, stepwise
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
@@ -29,9 +28,10 @@ def programs(monkeypatch):
     real = cp.Problem.solve
 
     def solve(program, **options):
-        real(program, **options)
+        value = real(program, **options)
         seen.solved.append((options["solver"], program.is_mixed_integer()))
         seen.after(program)
+        return value
 
     monkeypatch.setattr(cp.Problem, "solve", solve)
     return seen
@@ -78,7 +78,7 @@ def test_the_three_steps_usually_end_where_the_plain_ones_do():
 
 def test_each_step_goes_to_a_named_solver(programs):
     fit(*firms(12, columns=8), Shape.GOOD_INSIDE, -0.05, 3)
-    steps = [step for step, _ in groupby(programs.solved)]  # a step may take more than one try
+    steps = [step for step, _ in groupby(programs.solved)]  # a step may take several programs
     assert steps == [("CLARABEL", False), ("HIGHS", True), ("CLARABEL", False)]
 
 
@@ -96,27 +96,37 @@ def test_the_milp_decides_the_variables(programs):
     assert set(contrary.coefficients.variables) == set(range(6)) - set(honest.coefficients.variables)
 
 
-def test_the_coefficients_are_cvxpys(programs):
+def test_cvxpy_mends_a_poor_answer_from_the_kernel(monkeypatch):
     x, good = firms(14)
-    honest = fit(x, good, Shape.LINEAR, -0.05, 4)
+    problem = Problem.build(x, good, Shape.GOOD_INSIDE, -0.05)
+    poor = kernel.solve(problem, problem.variables, rounds=2)
+    optimum = solve_plain(x, good, Shape.GOOD_INSIDE, -0.05)[0]
+    assert poor.objective > 1.01 * optimum
+    monkeypatch.setattr(search, "select_and_refit", lambda *_: (poor, 0.0))
+    result = fit_ha(problem, Settings())
+    assert result.objective == pytest.approx(optimum, rel=2e-4)
+    assert result.solvers == ("CLARABEL",)
 
-    def stretch(program):
-        for variable in program.variables():
-            variable.value = variable.value * (1 + 1e-5)
 
-    programs.after = stretch
-    stretched = fit(x, good, Shape.LINEAR, -0.05, 4)
-    np.testing.assert_allclose(stretched.coefficients.b, honest.coefficients.b * (1 + 1e-5), rtol=1e-9)
-
-
-def test_a_wrong_answer_from_a_solver_is_an_error(programs):
+def test_a_wrong_answer_from_a_solver_is_not_kept(programs):
     def spoil(program):
         for variable in program.variables():
             variable.value = variable.value + 1
 
+    x, good = firms(14)
+    optimum = solve_plain(x, good, Shape.LINEAR, -0.05)[0]
     programs.after = spoil
-    with pytest.raises(SolverError, match="true objective"):
-        fit(*firms(14), Shape.LINEAR, -0.05, 4)
+    result = fit(x, good, Shape.LINEAR, -0.05, 4)
+    assert result.objective == pytest.approx(optimum, rel=2e-4)
+    assert "kernel" in result.solvers
+
+
+def test_the_kernel_finishes_a_table_with_too_many_pairs(monkeypatch):
+    x, good = firms(14)
+    monkeypatch.setattr(algorithm, "MOST_PAIRS", good.sum() * (~good).sum() - 1)
+    result = fit(x, good, Shape.QUADRATIC, -0.05, 4)
+    assert result.objective == pytest.approx(solve_plain(x, good, Shape.QUADRATIC, -0.05)[0], rel=2e-4)
+    assert result.solvers == ("kernel",)
 
 
 def test_a_milp_stopped_with_no_incumbent_is_an_error(monkeypatch):
@@ -133,11 +143,12 @@ def test_a_large_cone_goes_to_scs_with_the_same_answer(monkeypatch):
     assert result.objective == pytest.approx(solve_plain(x, good, Shape.GOOD_INSIDE, -0.05)[0], rel=2e-4)
 
 
-def test_terms_held_at_the_centre_leave_the_answer_alone(monkeypatch):
-    x, good = firms(16, rows=200, columns=17)
-    whole = fit(x, good, Shape.GOOD_INSIDE, -0.05, 17)
-    monkeypatch.setattr(kernel.subproblem, "MOST_EXPANDED_TERMS", 20)
-    assert fit(x, good, Shape.GOOD_INSIDE, -0.05, 17).objective == pytest.approx(whole.objective, rel=2e-4)
+def test_leaving_out_the_terms_that_the_kernel_does_not_use_keeps_the_optimum(monkeypatch):
+    x, good = firms(16, columns=7)
+    monkeypatch.setattr(algorithm, "FEW_TERMS", 20)
+    result = fit(x, good, Shape.GOOD_INSIDE, -0.05, 7)
+    assert result.objective == pytest.approx(solve_plain(x, good, Shape.GOOD_INSIDE, -0.05)[0], rel=2e-4)
+    assert result.solvers == ("CLARABEL",)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -184,16 +195,3 @@ def test_a_long_table_is_searched_on_a_sample_and_refitted_on_all(monkeypatch):
     chosen = x[:, result.coefficients.variables]
     assert result.objective == pytest.approx(solve_plain(chosen, good, Shape.LINEAR, -0.05)[0], rel=2e-4)
     assert result.bound == 0  # the sample's bound says nothing of the table
-
-
-def test_missing_mosek_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "mosek", None)
-    with pytest.raises(InputError, match="not installed"):
-        require_solver("mosek")
-
-
-def test_unlicensed_mosek_is_named(monkeypatch, tmp_path):
-    pytest.importorskip("mosek", reason="MOSEK is an optional extra")
-    monkeypatch.setenv("MOSEKLM_LICENSE_FILE", str(tmp_path / "absent.lic"))
-    with pytest.raises(InputError, match="licence"):
-        require_solver("mosek")

@@ -4,7 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from ratingopt.model.classifier import Shape
+from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.optimize import kernel
 from ratingopt.optimize.heuristic import state_convex
 from ratingopt.optimize.local import stepwise, swaps
@@ -170,3 +170,14 @@ def test_the_cvxpy_program_can_be_solved_and_read_by_its_user():
     assert case.problem.objective(found) == pytest.approx(case.optimum(range(4)), rel=1e-3)
     np.testing.assert_allclose(step.b.value, found.b, atol=1e-5)
     np.testing.assert_allclose(step.B.value, found.B, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_cvxpy_step_keeps_every_rule_without_the_kernel(seed, shape, monkeypatch):
+    case = Case(seed, shape, FEATURES)
+    monkeypatch.setattr(kernel, "solve", None)
+    step = state_convex(case.problem, guess=Coefficients.zero())
+    objective = step.solve()
+    assert objective == pytest.approx(case.optimum(range(4)), rel=2e-4, abs=2e-6)
+    case.assert_true(kernel.Solution(step.coefficients(), objective))

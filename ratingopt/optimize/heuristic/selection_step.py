@@ -4,7 +4,8 @@
     where       B_pq = lambda * B^_pq * z_p * z_q,   0 <= lambda <= delta
     subject to  (13) sum z <= S,   (14) z_p = 0 implies b_p = 0
 
-Backward elimination settles the clear cases, and the MILP decides the close ones.
+Backward elimination settles the clear cases, and the MILP decides the close ones. Its objective is a
+piecewise linear model of f, so each answer is checked against the true f.
 """
 
 from typing import NamedTuple
@@ -37,7 +38,15 @@ class _Answer(NamedTuple):
 
 
 def choose_variables(problem: Problem, path: list[Solution], size: int, solvers: Solvers) -> Indices:
-    """`path` runs from Step 1's solution through backward elimination to at most `size` variables."""
+    """The variables that Step 2 chooses.
+
+    Parameters
+    ----------
+    problem : The table, the classifier, q and the rules.
+    path : Step 1's solution, and then those of backward elimination down to at most `size` variables.
+    size : S.
+    solvers : What solves the MILP.
+    """
     relaxed, narrow = path[0], path[-1]
     wide = next(step for step in path if problem.rules.allow(step.used, size + CLOSE_CALLS))
     if wide is narrow:
@@ -84,9 +93,10 @@ class _Milp:
             lam_zz >= lam - DELTA * (2 - z_p - z_q),
             margin >= 1 + abs(part.problem.q) * t,
         ]
-        for terms, shifts, radii in zip(*part.directions, strict=True):
-            curve = shifts @ blocks[terms] - radii @ np.abs(blocks[terms])
-            self._constraints.append(shifts[0] * b[terms[0]] + curve @ lam_zz >= 0)
+        slopes, swings = part.direction_matrices()
+        if len(slopes):
+            curves = slopes @ blocks - swings @ np.abs(blocks)
+            self._constraints.append(slopes[:, :linear] @ b + curves @ lam_zz >= 0)
         self._part, self._z, self._margin = part, z[:k], margin
         # theta = basis @ unknowns
         self._basis, self._unknowns = (

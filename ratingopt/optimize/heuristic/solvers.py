@@ -1,6 +1,7 @@
 """The one place that calls a solver through cvxpy, always by name."""
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 import cvxpy as cp
@@ -34,29 +35,42 @@ HIGHS_FEASIBLE = 2
 
 
 class Solvers:
-    """Solves with the user's choice, "free" or "mosek", and remembers which solvers ran."""
+    """Solves cvxpy programs, and remembers in `used` which solvers ran.
+
+    Parameters
+    ----------
+    choice : "free" for Clarabel, SCS and HiGHS, or "mosek".
+    """
 
     def __init__(self, choice: str) -> None:
-        require_solver(choice)
+        require_solver(choice, conic=False)
         self._choice = choice
         self.used: list[str] = []
+        # cvxpy lets MOSEK's own errors through.
+        self._failures = (cp.SolverError, *([import_module("mosek").Error] if choice == "mosek" else []))
 
     def solve(self, program: cp.Problem) -> None:
-        """Leave a feasible point in the program's variables, or raise."""
+        """Leave a feasible point in the variables of `program`, or raise a SolverError."""
         name = self._name_for(program)
         try:
             with warnings.catch_warnings():
                 # Callers check every answer against the true f.
                 warnings.filterwarnings("ignore", "Solution may be inaccurate")
                 program.solve(solver=name, **OPTIONS[name])
-        except cp.SolverError as error:
-            raise SolverError(f"{name} failed on this problem.") from error
+        except self._failures as error:
+            raise SolverError(f"{name} failed on this problem: {error}") from error
+        if program.status in (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE):
+            raise SolverError(f"{name} found that the constraints are infeasible: no model meets them all.")
         answered = program.status in cp.settings.SOLUTION_PRESENT
         if answered and name == cp.HIGHS:
             # At a limit with no incumbent, HiGHS hands back zeros.
             answered = program.solver_stats.extra_stats.primal_solution_status == HIGHS_FEASIBLE
         if not answered:
             raise SolverError(f"{name} found no solution (status: {program.status}).")
+        self.record(name)
+
+    def record(self, name: str) -> None:
+        """Note that the solver called `name` decided a step."""
         if name not in self.used:
             self.used.append(name)
 
@@ -69,9 +83,17 @@ class Solvers:
         return cp.SCS if max(orders, default=0) > LARGEST_INTERIOR_POINT_CONE else cp.CLARABEL
 
 
-def require_solver(choice: str) -> None:
-    """cvxpy lists MOSEK as soon as it is installed, licensed or not."""
-    if choice != "mosek":
+def require_solver(choice: str, conic: bool = True) -> None:
+    """Raise an InputError unless the solver can run. cvxpy lists MOSEK once installed, licensed or not.
+
+    Parameters
+    ----------
+    choice : "free" or "mosek".
+    conic : Whether (E) may be solved, for which MOSEK licenses a feature of its own.
+    """
+    if choice not in ("free", "mosek"):
+        raise InputError(f"The solver must be 'free' or 'mosek', not {choice!r}.")
+    if choice == "free":
         return
     try:
         import mosek
@@ -82,7 +104,9 @@ def require_solver(choice: str) -> None:
     try:
         with mosek.Env() as environment:
             environment.checkoutlicense(mosek.feature.pts)
-    except mosek.Error:
+            if conic:
+                environment.checkoutlicense(mosek.feature.pton)
+    except mosek.Error as error:
         raise InputError(
-            "MOSEK is installed but has no valid licence. Add mosek.lic, or leave out --solver mosek."
+            f'MOSEK has no valid licence, and says "{error}". Add mosek.lic, or leave out --solver mosek.'
         ) from None

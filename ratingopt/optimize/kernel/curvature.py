@@ -4,7 +4,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.kernel.terms import ROOT2, factors
-from ratingopt.optimize.pairs import Ranking
+from ratingopt.optimize.pairs import Ranking, share_near_hinge
 from ratingopt.runtime.jit import compiled
 
 # With more terms, and no firm's mean square above this, single precision halves the cost.
@@ -32,7 +32,9 @@ def hessian_of(
     features, pulls = block[0], block[1]
     _fill_features(columns, k, ranking.rows, terms, features)
     reach = max(reach, width)
-    crowding = 1 - _density(ranking, reach) / (_density(ranking, width) + 1e-300)
+    crowding = (
+        1 - share_near_hinge(ranking, reach) / (share_near_hinge(ranking, width) + 1e-300) * width / reach
+    )
     for span, weight in ((reach, 1.0), (width, crowding)):
         if weight > 0.25:
             for side in range(len(ranking.edges) - 1):
@@ -87,26 +89,6 @@ def _fill_features(columns: Floats, k: int, rows: Indices, terms: Indices, featu
             firm[p] = columns[p, rows[i]]
         for a in range(len(terms)):
             features[i, a] = scale[a] * firm[left[a]] * firm[right[a]]
-
-
-@compiled
-def _density(ranking: Ranking, width: float) -> float:
-    """The share of pairs inside the width, over the width."""
-    edges, _, scores, shares, _ = ranking
-    total = 0.0
-    for side in range(0, len(edges) - 1, 2):
-        low = high = edges[side + 1]
-        mass = 0.0
-        for i in range(edges[side], edges[side + 1]):
-            while high < edges[side + 2] and scores[high] - scores[i] < 0.5 * width:
-                mass += shares[high]
-                high += 1
-            while low < high and scores[i] - scores[low] >= 0.5 * width:
-                mass -= shares[low]
-                low += 1
-            if low < high:
-                total += shares[i] * mass
-    return total / width
 
 
 @compiled
