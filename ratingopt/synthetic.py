@@ -16,7 +16,11 @@ ABOUT = (
 
 
 def synthetic_ratings(firms: int = 240, years: int = 5, seed: int = 0) -> pd.DataFrame:
-    """Firms over several years, with notched ratings, heavy tails and blanks."""
+    """Firms over several years, with notched ratings and the traps of real tables.
+
+    Ratios have heavy tails, a few firms have negative equity or have defaulted, many pay no dividend,
+    and weak firms often withhold their interest cover.
+    """
     random = np.random.default_rng(seed)
     rows = firms * years
 
@@ -31,14 +35,16 @@ def synthetic_ratings(firms: int = 240, years: int = 5, seed: int = 0) -> pd.Dat
     size, profit, debt, cash, growth, pace, opinion = (trait() for _ in range(7))
     # Agencies mark down both idle cash and too little, and both shrinking and headlong growth.
     quality = 0.8 * size + 0.9 * profit - debt - 0.35 * (cash - 0.4) ** 2 - 0.3 * growth**2 + 0.9 * opinion
-    notches = np.clip(np.round(7.4 - 1.7 * quality + noise(0.3)), 0, GRADES.index("CC")).astype(int)
+    notches = np.clip(np.round(7.4 - 1.7 * quality + noise(0.3)), 0, GRADES.index("D")).astype(int)
+
+    notches[notches > GRADES.index("CCC")] = GRADES.index("D")
 
     debt_share = 1 / (1 + np.exp(0.6 - 0.8 * debt + noise(0.15)))
     turnover = np.exp(-0.3 + 0.5 * pace + noise(0.08))
     margin = 0.11 + 0.06 * profit + noise(0.015)
     interest = debt_share * np.exp(-3 + noise(0.1))
     return_on_assets = 0.75 * (margin * turnover - interest)
-    equity_share = 0.85 - debt_share  # near or below zero for a few, which makes wild ratios
+    equity_share = 0.72 - debt_share  # near or below zero for some, which makes wild ratios
     current = np.exp(0.4 + 0.45 * cash + noise(0.08))
     ratios = pd.DataFrame(
         {
@@ -67,6 +73,10 @@ def synthetic_ratings(firms: int = 240, years: int = 5, seed: int = 0) -> pd.Dat
         "Sector": np.repeat(random.choice(SECTORS, firms), years),
         "Rating": np.where(random.random(rows) < 0.02, "NR", np.array(GRADES)[notches]),
     }
+    ratios["Interest cover"] = ratios["Interest cover"].mask(random.random(rows) < 0.4 * (quality < -2.5))
+    # Weak firms pay nothing. Among those that pay, the weaker ones strain to keep it up.
+    pays = quality + random.normal(0, 1.5, rows) > -2
+    ratios["Dividend payout"] = pays * np.exp(-1 - 0.05 * quality + random.normal(0, 0.4, rows)).round(4)
     return pd.concat([pd.DataFrame(labels), ratios], axis=1)
 
 
@@ -74,6 +84,6 @@ def build_sample() -> bytes:
     output = io.BytesIO()
     with pd.ExcelWriter(output, engine="xlsxwriter") as book:
         synthetic_ratings().to_excel(book, sheet_name="Synthetic firms", index=False, freeze_panes=(1, 1))
-        book.sheets["Synthetic firms"].set_column(0, 19, 17)
+        book.sheets["Synthetic firms"].set_column(0, 20, 17)
         pd.DataFrame(ABOUT).to_excel(book, sheet_name="About", index=False, header=False)
     return output.getvalue()
