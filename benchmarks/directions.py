@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.common import WIDE_TABLES, command_line, judge, public_table, timed_fit
 from ratingopt.model.classifier import Shape
-from ratingopt.model.scaling import fit_scalings, scale
+from ratingopt.model.scaling import fit_scaling, scale
 from ratingopt.optimize.rules import Rules
 
 DIRECTED = 5
@@ -18,7 +18,7 @@ def main() -> int:
     for name in WIDE_TABLES:
         dataset = public_table(data, name)
         raw, good = dataset.x, dataset.good
-        x = scale(raw, fit_scalings(raw, "ranks"))
+        x = scale(raw, [fit_scaling(column, np.ones(len(raw)), "ranks") for column in raw.T])
         for shape in (Shape.LINEAR, Shape.GOOD_INSIDE):
             free, free_seconds = timed_fit(x, good, shape, -0.05, 10)
             # The variables that matter most, each held to the way that the class means lie.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.common import WIDE_TABLES, command_line, judge, public_table, summarise, timed_fit
 from ratingopt.model.classifier import Shape
-from ratingopt.model.scaling import fit_scalings, scale
+from ratingopt.model.scaling import fit_scaling, scale
 
 
 def main() -> int:
@@ -24,7 +24,7 @@ def main() -> int:
         for _ in range(options.each):
             rows = np.concatenate([random.permutation(sides[0])[:269], random.permutation(sides[1])[:124]])
             raw, good = dataset.x[rows][:, random.permutation(dataset.x.shape[1])[:30]], dataset.good[rows]
-            x = scale(raw, fit_scalings(raw, "ranks"))
+            x = scale(raw, [fit_scaling(column, np.ones(len(raw)), "ranks") for column in raw.T])
             shape = (Shape.GOOD_INSIDE, Shape.BAD_INSIDE)[random.integers(2)]
             q, size = -0.05 * int(random.integers(1, 9)), 5 * int(random.integers(1, 4))
             ours, seconds = timed_fit(x, good, shape, q, size)

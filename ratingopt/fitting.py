@@ -1,7 +1,7 @@
 """The whole fit: choose the settings left on auto, validate, and find the model."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,10 +15,11 @@ from ratingopt.settings import Settings
 from ratingopt.tables.dataset import Dataset
 from ratingopt.validation.assessment import Validation, validate
 from ratingopt.validation.candidates import Candidate, workable_q
+from ratingopt.validation.evidence import Evidence
 from ratingopt.validation.metrics import Measures, measures
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.training import Training
-from ratingopt.validation.tuning import choose
+from ratingopt.validation.tuning import Choice, Merits, choose
 
 # Beyond this, the squares span more digits than the solvers can resolve.
 WILDEST = 10_000
@@ -28,6 +29,9 @@ WILDEST = 10_000
 class Fitted:
     model: RatingModel
     candidate: Candidate  # as given or chosen
+    merits: Merits  # of the candidates that the tuning compared
+    size: int  # the cap on variables that the problem had: S, or fewer if more would add nothing
+    evidence: dict[str, Evidence]  # of each candidate variable that had to keep a direction
     result: Result
     seconds: float  # of the final fit alone
 
@@ -52,7 +56,7 @@ def fit_model(sample: Sample, settings: Settings) -> Fitted:
     """The model alone, with no validation."""
     with solvers_ready(settings):
         training = _prepare(sample, settings)
-        return _final_fit(training, choose(training, settings), settings)
+        return _final_fit(training, choose(training))
 
 
 def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> Fit:
@@ -61,10 +65,11 @@ def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> F
     dates = None if dataset.dates is None else dataset.dates[rated]
     with solvers_ready(settings):
         training = _prepare(sample, settings)
-        candidate = fitted.candidate if fitted else choose(training, settings)
+        choice = Choice(fitted.candidate, fitted.merits) if fitted else choose(training)
         # First, so that a final fit that is interrupted leaves only the report to write.
         validation = validate(sample, dates, settings) if settings.folds else None
-        fitted = fitted or _final_fit(training, candidate, settings)
+        fitted = fitted or _final_fit(training, choice)
+        fitted = replace(fitted, model=fitted.model.written_as(dataset.percent))
         scores = fitted.model.scores(dataset.ratios)
     return Fit(
         **vars(fitted),
@@ -90,13 +95,15 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
     return training
 
 
-def _final_fit(training: Training, candidate: Candidate, settings: Settings) -> Fitted:
-    problem = training.posed(candidate)
+def _final_fit(training: Training, choice: Choice) -> Fitted:
+    candidate, size = choice.candidate, training.size(choice.candidate)
+    problem, settings = training.build_problem(candidate), replace(training.settings, max_variables=size)
     started = time.perf_counter()
     result = fit_problem(problem, settings)
     seconds = time.perf_counter() - started
     _refuse_zero_model(problem, result, settings)
-    return Fitted(training.model(result.coefficients, candidate), candidate, result, seconds)
+    model = training.model(result.coefficients, candidate)
+    return Fitted(model, candidate, choice.merits, size, training.shaping.evidence, result, seconds)
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

@@ -90,10 +90,20 @@ class Settings:
         parse=number_or_auto,
         unset="auto",
     )
-    classifier: str = _choice(MODEL, "the shape of the score", "auto", "linear", "quadratic", "ellipsoidal")
+    classifier: str = _choice(MODEL, "the form of the score", "auto", "linear", "quadratic", "ellipsoidal")
     inside: str = _choice(MODEL, "the class inside the ellipsoid", "auto", "good", "bad")
+    shapes: str = _choice(
+        MODEL,
+        "effects keep one direction (monotone), turn where a variable's own data does, or are free",
+        *("auto", "monotone", "turning", "free"),
+    )
+    missing: str = _choice(
+        MODEL, "a blank never helps a firm (cautious), or may have either effect (free)", "cautious", "free"
+    )
     pairs: str = _choice(
-        MODEL, "rank good firms over bad ones, or every grade over each worse one", "cutoff", "grades"
+        MODEL,
+        "rank good over bad (cutoff), or each grade over all worse ones (grades, unless a cut-off is given)",
+        *("auto", "cutoff", "grades"),
     )
     scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "ranks", "asinh", "yeo-johnson", "none")
 
@@ -119,7 +129,7 @@ class Settings:
     )
     time_limit: float = _setting(600, FIT, "seconds allowed to exact and cpa", "SECONDS", parse=plain_number)
     folds: int = _setting(5, FIT, "validation folds; 0 skips the validation", "N", parse=whole_number)
-    seed: int = _setting(0, FIT, "the random seed for folds and restarts", "N", parse=whole_number)
+    seed: int = _setting(0, FIT, "the random seed for validation folds and restarts", "N", parse=whole_number)
     jobs: int = _setting(-1, FIT, "cores to use", "N", parse=whole_number, unset="all cores")
 
     def __post_init__(self) -> None:
@@ -153,6 +163,12 @@ class Settings:
     def all_grades(self) -> bool:
         """Whether ratings are fitted on all pairs of grades, and not on good against bad."""
         return self.pairs == "grades" or (self.pairs == "auto" and self.cutoff is None)
+
+    @property
+    def free_shapes(self) -> bool:
+        """Whether this is the paper's problem, in which only a stated direction binds an effect."""
+        curved = self.classifier in ("quadratic", "ellipsoidal") or self.inside != "auto"
+        return self.shapes == "free" or (self.shapes == "auto" and (curved or self.scaling != "robust"))
 
 
 DESCRIPTIONS: dict[str, Description] = {each.name: each.metadata["description"] for each in fields(Settings)}

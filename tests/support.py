@@ -3,6 +3,7 @@
 import numpy as np
 
 from ratingopt.model.classifier import Shape
+from ratingopt.model.scaling import fit_scaling
 
 SHAPES = list(Shape)
 
@@ -38,3 +39,7 @@ def assert_shape_holds(B, shape):
         assert not B.any()
     if shape.cone and B.size:
         assert np.linalg.eigvalsh(shape.cone * B).min() >= -1e-12
+
+
+def fit_scalings(table, method):
+    return [fit_scaling(column, np.ones(len(column)), method) for column in table.T]

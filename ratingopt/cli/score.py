@@ -19,6 +19,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="PATH", help=".xlsx or .csv (default: INPUT-scores.xlsx)"
     )
+    parser.add_argument(
+        "--accept-units",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="score this column as it is, although it looks to be in other units than in the fit; may repeat",
+    )
     add_settings(parser, only=SETTINGS)
 
 
@@ -31,6 +38,7 @@ def run(options: argparse.Namespace) -> str:
 
     from ratingopt.model.saved import load_model
     from ratingopt.report.monitoring import digest, score_firms
+    from ratingopt.report.rows import withheld_note
     from ratingopt.report.scored import build_scored
     from ratingopt.tables.new_firms import read_new_firms
 
@@ -38,9 +46,10 @@ def run(options: argparse.Namespace) -> str:
     log.info("Reading %s", source.name)
     readings = dict(zip(model.variables, model.readings, strict=True))
     firms, outcomes = read_new_firms(source, readings, settings_from(options, SETTINGS), model.layout)
+    model.check_units(firms.ratios, firms.percent, options.accept_units)
     scored = score_firms(model, firms, outcomes)
     log.info("Writing the scores")
     write_outputs({output: build_scored(scored, output.suffix.lower())})
     for note in firms.notes:
         log.warning("%s", note)
-    return f"{digest(scored)}\nScores: {output}"
+    return "\n".join(filter(None, [digest(scored), withheld_note(model, firms.ratios), f"Scores: {output}"]))

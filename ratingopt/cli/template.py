@@ -1,10 +1,15 @@
 """Write an input workbook, in which a whole run can be set up in Excel."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.cli.outputs import check_new_workbook, solve_command, write_outputs
+
+if TYPE_CHECKING:
+    from ratingopt.tables.dataset import Dataset
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +30,15 @@ def run(options: argparse.Namespace) -> str:
 
     from ratingopt.tables.template import build_template
 
-    write_outputs({path: build_template(options.input, settings_from(options))})
+    settings = settings_from(options)
+
+    def describe(dataset: "Dataset") -> dict[str, str]:
+        from ratingopt.validation.sample import Sample
+        from ratingopt.validation.shaping import Shaping
+
+        evidence = Shaping(Sample.from_dataset(dataset), replace(settings, shapes="turning")).evidence
+        return {name: str(each) for name, each in evidence.items() if not dataset.knowledge.direction(name)}
+
+    write_outputs({path: build_template(options.input, settings, describe)})
     task = "Check its Settings and Variables sheets" if options.input else "Fill it in"
     return f"Template: {path}\n{task}, then run: {solve_command(path)}"

@@ -1,9 +1,10 @@
 """From scikit-learn's arguments to the Settings and the Dataset that the command line has."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,24 +22,24 @@ MOST_REPEATS = 100
 _RENAMED = {"-S": "max_variables", "--seed": "random_state", "--jobs": "n_jobs"}
 
 
+def column_names(given: Any, names: list[str], labels: Sequence[Any] = ()) -> tuple[str, ...]:
+    """Columns are given by name or by position, alone or in a list. `labels` are a DataFrame's own."""
+    listed = _as_list(given)
+    for each in listed:
+        if isinstance(each, Integral) and each in labels and labels.index(each) != each:
+            raise InputError(f"Column {each} could be a name or a position. Use X.rename(columns=str).")
+    if beyond := [each for each in listed if isinstance(each, Integral) and not 0 <= int(each) < len(names)]:
+        raise InputError(f"X has no column at position {beyond[0]}.")
+    return tuple(names[int(each)] if isinstance(each, Integral) else each for each in listed)
+
+
 def settings_from(
     parameters: Mapping[str, Any], names: list[str], labels: list[Any], by_grades: bool
 ) -> Settings:
-    """Columns are given by name or by position, alone or in a list. `labels` are a DataFrame's own."""
-
-    def columns(given: Any) -> tuple[str, ...]:
-        listed = _as_list(given)
-        for each in listed:
-            if isinstance(each, Integral) and each in labels and labels.index(each) != each:
-                raise InputError(f"Column {each} could be a name or a position. Use X.rename(columns=str).")
-        if beyond := [
-            each for each in listed if isinstance(each, Integral) and not 0 <= int(each) < len(names)
-        ]:
-            raise InputError(f"X has no column at position {beyond[0]}.")
-        return tuple(names[int(each)] if isinstance(each, Integral) else each for each in listed)
-
+    """The estimator's parameters as Settings, for a table with these `names` and its own `labels`."""
+    columns = partial(column_names, names=names, labels=labels)
     given = {name: value for name, value in parameters.items() if name in DESCRIPTIONS and name != "good"}
-    given |= {name: columns(given[name]) for name in ("require", "category", "increasing", "decreasing")}
+    given |= {name: columns(given[name]) for name in given if DESCRIPTIONS[name].mark}
     blank = given["blank"] if isinstance(given["blank"], Mapping) else {None: given["blank"]}
     given["blank"] = tuple(
         "=".join([*columns(column), str(code)]) for column, codes in blank.items() for code in _as_list(codes)

@@ -14,17 +14,16 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from ratingopt.arrays import Floats
 from ratingopt.errors import InputError
-from ratingopt.estimator.arguments import in_pythons_words, settings_from, target_from
+from ratingopt.estimator.arguments import column_names, in_pythons_words, settings_from, target_from
 from ratingopt.estimator.metric import checked_weights
 from ratingopt.estimator.odds import crossing_even
 from ratingopt.fitting import fit_model
 from ratingopt.settings import Settings
 from ratingopt.tables.dataset import Dataset
 from ratingopt.tables.frames import column_of, dataset_from_frame, read_frame
-from ratingopt.validation.candidates import allowed, viable
-from ratingopt.validation.folds import rare_firms
 from ratingopt.validation.sample import Sample
-from ratingopt.validation.training import Training
+
+RARE = 1 / 3  # of the rows
 
 
 class BAUCClassifier(ClassifierMixin, BaseEstimator):
@@ -46,13 +45,17 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         classifier: str = "auto",
         inside: str = "auto",
         scaling: str = "robust",
+        shapes: str = "auto",
+        missing: str = "cautious",
         good: Any = None,
         increasing: Any = None,
         decreasing: Any = None,
+        negative_worst: Any = None,
         require: Any = None,
         one_of: Any = None,
         category: Any = None,
         blank: Any = None,
+        accept_units: Any = None,
         method: str = "ha",
         polish: bool = True,
         solver: str = "free",
@@ -64,6 +67,8 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         self.max_variables, self.q, self.classifier, self.inside = max_variables, q, classifier, inside
         self.scaling, self.good, self.category, self.blank = scaling, good, category, blank
         self.increasing, self.decreasing, self.require, self.one_of = increasing, decreasing, require, one_of
+        self.shapes, self.missing, self.negative_worst = shapes, missing, negative_worst
+        self.accept_units = accept_units
         self.method, self.polish, self.solver, self.gap = method, polish, solver, gap
         self.time_limit, self.random_state, self.n_jobs = time_limit, random_state, n_jobs
 
@@ -78,10 +83,8 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
             dataset = self._dataset(frame, y, sample_weight, groups, grades)
             _warn(dataset.notes)
             sample = Sample.from_dataset(dataset)
-            self._fitted, self._rows_hash = (
-                fit_model(sample, _decided(sample, self._settings)),
-                dataset.sha256,
-            )
+            self._settings = self._safe_for_blanks(sample)
+            self._fitted, self._rows_hash = fit_model(sample, self._settings), dataset.sha256
         self.model_, self.result_ = self._fitted.model, self._fitted.result
         self.variables_ = list(self.model_.variables)
         self._log_odds, self._even = crossing_even(self.model_, sample)
@@ -133,6 +136,14 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
     def _sign(self) -> int:
         return 1 if self._good == self.classes_[1] else -1
 
+    def _safe_for_blanks(self, sample: Sample) -> Settings:
+        """If a rare `classes_[1]` really marks a default, caution towards it would reward every blank."""
+        if self.good is not None or sample.layout.is_ratings or sample.good.mean() > RARE:
+            return self._settings
+        if self._settings.missing == "cautious" and np.isnan(sample.values).any():
+            _warn([f"Class {self._good} is rare and may be the bad one, so blanks are free. Give `good`."])
+        return replace(self._settings, missing="free")
+
     def _good_label(self) -> Any:
         if self.good is not None and self.good not in self.classes_.tolist():
             raise InputError(f"good={self.good!r} is not in y, which holds {self.classes_.tolist()}.")
@@ -162,6 +173,11 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         frame, model = self._frame(X, reset=False), self.model_
         with in_pythons_words():
             ratios, notes = read_frame(frame, dict(zip(model.variables, model.readings, strict=True)))
+            names = list(frame.columns)
+            model.check_units(
+                ratios,
+                accepted=names if self.accept_units is True else column_names(self.accept_units, names),
+            )
         _warn(notes)
         return model.scores(ratios)
 
@@ -177,15 +193,6 @@ def _labels(y: Any, rows: int) -> Any:
     if count < 2:
         raise InputError("y has only one class.")
     return labels
-
-
-def _decided(sample: Sample, settings: Settings) -> Settings:
-    """A search over folds must not die on its smallest one, so take the simplest where none can be chosen."""
-    if rare_firms(sample.good, sample.groups) > 1 or len(allowed(settings)) == 1:
-        return settings
-    shape, q, _ = viable(Training(sample, settings).problem, settings)[0]
-    _warn([f"Too few firms to choose settings by cross-validation. The classifier is {shape}, at q = {q:g}."])
-    return replace(settings, classifier=shape.classifier, inside=shape.inside or "auto", q=q)
 
 
 def _warn(notes: list[str]) -> None:

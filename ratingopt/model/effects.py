@@ -1,7 +1,7 @@
 """What a blank, or a level of text, adds to the score. These enter it linearly, beside b'x + x'Bx.
 
 Each row is of one kind in each column. For numbers the kinds are: known, blank. For text they are: each
-level, unseen, blank. So the last two kinds of any column are the neutral one and the blank.
+level, unseen, blank. So the last kind of any column is the blank.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from ratingopt.tables.reading import Reading
 class Effects:
     blank: float = 0.0
     levels: tuple[float, ...] = ()  # in the order of the reading's
+    unseen: float = 0.0  # of a level that no fitted row had
 
     @classmethod
     def from_kinds(cls, effects: Floats) -> "Effects":
@@ -23,7 +24,7 @@ class Effects:
 
     @property
     def by_kind(self) -> Floats:
-        return np.array([*self.levels, 0.0, self.blank])
+        return np.array([*self.levels, self.unseen, self.blank])
 
 
 def kind_count(reading: Reading) -> int:

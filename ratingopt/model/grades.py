@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.model.polyline import Polyline
@@ -19,10 +20,16 @@ class Scale:
     def __post_init__(self) -> None:
         if len(self.names) != len(self.cutoffs) + 1 or not (np.diff(self.cutoffs) < 0).all():
             raise ValueError("Grades need falling cut-offs between them.")
+        if self.log_odds and (self.log_odds.slopes < 0).any():
+            raise ValueError("The odds of being good must rise with the score.")
 
     def places(self, scores: Floats) -> Indices:
         """Each score's place in `names`."""
         return np.searchsorted(-np.array(self.cutoffs), -scores)
+
+    def grades(self, scores: Floats) -> NDArray[np.object_]:
+        """Each score's grade."""
+        return np.array(self.names, object)[self.places(scores)]
 
     def probabilities(self, scores: Floats) -> Floats:
         """Of default. A scale of ratings has none."""

@@ -2,14 +2,17 @@
 
 import numpy as np
 from scipy.optimize import brentq, isotonic_regression, minimize
-from scipy.special import expit
+from scipy.special import expit, ndtr, ndtri
 
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.polyline import Polyline, distinct
-from ratingopt.model.weighing import or_ones, quantiles
+from ratingopt.model.weighing import midranks, or_ones, quantiles, totals
 from ratingopt.tables.dataset import Layout
+from ratingopt.tables.ratings import GRADES
 
+DEFAULTED = GRADES.index("D")
+LEAST_CORRELATION = 0.3  # below this, nearly every firm would get the middle grade
 FEWEST_GRADES, MOST_GRADES = 7, 10  # for a two-valued target
 FEWEST_IN_A_GRADE = 5
 MOST_PIECES = 5
@@ -33,16 +36,21 @@ def fit_scale(
 def _rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tuple[str, ...]) -> Scale:
     """Each cut-off lies midway, by rank, between two choices.
 
-    One gives each grade its share of the given ratings, but hands out extreme grades too freely.
-    The other makes the fewest errors, but skips grades and squeezes the scale.
+    One gives each grade its share of the given ratings, but hands out extreme grades too freely. The other
+    makes the fewest errors, but skips grades and squeezes the scale. If score and rating are jointly normal,
+    its normal score is the first's over their correlation, which a few firms cannot move.
     """
-    given = np.unique(levels)
-    counts, above = [], np.append(0, weights.cumsum())
-    for level in given[:-1]:
-        better = levels <= level
-        fewest_errors = np.append(0, np.cumsum(np.where(better, weights, -weights))).argmax()
-        its_share = np.abs(above - weights[better].sum()).argmin()
-        counts.append(fewest_errors + int((its_share - fewest_errors) / 2))
+    if grades == GRADES and (levels < DEFAULTED).any():  # D is an event, and not a forecast
+        levels = levels.clip(max=levels[levels < DEFAULTED].max())
+    given, above = np.unique(levels), np.append(0, weights.cumsum()) / weights.sum()
+    ranks = ndtri(midranks(np.unique(-scores, return_inverse=True)[1], weights))
+    rated = ndtri(midranks(levels, weights).clip(1e-12, 1 - 1e-12))
+    order = np.argsort(levels, kind="stable")
+    perfect = (weights * rated)[order] @ ndtri(midranks(np.arange(len(order)), weights[order]))
+    correlation = np.clip((weights * rated) @ ranks / max(perfect, 1e-12), LEAST_CORRELATION, 1)
+    shares = totals(levels, weights).cumsum()[given[:-1]] / weights.sum()
+    wanted = (shares + ndtr(ndtri(shares) / correlation)) / 2
+    counts = np.searchsorted((above[:-1] + above[1:]) / 2, wanted)
     ends = _between_ties(scores, np.array([*counts, len(scores)]))
     used = np.diff(ends, prepend=0) > 0
     plain = letters(grades)

@@ -1,4 +1,4 @@
-"""A rising curve of straight pieces, which a spreadsheet can follow as exactly as Python can."""
+"""A curve of straight pieces, which a spreadsheet can follow as exactly as Python can."""
 
 from dataclasses import dataclass
 
@@ -17,8 +17,8 @@ class Polyline:
     def __post_init__(self) -> None:
         if not (0 < len(self.knots) == len(self.values) and np.isfinite([self.knots, self.values]).all()):
             raise ValueError("Each knot needs one finite value.")
-        if (np.diff(self.knots) <= 0).any() or (np.diff(self.values) < 0).any():
-            raise ValueError("Knots and values must rise.")
+        if (np.diff(self.knots) <= 0).any():
+            raise ValueError("Knots must rise.")
 
     @classmethod
     def through(cls, knots: Floats, values: Floats) -> "Polyline":

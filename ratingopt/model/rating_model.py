@@ -1,17 +1,23 @@
 """A fitted model: everything that it takes to rate a firm from its raw ratios."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Indices
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.score import Score
+from ratingopt.model.units import Magnitudes
+from ratingopt.tables.cells import name_key
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.named import Knowledge
+
+MOST_MISSING = 0.5  # of the model's weight, that a row's blanks may carry if it is to get a grade
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +30,65 @@ class RatingModel(Score):
     scale: Scale
     score_histogram: Histogram  # on the fitted rows
     histograms: tuple[Histogram, ...]  # of each variable
+    # Models of format 1 have neither of these.
+    importances: tuple[float, ...] = ()  # each variable's share of the fitted rows' contributions
+    magnitudes: tuple[Magnitudes | None, ...] = ()  # None for text
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not {len(self.importances), len(self.magnitudes)} <= {0, len(self.variables)}:
+            raise ValueError("Each variable needs one importance and one set of magnitudes.")
 
     @property
     def good_means(self) -> str:
         layout = self.layout
         return f"{layout.target} is {layout.grades[layout.worst_good]}{' or better' * layout.is_ratings}"
 
+    def missing_weights(self, ratios: pd.DataFrame) -> Floats:
+        """For each row, the share of the model's weight that its blanks and unseen levels carry."""
+        return (self.blank(ratios) | self.unseen(ratios)) @ np.array(self.importances or [0.0] * len(self.b))
+
+    def withheld(self, ratios: pd.DataFrame) -> Flags:
+        """The rows that get no grade, because over half of the weight is missing."""
+        return self.missing_weights(ratios) > MOST_MISSING + 1e-9
+
     def grades(self, ratios: pd.DataFrame) -> list[str]:
-        return [self.scale.names[place] for place in self.scale.places(self.scores(ratios))]
+        """Each row's grade, or an empty string where it is withheld."""
+        return list(np.where(self.withheld(ratios), "", self.scale.grades(self.scores(ratios))).tolist())
+
+    def probabilities(self, ratios: pd.DataFrame) -> Floats:
+        """Each row's default probability. It is NaN where the grade is withheld, or the scale has none."""
+        return np.where(self.withheld(ratios), np.nan, self.scale.probabilities(self.scores(ratios)))
+
+    def written_as(self, percent: Collection[str]) -> "RatingModel":
+        """The same model, remembering which of its columns were written with a percent sign."""
+        pairs = zip(self.variables, self.magnitudes, strict=True)
+        return replace(
+            self, magnitudes=tuple(each and replace(each, percent=name in percent) for name, each in pairs)
+        )
+
+    def check_units(
+        self, ratios: pd.DataFrame, percent: Collection[str] = (), accepted: Collection[str] = ()
+    ) -> None:
+        """Raise InputError if a column is plainly in other units than in the fit, unless it is `accepted`.
+
+        `percent` names the columns that were written with a percent sign.
+        """
+        allowed = set(map(name_key, accepted))
+        columns = zip(self.variables, self.magnitudes, self.values(ratios).T, strict=False)
+        problems = {
+            name: problem
+            for name, fitted, values in columns
+            if fitted
+            and name_key(name) not in allowed
+            and (problem := fitted.mismatch(values, name in percent))
+        }
+        if problems:
+            (name, problem), *others = problems.items()
+            also = f" Also check {', '.join(repr(other) for other, _ in others)}." * bool(others)
+            raise InputError(
+                f"Column '{name}' {problem}, or give --accept-units '{name}' if the figures are right.{also}"
+            )
 
     def drift(self, ratios: pd.DataFrame) -> list[Drift]:
         """Of the score, then of each variable."""

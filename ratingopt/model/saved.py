@@ -15,13 +15,14 @@ from ratingopt.model.grades import Scale
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
+from ratingopt.model.units import Magnitudes
 from ratingopt.tables.dataset import Layout
 from ratingopt.tables.files import WORKBOOKS, read_sheets
 from ratingopt.tables.named import Knowledge
 from ratingopt.tables.reading import Reading
 
 FORMAT = "ratingopt model"
-VERSION = 1
+VERSION = 2
 SHEET = "Saved model"  # the JSON text runs down its column A, one line to a cell
 
 
@@ -45,6 +46,8 @@ def to_json(model: RatingModel) -> str:
             }
             for place, name in enumerate(model.variables)
         ],
+        "importances": model.importances,
+        "magnitudes": [each and asdict(each) for each in model.magnitudes],
         "b": model.b.tolist(),
         "B": model.B.tolist(),
         "scale": asdict(model.scale),
@@ -63,7 +66,7 @@ def load_model(path: str | Path) -> RatingModel:
             document = json.loads(path.read_bytes())
         if document["format"] != FORMAT:
             raise KeyError("format")
-        if document["version"] != VERSION:
+        if document["version"] not in range(1, VERSION + 1):
             raise InputError(
                 f"{path.name} has model format {document['version']}. Upgrade ratingopt to open it."
             )
@@ -75,6 +78,7 @@ def load_model(path: str | Path) -> RatingModel:
 
 
 def _model(document: dict[str, Any]) -> RatingModel:
+    """Each format only adds keys, and without them a model scores as it did when it was saved."""
     variables = document["variables"]
     model = RatingModel(
         variables=tuple(variable["name"] for variable in variables),
@@ -91,6 +95,8 @@ def _model(document: dict[str, Any]) -> RatingModel:
         scale=Scale(**_fields(document["scale"])),
         score_histogram=Histogram(**_fields(document["score_histogram"])),
         histograms=tuple(Histogram(**_fields(variable["histogram"])) for variable in variables),
+        importances=tuple(map(float, document.get("importances", ()))),
+        magnitudes=tuple(each and Magnitudes(**_fields(each)) for each in document.get("magnitudes", ())),
     )
     if not variables or not np.isfinite(model.base):
         raise ValueError("The model gives no score.")

@@ -1,14 +1,15 @@
-"""From a ratio to a scaled variable. Every scaling rises with the ratio, and gives a blank the median."""
+"""From a ratio to a scaled variable. A scaling rises with the ratio, unless it was learnt with a turn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ratingopt.arrays import Floats
+from ratingopt.arrays import Flags, Floats
 from ratingopt.model.polyline import Polyline, distinct
-from ratingopt.model.weighing import median, or_ones, quantiles, tallied
+from ratingopt.model.weighing import median, quantiles, tallied
 
 CLIP = 0.025  # of the rows, at each end
 PERCENTILES = np.linspace(CLIP, 1 - CLIP, 13)
@@ -16,26 +17,107 @@ PERCENTILES = np.linspace(CLIP, 1 - CLIP, 13)
 STAND_INS = 10_000
 
 
+class Turn(NamedTuple):
+    value: float
+    peak: bool  # and not a trough
+
+
 @dataclass(frozen=True)
-class TableScaling:
+class BaseScaling:
+    """A curve, and the scaled values of the inputs that do not follow it. None leaves those on the curve."""
+
+    fill: float  # the median, which stands in for a blank that has no scaled value of its own
+    blank: float | None = field(default=None, kw_only=True)
+    negative: float | None = field(default=None, kw_only=True)
+    zero: float | None = field(default=None, kw_only=True)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value that the curve tells apart."""
+        raise NotImplementedError
+
+    @property
+    def corners(self) -> Floats:
+        """Values among which the curve has its least and its greatest."""
+        return np.array(self.limits)
+
+    @property
+    def turn(self) -> Turn | None:
+        """Where the curve turns round, if it does."""
+        return None
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The least and the greatest scaled value of any figure."""
+        apart = [each for each in (self.negative, self.zero) if each is not None]
+        scaled = np.append(self.curve(self.corners), apart)
+        return float(scaled.min()), float(scaled.max())
+
+    def curve(self, values: Floats) -> Floats:
+        raise NotImplementedError
+
+    def with_cautious_blank(self, direction: int) -> Self:
+        """With a blank no better than the median, or as bad as the worst figure if it has no scaled value.
+
+        `direction` is 1 if a higher scaled value is better, and -1 if it is worse.
+        """
+        if self.blank is None:
+            return replace(self, blank=self.extent[direction < 0])
+        typical = float(self.apply(np.array([self.fill]))[0])
+        return replace(self, blank=direction * min(direction * self.blank, direction * typical))
+
+    def apply(self, values: Floats) -> Floats:
+        blank = np.isnan(values)
+        values = np.where(blank, self.fill, values)
+        scaled = self.curve(values)
+        if self.negative is not None:
+            scaled[values < 0] = self.negative
+        if self.zero is not None:
+            scaled[values == 0] = self.zero
+        if self.blank is not None:
+            scaled[blank] = self.blank
+        return scaled
+
+
+@dataclass(frozen=True)
+class TableScaling(BaseScaling):
     """Read off a table, and clipped at its ends."""
 
-    fill: float  # stands in for a blank
     table: Polyline
 
     @property
     def limits(self) -> tuple[float, float]:
         return self.table.knots[0], self.table.knots[-1]
 
-    def apply(self, values: Floats) -> Floats:
-        return self.table(np.where(np.isnan(values), self.fill, values))
+    @property
+    def corners(self) -> Floats:
+        return np.array(self.table.knots)
+
+    @property
+    def turn(self) -> Turn | None:
+        rises, falls = (np.flatnonzero(sign * self.table.slopes > 0) for sign in (1, -1))
+        if not (len(rises) and len(falls)):
+            return None
+        peak = bool(rises[0] < falls[0])
+        return Turn(self.table.knots[(rises if peak else falls)[-1] + 1], peak)
+
+    def curve(self, values: Floats) -> Floats:
+        return self.table(values)
+
+    def rescaled(self, centre: float, unit: float) -> "TableScaling":
+        """With (x - centre) / unit in place of each scaled value x."""
+        table = Polyline.through(np.array(self.table.knots), (np.array(self.table.values) - centre) / unit)
+        blank, negative, zero = (
+            None if each is None else (each - centre) / unit
+            for each in (self.blank, self.negative, self.zero)
+        )
+        return TableScaling(self.fill, table, blank=blank, negative=negative, zero=zero)
 
 
 @dataclass(frozen=True)
-class PowerScaling:
+class PowerScaling(BaseScaling):
     """(YeoJohnson(value, power) - mean) / deviation. The defaults leave a value as it is."""
 
-    fill: float
     power: float = 1.0
     mean: float = 0.0
     deviation: float = 1.0
@@ -45,8 +127,8 @@ class PowerScaling:
     def limits(self) -> tuple[float, float]:
         return self.clip or (-np.inf, np.inf)
 
-    def apply(self, values: Floats) -> Floats:
-        values = np.where(np.isnan(values), self.fill, values).clip(*self.limits)
+    def curve(self, values: Floats) -> Floats:
+        values = values.clip(*self.limits)
         if self.power != 1:
             from scipy.special import boxcox1p  # SciPy is slow to load, and most models score without it
 
@@ -59,13 +141,6 @@ Scaling = TableScaling | PowerScaling
 FLAT = PowerScaling(0.0, clip=(0.0, 0.0))  # always zero, for a column with no numbers
 
 
-def fit_scalings(
-    table: Floats, method: str, weights: Floats | None = None, clipped: bool = False
-) -> list[Scaling]:
-    """One scaling for each column, learnt from these rows alone. If `clipped`, none leaves their range."""
-    return [_fit(column, or_ones(weights, len(table)), method, clipped) for column in table.T]
-
-
 def scale(table: Floats, scalings: Sequence[Scaling]) -> Floats:
     scaled = np.empty(table.shape, order="F")
     for place, scaling in enumerate(scalings):
@@ -73,14 +148,21 @@ def scale(table: Floats, scalings: Sequence[Scaling]) -> Floats:
     return scaled
 
 
-def _fit(column: Floats, rows: Floats, method: str, clipped: bool) -> Scaling:
+def fit_scaling(
+    column: Floats, rows: Floats, method: str, clipped: bool = False, apart: Flags | None = None
+) -> Scaling:
+    """A column's scaling, learnt from these rows alone. `rows` are their weights.
+
+    If `clipped`, no value leaves their range. Rows that stand `apart` count only in the median.
+    """
     filled = ~np.isnan(column)
     if not filled.any():
         return FLAT
     known, weights = tallied(column[filled], rows[filled])
-    plain = PowerScaling(
-        median(known, weights), clip=(float(known[0]), float(known[-1])) if clipped else None
-    )
+    middle = median(known, weights)
+    if apart is not None and apart.any() and (filled & ~apart).any():
+        return replace(fit_scaling(column[~apart], rows[~apart], method, clipped), fill=middle)
+    plain = PowerScaling(middle, clip=(float(known[0]), float(known[-1])) if clipped else None)
     if method == "none" or len(known) == 1:
         return plain
 

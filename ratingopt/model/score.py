@@ -86,6 +86,14 @@ class Score:
         added = [np.abs(effects.by_kind).max() for effects in self.effects]
         return np.abs(self.b) + np.abs(self.B).sum(axis=1) + added
 
+    @property
+    def blank_effects(self) -> Floats:
+        """How the typical firm's score changes if each variable alone is blank."""
+        x = self.typical.repeat(len(self.b), axis=0)
+        np.fill_diagonal(x, scale(np.full(self.typical.shape, np.nan), self.scalings))
+        changes = self._form(x) - self.base + [effects.blank for effects in self.effects]
+        return np.asarray(changes * (np.abs(changes) > 1e-12))
+
     def values(self, ratios: pd.DataFrame) -> Floats:
         return read_values(ratios, dict(zip(self.variables, self.readings, strict=True)))
 
@@ -105,7 +113,7 @@ class Score:
     def clipped(self, ratios: pd.DataFrame) -> Flags:
         values = self.values(ratios)
         low, high = np.array([scaling.limits for scaling in self.scalings]).T
-        return ((values < low) | (values > high)) & ~self.is_text
+        return ((values < low) | (values > high)) & ~self.is_text & ~self.apart(values).any(axis=0)
 
     def unseen(self, ratios: pd.DataFrame) -> Flags:
         """Levels that no fitted row had."""
@@ -120,10 +128,34 @@ class Score:
         x, typical = self.scaled(ratios), self.typical
         return (x - typical) * (self.b + (x + typical) @ self.B) + self.added(ratios)
 
-    def signs(self, x: Floats) -> Floats:
-        """At scaled points: 1 where a higher value would raise the score, -1 where lower it, else 0."""
-        slopes = self.b + 2 * x @ self.B
-        return np.sign(slopes) * (np.abs(slopes) > LEVEL * self.sizes)
+    def worst_scores(self, ratios: pd.DataFrame) -> Floats:
+        """The scores if each blank and each unseen level hid the worst value, or as they stand if lower."""
+        x, added, missing = self.scaled(ratios), self.added(ratios), self.blank(ratios) | self.unseen(ratios)
+        scores = self._form(x) + added.sum(axis=1)
+        for index in np.flatnonzero(missing.any(axis=0)):
+            rows, scaling = missing[:, index], self.scalings[index]
+            low, high = scaling.extent
+            if not np.isfinite(high - low):  # an unclipped scaling has no worst value
+                continue
+            x[rows, index] = self._worst_values(x[rows], index, low, high)
+            added[rows, index] = min(self.effects[index].levels, default=0.0)
+        return np.minimum(scores, self._form(x) + added.sum(axis=1))
+
+    def worst_moves(self, x: Floats, low: Floats, high: Floats) -> Floats:
+        """For one scaled firm, the change if each variable alone takes its worst value in a range."""
+        moved = x.repeat(len(self.b), axis=0)
+        for index in range(len(self.b)):
+            moved[index, index] = self._worst_values(x, index, low[index], high[index])[0]
+        return np.minimum(0.0, self._form(moved) - self._form(x))
+
+    def signs(self, ratios: pd.DataFrame) -> Floats:
+        """1 where a somewhat higher value would raise the score, -1 where it would lower it, and else 0."""
+        values, slopes = self.values(ratios), self.b + 2 * self.scaled(ratios) @ self.B
+        signs = np.sign(slopes) * (np.abs(slopes) > LEVEL * self.sizes)
+        for column, raw, scaling in zip(signs.T, values.T, self.scalings, strict=True):
+            if (turn := scaling.turn) is not None:
+                column *= np.where((raw < turn.value) == turn.peak, 1, -1)
+        return signs * ~np.isnan(values) * ~self.apart(values).any(axis=0)
 
     def shares(self, ratios: pd.DataFrame) -> Floats:
         """Each variable's part of all contributions, whatever their signs."""
@@ -131,48 +163,71 @@ class Score:
         return sizes / (sizes.sum() or 1.0)
 
     def states(self, ratios: pd.DataFrame) -> tuple[list[str], Indices]:
-        """Values in words, such as "high Debt": all the phrases, and the place among them of each value's."""
+        """Values in words, such as "high Debt": all the phrases, and each value's index among them."""
         phrases: list[str] = []
-        values, high = self.values(ratios), self.scaled(ratios) > self.typical
-        places = np.empty(values.shape, np.int64)
-        for place, (name, reading) in enumerate(zip(self.variables, self.readings, strict=True)):
-            kinds = kinds_of(values[:, place], reading)
+        values = self.values(ratios)
+        negative, zero = self.apart(values)
+        numeric = np.select([np.isnan(values), negative, zero], [4, 3, 2], values > self.fills)
+        indices = np.empty(values.shape, np.int64)
+        for index, (name, reading) in enumerate(zip(self.variables, self.readings, strict=True)):
             if reading.levels is None:
-                words, kinds = [f"low {name}", f"high {name}"], np.where(kinds, 2, high[:, place])
+                words = [f"{word} {name}" for word in ("low", "high", "zero", "negative")]
+                kinds = numeric[:, index]
             else:
                 words = [*(f"{name} {level}" for level in reading.levels), f"unseen {name}"]
-            places[:, place] = len(phrases) + kinds
+                kinds = kinds_of(values[:, index], reading)
+            indices[:, index] = len(phrases) + kinds
             phrases += [*words, f"blank {name}"]
-        return phrases, places
+        return phrases, indices
 
     def curve(self, name: str, ratios: pd.DataFrame) -> Curve:
         """For a column of numbers, over the values that `ratios` holds, short of the wildest."""
-        place = self.variables.index(name)
-        column = self.readings[place].numbers(ratios[name])
-        known = column[~np.isnan(column)].clip(*self.scalings[place].limits)
-        values = np.unique(np.quantile(known, np.linspace(CLIP, 1 - CLIP, CURVE_POINTS), method="nearest"))
-        if len(values) == 1:
-            values = np.unique([known.min(), known.max()])
-        turn = self._turn(place, values[0], values[-1]) if len(values) > 2 else None
+        index = self.variables.index(name)
+        scaling, values = self.scalings[index], self.values(ratios)
+        on_curve = ~np.isnan(values) & ~self.apart(values).any(axis=0)
+        known = values[on_curve[:, index], index].clip(*scaling.limits)
+        known = known if len(known) else np.array([scaling.fill])
+        points = np.unique(np.quantile(known, np.linspace(CLIP, 1 - CLIP, CURVE_POINTS), method="nearest"))
+        if len(points) == 1:
+            points = np.unique([known.min(), known.max()])
+        turn = self._turn(index, points[0], points[-1]) if len(points) > 2 or scaling.turn else None
         if turn is not None:
-            values = np.union1d(values, [turn])
-        return Curve(values, self._form(self._moved(place, values)) - self.base, turn)
+            points = np.union1d(points, [turn])
+        return Curve(points, self._form(self._moved(index, points)) - self.base, turn)
 
     def _form(self, x: Floats) -> Floats:
         return Coefficients(np.arange(len(self.b)), self.b, self.B).scores(x)
 
-    def _moved(self, place: int, values: Floats) -> Floats:
-        """The typical firm, scaled, with each of these values in one column."""
+    def apart(self, values: Floats) -> Flags:
+        """Two tables: the negative values, and the zeros, that have scaled values of their own."""
+        negative, zero = np.array(
+            [(each.negative is not None, each.zero is not None) for each in self.scalings], bool
+        ).T
+        return np.array([(values < 0) & negative, (values == 0) & zero])
+
+    def _worst_values(self, x: Floats, index: int, low: float, high: float) -> Floats:
+        """For each scaled firm, the value of one variable between `low` and `high` that scores least."""
+        square = self.B[index, index]
+        slopes = self.b[index] + 2 * (x @ self.B[index] - square * x[:, index])
+        if square > 0:
+            return np.clip(-slopes / (2 * square), low, high)
+        return np.where(slopes + square * (low + high) > 0, low, high)
+
+    def _moved(self, index: int, values: Floats) -> Floats:
+        """The typical firm, scaled, with each of these values on one column's curve."""
         x = self.typical.repeat(len(values), axis=0)
-        x[:, place] = self.scalings[place].apply(values)
+        x[:, index] = self.scalings[index].curve(values)
         return x
 
-    def _turn(self, place: int, low: float, high: float) -> float | None:
+    def _turn(self, index: int, low: float, high: float) -> float | None:
         from scipy.optimize import brentq  # slow to load, and scoring does not need it
 
         def slope(value: float) -> float:
-            return float(self.b[place] + 2 * self.B[place] @ self._moved(place, np.array([value]))[0])
+            return float(self.b[index] + 2 * self.B[index] @ self._moved(index, np.array([value]))[0])
 
-        if self.signs(self._moved(place, np.array([low, high])))[:, place].prod() >= 0:
+        if (turn := self.scalings[index].turn) is not None:
+            return turn.value if self.sizes[index] else None
+        ends = np.array([slope(low), slope(high)])
+        if ends.prod() >= 0 or np.abs(ends).min() <= LEVEL * self.sizes[index]:
             return None
         return float(brentq(slope, low, high, xtol=1e-12 * (high - low), disp=False))

@@ -30,3 +30,9 @@ def quantiles(rising: Floats, weights: Floats, shares: Floats) -> Floats:
 
 def median(rising: Floats, weights: Floats) -> float:
     return float(quantiles(rising, weights, np.array([0.5, 0.5 + 1e-10])).mean())
+
+
+def midranks(kinds: Indices, weights: Floats) -> Floats:
+    """For each row, the share of the weight in lower kinds, with half of that in its own."""
+    shares = totals(kinds, weights) / weights.sum()
+    return (shares.cumsum() - shares / 2)[kinds]

@@ -17,7 +17,8 @@ ROWS = 200
 EXAMPLES = 5
 HELP = (
     "Type or paste firms into the yellow cells, over the examples. An empty cell, an error or a word such as "
-    "n.a. is a blank. Clear rows with the Delete key; do not cut or move them. "
+    "n.a. is a blank. A firm with over half of the weight blank gets no grade. "
+    "Clear rows with the Delete key; do not cut or move them. "
     f"For more than {ROWS} firms, copy the last row down."
 )
 
@@ -37,6 +38,7 @@ def calculator_headings(model: RatingModel) -> list[Field]:
         *(Field(f"x{place + 1}", [], "score") for place in range(len(model.variables))),
         *(Field(f"Added for x{place + 1}", [], "score") for place in adding(model)),
         *(Field(f"x{place + 1} read as", []) for place in special(model)),
+        Field("Weight of blanks", [], "share"),
     ]
 
 
@@ -61,12 +63,14 @@ def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cu
     names, examples = _examples(fit)
     stored = list(_stored_values(model, examples))
     typed = examples[list(model.variables)].astype(object).to_numpy().tolist()
+    # Excel would make a date of a level such as 1-9, in a cell that is not formatted as text.
+    inputs = ["text input" if text else "input" for text in (True, *model.is_text)]
     for place in range(ROWS):
         given = [names[place], *typed[place]] if place < len(stored) else []
         given = [None if pd.isna(cell) else cell for cell in given] or [None] * (1 + count)
         cells_of_row = dict(formulas(model, constants, grades, cutoffs, page.row, first))
         row = page.row
-        page.write([None] * (first - 1) + given, ["text"] * (first - 1) + ["input"] * (1 + count))
+        page.write([None] * (first - 1) + given, ["text"] * (first - 1) + inputs)
         values = stored[place] if place < len(stored) else [""] * len(cells_of_row)
         for (column, formula), value in zip(sorted(cells_of_row.items()), values, strict=True):
             sheet.write_formula(row, column, formula, page.formats[headings[column].style], value)
@@ -91,12 +95,26 @@ def _stored_values(model: RatingModel, examples: pd.DataFrame) -> Iterator[list[
     scores, blanks, values = model.scores(examples), model.blank(examples), model.values(examples)
     limits = np.array([scaling.limits for scaling in model.scalings]).T
     numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.readings, strict=True)])
-    used = np.where(model.is_text, numbers, np.where(blanks, model.fills, values).clip(*limits))
-    chances, x, clipped = model.scale.probabilities(scores), model.scaled(examples), model.clipped(examples)
+    filled = np.where(blanks, model.fills, values)
+    used = np.where(
+        model.is_text, numbers, np.where(model.apart(filled).any(0), filled, filled.clip(*limits))
+    )
+    chances, x, clipped = model.probabilities(examples), model.scaled(examples), model.clipped(examples)
     added, unseen = model.added(examples)[:, adding(model)], model.unseen(examples)
     read_as = np.select([blanks, clipped, unseen], ["blank", "clipped", "unseen"], "given")[:, special(model)]
+    missing = model.missing_weights(examples)
     for row, grade in enumerate(model.grades(examples)):
-        chance = [chances[row]] if model.scale.log_odds else []
+        chance = [chances[row] if grade else ""] if model.scale.log_odds else []
         check = f"{blanks[row].sum()} blank, {clipped[row].sum()} clipped"
         check += f", {unseen[row].sum()} unseen" * bool(model.is_text.any())
-        yield [scores[row], grade, *chance, check, *used[row], *x[row], *added[row], *read_as[row]]
+        yield [
+            scores[row],
+            grade,
+            *chance,
+            check,
+            *used[row],
+            *x[row],
+            *added[row],
+            *read_as[row],
+            missing[row],
+        ]

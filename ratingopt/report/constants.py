@@ -17,6 +17,10 @@ POWER_STEPS = (
     "y = ((1 + v)^Power - 1) / Power for a value v >= 0, and y = -((1 - v)^(2 - Power) - 1) / (2 - Power) "
     "below zero. Then x = (y - Mean) / Deviation. At Power 1, y is v."
 )
+APART_NOTE = (
+    "Such an input takes the x below, and skips the scaling. "
+    "Where the cell is empty, a blank counts as the median, and a negative value or a zero as any other."
+)
 LEVELS_NOTE = (
     f"A level's effect is added to the score. Levels with fewer than {FEWEST_FIRMS} firms share one effect, "
     "or have none if even together they are that few. Zero is the average over the fitted rows."
@@ -29,6 +33,7 @@ class NumberCells:
     blank: str  # its effect
     codes: str | None
     limits: str | None  # a range whose least and greatest entries clip the value
+    apart: dict[str, str]  # the scaled value of a "blank", a "negative" or a "zero", where it has its own
     scaling: tuple[str, ...]  # the ranges of knots, values and slopes; or power, mean and deviation
 
 
@@ -45,6 +50,7 @@ class Constants:
     """Where the constants lie. The Calculator's formulas read these very cells."""
 
     variables: list[NumberCells | TextCells]
+    shares: str  # of the model's weight
     b: str
     B: str | None
     log_odds: tuple[str, ...] | None
@@ -67,11 +73,14 @@ def write_variables(
             listed = model.readings[place].blank_numbers
             codes[place] = Block(page.sheet.name, page.row, 1).cells(0, 1, 0, len(listed))
             page.write([names[place], *listed], ["prose", *["number"] * len(listed)])
+    apart = _write_apart(page, model, names)
     if numbers:
         _introduce(page, [model.scalings[place] for place in numbers])
     for place in numbers:
         limits, scaling = _write_scaling(page, model.scalings[place], names[place])
-        cells[place] = NumberCells(fills[place], blanks[place], codes.get(place), limits, scaling)
+        cells[place] = NumberCells(
+            fills[place], blanks[place], codes.get(place), limits, apart[place], scaling
+        )
     return [cells[place] for place in range(len(names))]
 
 
@@ -81,6 +90,22 @@ def write_polyline(page: Page, line: Polyline, name: str, gives: str) -> tuple[s
     page.write([gives, *line.values], ["text", *["score"] * count])
     page.write(["Slope", *line.slopes.tolist()], ["text", *["constant"] * count])
     return tuple(block.cells(row, 1, row, count) for row in range(3))
+
+
+def _write_apart(page: Page, model: RatingModel, names: list[str]) -> list[dict[str, str]]:
+    values = [{"blank": each.blank, "negative": each.negative, "zero": each.zero} for each in model.scalings]
+    shown = [index for index, own in enumerate(values) if set(own.values()) != {None}]
+    cells: list[dict[str, str]] = [{} for _ in values]
+    if shown:
+        page.section("Inputs with a scaled value of their own")
+        page.paragraph(APART_NOTE, span=SPAN)
+        kinds = [Field(kind.capitalize(), [values[i][kind] for i in shown], "score") for kind in values[0]]
+        block = page.table([Field("Variable", [names[index] for index in shown], "prose"), *kinds])
+        for row, index in enumerate(shown):
+            for column, (kind, value) in enumerate(values[index].items(), start=1):
+                if value is not None:
+                    cells[index][kind] = block.cells(row, column, row, column)
+    return cells
 
 
 def _write_levels(page: Page, model: RatingModel, place: int, name: str) -> TextCells:

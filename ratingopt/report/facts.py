@@ -39,14 +39,22 @@ def facts(fit: Fit) -> dict[str, object]:
         "scaling": fit.candidate.scaling,
         "b": model.b.tolist(),
         "B": model.B.tolist(),
-        "blank_effects": {name: effects.blank for name, _, effects in own if effects.blank},
+        "blank_effects": {
+            name: effect
+            for name, effect in zip(model.variables, model.blank_effects.tolist(), strict=True)
+            if effect
+        },
         "level_effects": {
             name: dict(zip(reading.levels, effects.levels, strict=True))
             for name, reading, effects in own
             if reading.levels
         },
         "turning": variables.turning(fit),
+        "directions": variables.directions(fit),
         **asdict(model.knowledge),
+        "negative_worst": variables.negative_worst(fit),
+        "zero_apart": variables.zero_apart(fit),
+        "rows_without_grade": int(model.withheld(fit.dataset.ratios).sum()),
         "pairs": model.pairs,
         "grades": list(model.scale.names),
         "cutoffs": list(model.scale.cutoffs),
@@ -79,11 +87,14 @@ def digest(fit: Fit) -> str:
     bound = f"bound {result.bound:.5f}, gap {result.gap:.2%}" if bounded else "no lower bound"
     nodes = "" if result.nodes is None else f", {result.nodes:,} nodes"
     unseen = f"{with_interval(validation.folds.auc)} on unseen firms, " if validation else ""
+    learnt = variables.sign_off(fit)
     lines = [
         f"Rows: {len(good):,} used, {good.sum():,} good ({model.good_means}), {(~good).sum():,} bad",
         f"Model: {model.shape}, q = {model.q:g}",
         f"Fit: {fit.settings.method}, {result.status}; objective {result.objective:.5f}, {bound}{nodes}",
         f"Variables: {', '.join(model.variables)}",
+        *(["Directions learnt from the data, to sign off or overrule:"] if learnt else []),
+        *(f"  {line}" for line in learnt),
         f"Grades: {', '.join(model.scale.names)}",
         f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",
         *([f"Challengers: {findings.challenge(validation)}"] if validation else []),

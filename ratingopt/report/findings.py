@@ -6,8 +6,9 @@ import numpy as np
 
 from ratingopt.fitting import Fit
 from ratingopt.model.grading import FEWEST_GRADES
-from ratingopt.report import knowledge
+from ratingopt.report import knowledge, variables
 from ratingopt.report.parts import commonest_guess
+from ratingopt.report.rows import withheld_note
 from ratingopt.report.unseen import judged_grades, unseen
 from ratingopt.report.wording import counted, has_bound
 from ratingopt.validation.assessment import Challenger, Validation
@@ -24,6 +25,7 @@ def method_name(fit: Fit) -> str:
     settings = fit.settings
     names = {
         "ha": f"HA{' and swaps' * settings.polish}",
+        "local": f"Local search{' with swaps' * settings.polish}",
         "exact": "Exact search",
         "cpa": "Cutting planes (CPA)",
     }
@@ -96,7 +98,9 @@ def warnings(fit: Fit) -> list[str]:
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
     if fit.result.status in ("time_limit", "interrupted"):
         found.append("The search stopped early, so a better model may exist.")
-    return [*found, *knowledge.warnings(fit), *_of_grades(fit)]
+    if withheld := withheld_note(fit.model, fit.dataset.ratios):
+        found.append(withheld)
+    return [*variables.turn_warnings(fit), *found, *knowledge.warnings(fit), *_of_grades(fit)]
 
 
 def _of_validation(fit: Fit, validation: Validation) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
-from ratingopt.model.rating_model import RatingModel
+from ratingopt.model.rating_model import MOST_MISSING, RatingModel
 from ratingopt.model.scaling import Scaling, TableScaling
 from ratingopt.report.constants import Constants, NumberCells, TextCells
 
@@ -65,24 +65,41 @@ def formulas(
     total += f"+SUM({xl_range(row, starts[3], row, last - 1)})" if adders else ""
     yield SCORE, f'=IF(OR({check}="",{check}="{NOT_A_NUMBER}"),"",{total})'
     passed = f"SUMPRODUCT(--({cutoffs}>{score}))" if cutoffs else "0"
-    yield GRADE, f'=IF({score}="","",INDEX({grades},1+{passed}))'
+    yield last + len(specials), f'=IF({score}="","",{_missing_weight(model, constants, given, row, last)})'
+    withheld = f"{xl_rowcol_to_cell(row, last + len(specials))}>{MOST_MISSING + 1e-9}"
+    yield GRADE, f'=IF({score}="","",IF({withheld},"",INDEX({grades},1+{passed})))'
     if constants.log_odds:
         odds = _along(_clipped(score, constants.log_odds[0]), constants.log_odds)
-        yield GRADE + 1, f'=IF({score}="","",1/(1+EXP({odds})))'
+        yield GRADE + 1, f'=IF({xl_rowcol_to_cell(row, GRADE)}="","",1/(1+EXP({odds})))'
+
+
+def _without(model: RatingModel, indices: Iterable[int]) -> str:
+    """A factor that leaves these variables out of a row."""
+    kept = np.isin(range(len(model.variables)), list(indices), invert=True)
+    return "" if kept.all() else f"*{{{','.join(map(str, kept.astype(int)))}}}"
+
+
+def _plain_blanks(model: RatingModel, given: str) -> str:
+    return f"(1-(ISNUMBER({given})+ISLOGICAL({given})>0)){_without(model, special(model))}"
+
+
+def _missing_weight(model: RatingModel, constants: Constants, given: str, row: int, read_as: int) -> str:
+    """The share of the model's weight that blanks and unseen levels carry. `read_as` is a first column."""
+    total = f"SUMPRODUCT(MMULT({_plain_blanks(model, given)},{constants.shares}))"
+    for column, index in enumerate(special(model), start=read_as):
+        cell = xl_rowcol_to_cell(row, column)
+        total += f'+OR({cell}="blank",{cell}="unseen")*INDEX({constants.shares},{index + 1})'
+    return total
 
 
 def _check(model: RatingModel, given: str, used: str, read_as: str | None) -> str:
-    def without(places: Iterable[int]) -> str:
-        kept = np.isin(range(len(model.variables)), list(places), invert=True)
-        return "" if kept.all() else f"*{{{','.join(map(str, kept.astype(int)))}}}"
-
     def among_special(word: str) -> str:
         return f'+COUNTIF({read_as},"{word}")' if read_as else ""
 
-    numeric, plain = without(np.flatnonzero(model.is_text)), without(special(model))
+    numeric, plain = _without(model, np.flatnonzero(model.is_text)), _without(model, special(model))
     # Text such as 12.5% or (3) must not pass for a blank.
     digits = f"SUMPRODUCT(ISTEXT({given}){numeric}*ISNUMBER(FIND({{0;1;2;3;4;5;6;7;8;9}},{given})))"
-    blank = f"SUMPRODUCT((1-(ISNUMBER({given})+ISLOGICAL({given})>0)){plain})"
+    blank = f"SUMPRODUCT({_plain_blanks(model, given)})"
     clipped = f"SUMPRODUCT(ISNUMBER({given})*ISERROR(1/({given}={used})){plain})"  # <> would pass on an error
     counts = f'({blank}{among_special("blank")})&" blank, "&({clipped}{among_special("clipped")})&" clipped"'
     if numeric:
@@ -95,9 +112,16 @@ def _of_number(cell: str, value: str, cells: NumberCells, scaling: Scaling) -> S
     if cells.codes:
         known = f"AND({known},ISERROR(MATCH({cell},{cells.codes},0)))"
     filled = f"IF({known},{cell}*1,{cells.fill})"
+    used, x = (
+        _clipped(filled, cells.limits) if cells.limits else filled,
+        _scaled(value, scaling, cells.scaling),
+    )
+    for kind, test in (("negative", "<0"), ("zero", "=0")):
+        if kind in cells.apart:
+            used, x = f"IF({filled}{test},{filled},{used})", f"IF({filled}{test},{cells.apart[kind]},{x})"
     return Steps(
-        value=_clipped(filled, cells.limits) if cells.limits else filled,
-        x=_scaled(value, scaling, cells.scaling),
+        value=used,
+        x=f"IF({known},{x},{cells.apart['blank']})" if "blank" in cells.apart else x,
         added=f"IF({known},0,{cells.blank})",
         read_as=f'IF({known},IF({cell}*1={value},"given","clipped"),"blank")',
     )

@@ -19,6 +19,8 @@ def demands(fit: Fit) -> Iterator[tuple[str, str]]:
         yield "Higher never lowers the score", f"{listed(knowledge.increasing)}."
     if knowledge.decreasing:
         yield "Higher never raises the score", f"{listed(knowledge.decreasing)}."
+    if knowledge.negative_worst:
+        yield "Negative values are the worst", f"{listed(knowledge.negative_worst)}."
     if knowledge.required:
         yield "Required", f"{listed(knowledge.required)}."
     for group in knowledge.one_of:
@@ -27,7 +29,7 @@ def demands(fit: Fit) -> Iterator[tuple[str, str]]:
         yield "Codes for a blank", f"{'; '.join(fit.settings.blank)}."
     if model.layout.weight:
         yield WEIGHTS, f"Rows count by {model.layout.weight} in the fit, the grades and every rate and AUC."
-    if model.pairs == "grades":
+    if model.pairs == "grades" and fit.settings.pairs == "grades":
         fitted, unseen = grade_aucs(fit)
         tested = "" if unseen is None else f", and {unseen:.1%} of unseen ones"
         yield GRADE_PAIRS, f"The better grade scores higher in {fitted:.1%} of pairs of fitted firms{tested}."

@@ -40,7 +40,7 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
         f"Score = {formula}, where x holds the scaled variables. The classifier is {model.shape}. "
         f"A firm with the median of every variable scores {model.base:.4f}. A variable's share is its "
         "part of all that moves the fitted firms away from that score. "
-        "A blank counts as the median, and adds its own effect if it has one.",
+        "A firm gets no grade if its blanks carry over half of these shares.",
         span=SPAN,
     )
     summary = _write_summary(page, fit, names, curves)
@@ -60,7 +60,7 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
         page.section("Default probability")
         page.paragraph("1 / (1 + exp(y)), where y is read off this table as a scaled value is.", span=SPAN)
         log_odds = write_polyline(page, model.scale.log_odds, "Score", "y, the log odds of being good")
-    return Constants(variables, summary.column(3), matrix, log_odds)
+    return Constants(variables, summary.column(1), summary.column(3), matrix, log_odds)
 
 
 def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | None]) -> Block:
@@ -70,10 +70,10 @@ def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | 
     return page.table(
         [
             Field("Variable", names, "prose"),
-            Field("Share", model.shares(ratios), "share"),
+            Field("Share", model.importances, "share"),
             Field("Median", np.where(model.is_text, np.nan, model.fills), "constant"),
             Field("b", model.b, "score"),
-            Field("Effect of a blank", [effects.blank for effects in model.effects], "change"),
+            Field("Added for a blank", [effects.blank for effects in model.effects], "change"),
             Field("Turning point", [curve and curve.turn for curve in curves], "constant"),
             Field("Blank", model.blank(ratios).mean(axis=0), "share"),
             Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),

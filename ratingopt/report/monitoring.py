@@ -48,7 +48,8 @@ def score_firms(model: RatingModel, firms: Firms, outcomes: Target | None, seed:
         auc = auc_with_interval(good, known, groups, seed, outcomes.rated_weights)
         accuracy = Accuracy(len(good), auc, measures(good, known, outcomes.rated_weights))
     if firms.dates is not None:
-        counts = migrations(names, firms.dates, model.scale.places(scores), len(model.scale.names))
+        graded = np.where(model.withheld(firms.ratios), np.datetime64("NaT", "D"), firms.dates)
+        counts = migrations(names, graded, model.scale.places(scores), len(model.scale.names))
         moves = counts if counts.any() else None
     return Scored(model, firms, outcomes, scores, model.drift(firms.ratios), accuracy, moves)
 

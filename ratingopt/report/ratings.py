@@ -20,7 +20,7 @@ def write_ratings(book: Workbook, fit: Fit) -> None:
         Field("Given class", classes),
         Field("Score", fit.scores, "score"),
         Field("Rank", ranks, "whole"),
-        *rows.grade_fields(model, fit.scores, target),
+        *rows.grade_fields(model, dataset.ratios, target),
         *_out_of_fold(fit),
         *rows.reason_fields(model, dataset.ratios),
     ]

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Flags
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.report.page import Field, write_listing
+from ratingopt.report.wording import counted
 from ratingopt.tables.firms import Firms
 from ratingopt.tables.target import Target
 
@@ -26,7 +27,9 @@ NOTES = {
     "Out-of-fold grade": "From a model that never saw this firm. Judge the model by these columns.",
     "Out-of-fold score": "Each fold has its own model, so these compare only within a fold.",
     "Reason 1": "The largest contributions to the score. High and low are against the median firm.",
-    "Unseen levels": "Columns whose text the model has not seen. Each is scored as the average level.",
+    "Unseen levels": "Columns whose text the model has not seen. Each is scored as the worst level.",
+    "Grade": "Empty where blanks carry over half of the model's weight.",
+    "Worst grade": "The grade if each blank or unseen level hid the worst value.",
     "Base score": "The median firm's score. With the columns to its right, it adds up to the score.",
 }
 
@@ -52,15 +55,24 @@ def write_rows(book: Workbook, name: str, fields: list[Field], firms: Firms) -> 
             sheet.data_validation(0, place, 0, place, {"validate": "any", "input_message": NOTES[heading]})
 
 
-def grade_fields(model: RatingModel, scores: Floats, target: Target | None) -> list[Field]:
-    scale = model.scale
-    fields = [Field("Grade", np.array(scale.names, object)[scale.places(scores)])]
+def grade_fields(model: RatingModel, ratios: pd.DataFrame, target: Target | None) -> list[Field]:
+    """The grade and what goes with it. Their cells are empty where the grade is withheld."""
+    fields = [Field("Grade", model.grades(ratios))]
     if not model.layout.is_ratings:
-        fields.append(Field("Default probability", scale.probabilities(scores), "rate"))
+        fields.append(Field("Default probability", model.probabilities(ratios), "rate"))
     elif target:
-        gaps = model.notch_gaps(target.levels, scale.levels(scores, target.grades))
-        fields.append(Field("Notch gap", np.where(target.rated, gaps, np.nan), "gap"))
+        gaps = model.notch_gaps(target.levels, model.scale.levels(model.scores(ratios), target.grades))
+        fields.append(
+            Field("Notch gap", np.where(target.rated & ~model.withheld(ratios), gaps, np.nan), "gap")
+        )
     return fields
+
+
+def withheld_note(model: RatingModel, ratios: pd.DataFrame) -> str | None:
+    """A sentence that counts the rows which get no grade, or None if all get one."""
+    if not (count := int(model.withheld(ratios).sum())):
+        return None
+    return f"No grade for {counted(count, 'row')}, in which blanks carry over half of the model's weight."
 
 
 def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
@@ -81,7 +93,16 @@ def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
 
     blank, clipped = named(model.blank(ratios)), named(model.clipped(ratios))
     unseen = [Field("Unseen levels", named(model.unseen(ratios)))] if model.is_text.any() else []
-    return [*fields, Field("Blank inputs", blank), Field("Clipped inputs", clipped), *unseen]
+    missing = (model.blank(ratios) | model.unseen(ratios)).any(axis=1)
+    worst = np.full(len(ratios), "", object)
+    worst[missing] = model.scale.grades(model.worst_scores(ratios[missing]))
+    return [
+        *fields,
+        Field("Blank inputs", blank),
+        Field("Worst grade", worst),
+        Field("Clipped inputs", clipped),
+        *unseen,
+    ]
 
 
 def contribution_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:

@@ -32,13 +32,14 @@ def write_run_record(book: Workbook, fit: Fit) -> None:
         "Classifier": str(fit.model.shape),
         "q": fit.model.q,
         "Scaling": fit.candidate.scaling,
+        "Cap on variables": fit.size,
         "Method": method_name(fit),
         "Solvers": ", ".join(result.solvers),
         "Status": result.status,
         "Objective f": result.objective,
         "Lower bound on f": result.bound if bounded else "none",
         "Gap": f"{result.gap:.3%}" if bounded else "unknown",
-        "Nodes": "none: HA searches no tree" if result.nodes is None else result.nodes,
+        "Nodes": "none: this method searches no tree" if result.nodes is None else result.nodes,
         "Seconds": round(fit.seconds, 2),
     }
     write_record(book, fit.dataset, asdict(fit.settings), final)

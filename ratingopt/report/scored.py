@@ -24,7 +24,7 @@ def build_scored(scored: Scored, suffix: str) -> bytes:
     model, firms = scored.model, scored.firms
     fields = [
         Field("score", scored.scores, "score"),
-        *rows.grade_fields(model, scored.scores, scored.outcomes),
+        *rows.grade_fields(model, firms.ratios, scored.outcomes),
         *rows.reason_fields(model, firms.ratios),
     ]
     if suffix == ".csv" or rows.contributions_fit(model, firms.ratios):
@@ -42,6 +42,8 @@ def build_scored(scored: Scored, suffix: str) -> bytes:
 def _csv_cells(field: Field) -> list[object]:
     if field.style == "gap":
         return [None if np.isnan(gap) else int(gap) for gap in np.asarray(field.cells).tolist()]
+    if field.style == "rate":
+        return [None if np.isnan(rate) else rate for rate in np.asarray(field.cells).tolist()]
     once_each = lru_cache(maxsize=None, typed=True)(csv_text)
     return list(map(once_each, field.values) if field.style == "text" else field.values)
 

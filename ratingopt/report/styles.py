@@ -22,6 +22,7 @@ def significant(value: float) -> str:
     return f"#,##0.{'0' * decimals}".rstrip(".")
 
 
+INPUT = {"font_color": "#0000C0", "bg_color": "#FFF9E5", "border": 1, "border_color": "#E0D8B8"}
 STYLES: dict[str, dict[str, object]] = {
     "title": {"bold": True, "font_size": 15, "font_color": NAVY},
     "section": {"bold": True, "font_size": 12, "font_color": NAVY},
@@ -48,7 +49,8 @@ STYLES: dict[str, dict[str, object]] = {
     "number": {"align": "right", "indent": 1},  # General, which fits its digits to the column only unpadded
     "share": figures("0%"),
     "rate": figures("0.00%"),
-    "input": {"font_color": "#0000C0", "bg_color": "#FFF9E5", "border": 1, "border_color": "#E0D8B8"},
+    "input": INPUT,
+    "text input": INPUT | {"num_format": "@"},
     "date": {"num_format": "yyyy-mm-dd", "align": "left"},
 }
 DIGIT_PIXELS, CELL_PADDING = 7, 7

@@ -12,6 +12,10 @@ from ratingopt.report.wording import counted, with_interval
 WIDTHS = (34, 20, 70)
 MOST_VARIABLES = 12
 MOST_DATA_WARNINGS = 3
+SIGN_OFF = (
+    "Check each direction that was learnt from the data, since data can disagree with economics. "
+    "A direction that you state always wins."
+)
 
 
 def write_summary(page: Page, fit: Fit) -> None:
@@ -21,6 +25,11 @@ def write_summary(page: Page, fit: Fit) -> None:
     dataset, model, validation, good = fit.dataset, fit.model, fit.validation, fit.sample.good
     page.title("Rating report")
     page.paragraph(dataset.source)
+
+    page.section("Warnings")
+    warnings = [*findings.warnings(fit), *_data_warnings(fit)]
+    for warning in warnings or ["None."]:
+        page.paragraph(warning, "warning" if warnings else "prose")
 
     page.section("What the model does")
     candidates = counted(dataset.ratios.shape[1], "candidate variable")
@@ -50,20 +59,9 @@ def write_summary(page: Page, fit: Fit) -> None:
             f"Always guessing {grade} gives {guess.exact:.0%} and {guess.within_one:.0%}.",
         )
 
-    page.section("Warnings")
-    warnings = [*findings.warnings(fit), *_data_warnings(fit)]
-    for warning in warnings or ["None."]:
-        page.paragraph(warning, "warning" if warnings else "prose")
-
     page.section("What drives the score")
     _write_variables(page, fit)
-    if turning := variables.turning(fit):
-        page.row += 1
-        say(
-            "Effects that turn round",
-            f"{', '.join(turning)}. Higher is better for some firms and worse for others. "
-            "Give a variable a direction to rule that out.",
-        )
+    page.paragraph(SIGN_OFF)
     if demands := list(knowledge.demands(fit)):
         page.section("What you asked for")
         for label, text in demands:
@@ -123,6 +121,11 @@ def _firms(fit: Fit) -> str:
     return "Each row is taken to be a different firm. If that is not so, the figures are too high: give --id."
 
 
+def _effect(fit: Fit, name: str) -> str:
+    source = "as you stated" if fit.model.knowledge.direction(name) else "learnt from the data"
+    return f"{variables.effect(fit, name)} ({source})"
+
+
 def _write_variables(page: Page, fit: Fit) -> None:
     model, ratios = fit.model, fit.sample.ratios
     shares = model.shares(ratios)
@@ -134,7 +137,7 @@ def _write_variables(page: Page, fit: Fit) -> None:
             Field("Share", shares[order[:MOST_VARIABLES]], "share"),
             Field(
                 "For a firm that is otherwise typical",
-                [variables.effect(fit, name) for name in names],
+                [_effect(fit, name) for name in names],
                 "prose",
             ),
         ]

@@ -16,7 +16,7 @@ MOST_NAMED = 2
 def rising_shares(fit: Fit) -> Floats:
     """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
     model, ratios = fit.model, fit.sample.ratios
-    signs = model.signs(model.scaled(ratios)) * ~model.blank(ratios)
+    signs = model.signs(ratios)
     moved = np.abs(signs).sum(axis=0)
     return (signs > 0).sum(axis=0) / np.where(moved > 0, moved, np.nan)
 
@@ -31,6 +31,62 @@ def turning(fit: Fit) -> list[str]:
     ]
 
 
+def directions(fit: Fit) -> dict[str, str]:
+    """For each variable of numbers: increasing, decreasing or turning."""
+    model, turns, found = fit.model, turning(fit), {}
+    for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True):
+        if not text:
+            # One that acts only through its blanks or zeros has no slope to go by.
+            rising = share > 0 if share >= 0 else name not in fit.evidence or fit.evidence[name].direction > 0
+            found[name] = "turning" if name in turns else "increasing" if rising else "decreasing"
+    return found
+
+
+def sign_off(fit: Fit) -> list[str]:
+    """Lines that list the directions which the data gave, for the analyst to check."""
+    model = fit.model
+    learnt = {name: way for name, way in directions(fit).items() if not model.knowledge.direction(name)}
+    groups = {
+        "Higher is better": [name for name, way in learnt.items() if way == "increasing"],
+        "Lower is better": [name for name, way in learnt.items() if way == "decreasing"],
+        "Turns round": [name for name, way in learnt.items() if way == "turning"],
+        "Negative values count as the worst": negative_worst(fit),
+        "An exact zero has its own effect": zero_apart(fit),
+    }
+    return [f"{label}: {', '.join(names)}" for label, names in groups.items() if names]
+
+
+def negative_worst(fit: Fit) -> list[str]:
+    return list(compress(fit.model.variables, (each.negative is not None for each in fit.model.scalings)))
+
+
+def zero_apart(fit: Fit) -> list[str]:
+    return list(compress(fit.model.variables, (each.zero is not None for each in fit.model.scalings)))
+
+
+def turn_warnings(fit: Fit) -> list[str]:
+    """One for each turn that was learnt, or one for all the turns of a model with free shapes."""
+    names, remedy = turning(fit), "Give it a direction, or use --shapes monotone, to rule that out."
+    if names and fit.settings.free_shapes:
+        return [
+            f"Higher is better for some firms and worse for others in {', '.join(names)}. "
+            "The shapes are free; --shapes monotone rules that out."
+        ]
+    monotone = [float(aucs.mean()) for candidate, aucs in fit.merits.items() if not candidate.turning]
+    compared = ""
+    if monotone and fit.candidate in fit.merits:
+        pairs = "over all pairs of grades " * (fit.model.pairs == "grades")
+        compared = (
+            f"Cross-validated AUC {pairs}is {fit.merits[fit.candidate].mean():.3f} with turns, "
+            f"and {max(monotone):.3f} for a monotone model. "
+        )
+    return [
+        f"The effect of {name} turns round. {_direction(fit.model.curve(name, fit.sample.ratios))}. "
+        f"{compared}{remedy}"
+        for name in names
+    ]
+
+
 def effect(fit: Fit, name: str) -> str:
     """For a firm that is otherwise typical."""
     model, place = fit.model, fit.model.variables.index(name)
@@ -39,9 +95,16 @@ def effect(fit: Fit, name: str) -> str:
     if levels and np.ptp(effects.levels):
         words.append(extremes(levels, np.array(effects.levels)))
     if model.b[place] or model.B[place].any():
-        words.append(_direction(model.curve(name, fit.sample.ratios)))
-    if effects.blank:
-        words.append(f"A blank is {'good' if effects.blank > 0 else 'bad'}")
+        curve = model.curve(name, fit.sample.ratios)
+        if np.ptp(curve.effects) or model.B[place].any():
+            words.append(_direction(curve))
+    scaling = model.scalings[place]
+    if scaling.negative is not None:
+        words.append("Negative values are the worst")
+    if scaling.zero is not None:
+        words.append("Zero has its own effect")
+    if (blank := model.blank_effects[place]) and model.histograms[place].counts[-1]:
+        words.append(f"A blank is {'good' if blank > 0 else 'bad'}")
     return ". ".join(words) or "No effect"
 
 

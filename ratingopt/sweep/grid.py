@@ -11,7 +11,7 @@ from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Q_GRID, allowed
 
 SIZES = (5, 10, 15)
-QUICKEST_FIRST = ("ha", "exact", "cpa")
+QUICKEST_FIRST = ("local", "ha", "exact", "cpa")
 MOST_CELLS = 5_000
 
 
@@ -70,6 +70,6 @@ def _shapes(classifiers: set[str], insides: set[str], oriented: bool) -> list[Sh
         candidate.shape
         for name in classifiers
         for inside in (insides if name in ellipsoids or (oriented and not ellipsoids) else ["auto"])
-        for candidate in allowed(Settings(classifier=name, inside=inside))
+        for candidate in allowed(Settings(classifier=name, inside=inside, shapes="free"))
     }
     return [shape for shape in Shape if shape in wanted]

@@ -7,7 +7,7 @@ from ratingopt.errors import RatingOptError, SolverError, ZeroModelError
 from ratingopt.fitting import fit_model
 from ratingopt.optimize.methods import solvers_ready
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import allowed
+from ratingopt.validation.candidates import Candidate
 from ratingopt.validation.folds import deal
 from ratingopt.validation.metrics import area_under_curve
 from ratingopt.validation.sample import Sample
@@ -57,7 +57,7 @@ def _fit(sample: Sample, settings: Settings) -> Outcome:
         return Outcome(ZERO, fit_seconds=time.perf_counter() - started, note=str(error))
     except SolverError:
         seconds = time.perf_counter() - started
-        if settings.method == "ha" or seconds < settings.time_limit:
+        if settings.method in ("ha", "local") or seconds < settings.time_limit:
             raise
         return Outcome("time_limit", fit_seconds=seconds, note="No model was found in the time allowed.")
     result = fitted.result
@@ -71,15 +71,15 @@ def _fit(sample: Sample, settings: Settings) -> Outcome:
         result.nodes,
         fitted.seconds,
         float(area_under_curve(sample.good, fitted.model.scores(sample.ratios), sample.weights)),
-        None if abandoned else _auc_on_unseen(sample, settings),
+        None if abandoned else _auc_on_unseen(sample, settings, fitted.candidate),
         fitted.model.variables,
     )
 
 
-def _auc_on_unseen(sample: Sample, settings: Settings) -> float | None:
+def _auc_on_unseen(sample: Sample, settings: Settings, candidate: Candidate) -> float | None:
     """The figure by which `auto` chooses. The folds use the quick selection, whatever the method."""
     splits = deal(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
     if not splits:
         return None
-    (merit,) = compare(sample, [splits], allowed(settings), settings, "Validating", "cutoff")[0].values()
-    return float(merit)
+    (merit,) = compare(sample, [splits], [candidate], settings, "Validating", all_grades=False)[0].values()
+    return float(merit.mean())

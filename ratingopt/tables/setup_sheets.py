@@ -13,7 +13,7 @@ from ratingopt.tables.files import WORKBOOKS, read_sheets
 from ratingopt.tables.sheet import UNCALCULATED, Sheet, uncalculated_error
 
 # A change that an earlier release would misread raises this. Every earlier format must still open.
-VERSION = 1
+VERSION = 2
 FORMAT_LABEL = "template format"
 DATA, SETTINGS, VARIABLES = "Data", "Settings", "Variables"
 SETTINGS_HEADINGS = ("Setting", "Value", "Default", "Note")

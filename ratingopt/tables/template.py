@@ -1,7 +1,7 @@
 """The input workbook: Data, Settings and Variables. `setup_sheets.py` reads the last two."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,14 +28,22 @@ from ratingopt.tables.table import Table
 
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
+LEARNT_HEADING = "Learnt"
 NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
 KEY = PatternFill("solid", fgColor="EDEDED")  # a box of its own, which is not about the rows beside it
 FONT = "Calibri"
 NOTE_WIDTH = 72
 
 
-def build_template(source: Path | None = None, settings: Settings | None = None) -> bytes:
-    """Empty, or filled with the table in `source` and with the settings."""
+def build_template(
+    source: Path | None = None,
+    settings: Settings | None = None,
+    describe: Callable[[Dataset], Mapping[str, str]] | None = None,
+) -> bytes:
+    """Empty, or filled with the table in `source` and with the settings.
+
+    `describe` says, for each candidate of that table, which direction its data supports.
+    """
     settings = settings or Settings()
     book = Workbook()
     book.remove(book.worksheets[0])
@@ -52,10 +60,11 @@ def build_template(source: Path | None = None, settings: Settings | None = None)
         settings = _with_roles_found(settings, dataset)
         reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
         notes = {column.name: reasons.get(column.name, "") for column in columns}
+        learnt = describe(dataset) if describe else {}
     else:
         _write_data(data, EXAMPLE_HEADINGS, [])
-        notes = dict.fromkeys(EXAMPLE_HEADINGS, "")
-    _write_variables(variables, notes, settings)
+        notes, learnt = dict.fromkeys(EXAMPLE_HEADINGS, ""), {}
+    _write_variables(variables, notes, learnt, settings)
     everywhere = tuple(codes for codes in settings.blank if "=" not in codes)
     _write_settings(options, replace(settings, sheet=None, blank=everywhere))
     output = io.BytesIO()
@@ -124,40 +133,48 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
         cell.font = Font(FONT, 11, color="808080")
 
 
-def _write_variables(sheet: Worksheet, notes: Mapping[str, str], settings: Settings) -> None:
-    marks = [*setup.MARKS, setup.GROUP_HEADING, setup.CODES_HEADING]
+def _write_variables(
+    sheet: Worksheet, notes: Mapping[str, str], learnt: Mapping[str, str], settings: Settings
+) -> None:
+    marks = list(dict.fromkeys(["Role", "Direction", setup.GROUP_HEADING, setup.CODES_HEADING, *setup.MARKS]))
     _start(
         sheet,
-        [setup.NAME_HEADING, *marks, "Note", "", "Key", ""],
-        [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 30, 3, 12, NOTE_WIDTH],
+        [setup.NAME_HEADING, *marks, LEARNT_HEADING, "Note", "", "Key", ""],
+        [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 36, 30, 3, 12, NOTE_WIDTH],
     )
     marked, blank = setup.marks_of(settings), {each: setup.AUTO * (each in setup.MARKS) for each in marks}
     listed = set(map(name_key, notes))
     others = [name for name in dict.fromkeys(name for name, _ in marked) if name_key(name) not in listed]
     chosen = {(name_key(name), heading): word for (name, heading), word in reversed(marked.items())}
     rows = [
-        [name, *(chosen.get((name_key(name), each), blank[each]) for each in marks), notes.get(name)]
+        [
+            name,
+            *(chosen.get((name_key(name), each), blank[each]) for each in marks),
+            learnt.get(name),
+            notes.get(name),
+        ]
         for name in (*notes, *others)
     ]
     # A cell holds one role, and these two go together.
     for name in settings.category:
         if chosen[name_key(name), "Role"] != "category":
-            rows.append([name, *(blank | {"Role": "category"}).values(), "A second role"])
+            rows.append([name, *(blank | {"Role": "category"}).values(), None, "A second role"])
     for row in rows:
-        for cell in _append(sheet, row)[1:-1]:
+        for cell in _append(sheet, row)[1:-2]:
             cell.fill, cell.number_format = INPUT, "@"
     key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
-    for place, words in enumerate(setup.MARKS.values(), start=2):
-        letter = get_column_letter(place)
+    for heading, words in setup.MARKS.items():
+        letter = get_column_letter(2 + marks.index(heading))
         _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
         key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
     key += [
         (setup.GROUP_HEADING, "Give near-substitutes the same label. The score uses at most one of them"),
         (setup.CODES_HEADING, "Values that mean a blank in this column, as in -9; -8"),
+        (LEARNT_HEADING, "What the column's own data shows. It is not read: overrule it under Direction"),
         ("", "A column that is not listed is on auto"),
     ]
     for line, (word, meaning) in enumerate(key, start=2):
-        for column, text in enumerate((word, meaning), start=len(marks) + 4):
+        for column, text in enumerate((word, meaning), start=len(marks) + 5):
             sheet.cell(line, column, text).fill = KEY
     headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
     sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))

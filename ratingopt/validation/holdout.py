@@ -12,10 +12,12 @@ from ratingopt.optimize.local import swaps
 from ratingopt.optimize.local.stepwise import sketch
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import Candidate, allowed, first_scaling, viable
+from ratingopt.tables.named import Knowledge
+from ratingopt.validation.candidates import Candidate, allowed, first_scaling
 from ratingopt.validation.folds import Split
 from ratingopt.validation.metrics import area_under_curve
 from ratingopt.validation.sample import Sample
+from ratingopt.validation.shaping import Shaping
 from ratingopt.validation.training import Training
 from ratingopt.validation.tuning import Merits, best
 
@@ -38,7 +40,8 @@ class Holdout:
 
 
 def linear_only(settings: Settings) -> Settings:
-    return replace(settings, classifier="linear", inside="auto")
+    shapes = "free" if settings.free_shapes else settings.shapes
+    return replace(settings, classifier="linear", inside="auto", shapes=shapes)
 
 
 def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, with_sizes: bool) -> Holdout:
@@ -48,10 +51,13 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
     model = training.model(solution.coefficients, candidate)
     by_size = {}
     if with_sizes:
-        path = _path(training.posed(candidate), solution, settings.max_variables)
-        x = training.encoding(candidate.scaling).table(test)
+        path = _path(
+            training.build_problem(candidate), solution, training.size(candidate), settings.max_variables
+        )
+        encoding = training.encoding(candidate.scaling, candidate.turning)
         for size in sorted(path):
-            by_size[size] = area_under_curve(test.good, path[size].coefficients.scores(x), test.weights)
+            scores = encoding.score(path[size].coefficients, training.sample).scores(test.ratios)
+            by_size[size] = area_under_curve(test.good, scores, test.weights)
     return Holdout(
         np.flatnonzero(split.test),
         test.good,
@@ -60,7 +66,7 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
         test.groups,
         model,
         model.scores(test.ratios),
-        _rivals(training, test, merits),
+        _rivals(training, test, merits, model),
         by_size,
     )
 
@@ -68,22 +74,27 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
 def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candidate, Solution]:
     """The best candidate and its model."""
     try:
-        candidate = best(viable(training.problem, settings), merits)
+        candidate = best(training.viable(settings), merits, settings)
     except ZeroModelError:
         return allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
-    problem, size = training.posed(candidate), settings.max_variables
+    problem, size = training.build_problem(candidate), training.size(candidate)
     return candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
 
 
-def _rivals(training: Training, test: Sample, merits: Merits) -> dict[str, Floats]:
+def _rivals(training: Training, test: Sample, merits: Merits, model: RatingModel) -> dict[str, Floats]:
     from ratingopt.validation import challengers  # scikit-learn takes a second to load
 
     settings, kept = training.settings, training.kept
-    encoding = training.encoding(first_scaling(settings))
+    # The challengers are bound by no direction, and may make what they like of a blank.
+    free = replace(settings, shapes="free", missing="free")
+    encoding = Shaping(replace(kept, knowledge=Knowledge()), free).encoding(first_scaling(free), False)
     known, x = encoding.table(kept), encoding.table(test)
     rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
     if settings.classifier != "linear":
-        rivals[challengers.LINEAR] = _fit(training, merits, linear_only(settings))[1].coefficients.scores(x)
+        if model.shape.curved:
+            candidate, solution = _fit(training, merits, linear_only(settings))
+            model = training.model(solution.coefficients, candidate)
+        rivals[challengers.LINEAR] = model.scores(test.ratios)
     raw, new = encoding.unscaled(kept, known), encoding.unscaled(test, x)
     rivals[challengers.BOOSTING] = challengers.boosting_scores(
         raw, kept.good, new, settings.seed, kept.weights
@@ -91,16 +102,14 @@ def _rivals(training: Training, test: Sample, merits: Merits) -> dict[str, Float
     return rivals
 
 
-def _path(problem: Problem, fitted: Solution, cap: int) -> dict[int, Solution]:
-    """Quick models with fewer and with more variables, each made from its neighbour."""
+def _path(problem: Problem, fitted: Solution, size: int, cap: int) -> dict[int, Solution]:
+    """Quick models with fewer and with more variables than `size`, each made from its neighbour."""
     cap, required = min(cap, len(problem.variables)), len(problem.rules.required)
     most = min(max(cap + 3, cap * 3 // 2), len(problem.variables))
-    path = {cap: fitted}
-    for sizes in (
-        [each for each in SIZES[::-1] if required <= each < cap],
-        [each for each in SIZES if cap < each <= most],
-    ):
+    shown = sorted({cap, *(each for each in SIZES if required <= each <= most)})
+    path = {}
+    for sizes in ([each for each in shown[::-1] if each <= size], [each for each in shown if each > size]):
         solution = fitted
-        for size in sizes:
-            path[size] = solution = sketch(problem, solution, size)
+        for each in sizes:
+            path[each] = solution = fitted if each == size else sketch(problem, solution, each)
     return path

@@ -1,17 +1,17 @@
-"""Choosing the classifier and q by cross-validation, with the kernel's quick selection in place of HA."""
+"""Choosing the settings left on auto by cross-validation, with a quick selection in place of HA."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ratingopt.arrays import Flags, Floats
-from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local.stepwise import sketch
 from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import Candidate, viable
+from ratingopt.validation.candidates import Candidate
 from ratingopt.validation.folds import Split, deal
 from ratingopt.validation.metrics import grade_auc
 from ratingopt.validation.sample import Sample
@@ -21,26 +21,40 @@ TUNING_FOLDS = 5
 # Rows of each class that a trial trains on, and is tested on, at most.
 TRAINING_ROWS = 2_500
 TEST_ROWS = 10_000
+# A candidate is clearly better if it leads by this much AUC, and by so many standard errors over the folds.
+LEAST_LEAD, CLEAR = 0.002, 1.5
 
-Merits = dict[Candidate, float]  # mean AUC on held-out firms
+Merits = dict[Candidate, Floats]  # the AUC on held-out firms, in each fold
 
 
-def choose(training: Training, settings: Settings) -> Candidate:
-    options, sample = viable(training.problem, settings), training.sample
-    if len(options) == 1:
+class Choice(NamedTuple):
+    candidate: Candidate
+    merits: Merits  # empty if there was nothing to compare, or too few firms to do it
+
+
+def choose(training: Training) -> Choice:
+    """The folds are the same for every seed, so that the seed cannot change the choice."""
+    settings, sample = training.settings, training.sample
+    options = training.viable(settings)
+    splits = deal(sample.good, sample.groups, TUNING_FOLDS, 0) if len(options) > 1 else []
+    merits = compare(sample, [splits], options, settings, "Choosing the settings")[0] if splits else {}
+    return Choice(best(options, merits, settings), merits)
+
+
+def best(options: Sequence[Candidate], merits: Merits, settings: Settings) -> Candidate:
+    """The first, which is the simplest, of those that the leader does not clearly beat."""
+    if settings.shapes == "turning":
+        options = [option for option in options if option.turning] or options
+    tried = [option for option in options if option in merits]
+    if not tried:
         return options[0]
-    splits = deal(sample.good, sample.groups, TUNING_FOLDS, settings.seed)
-    if not splits:
-        raise InputError(
-            "Too few different firms of each class to choose settings by cross-validation. "
-            "Give them, as in --classifier linear --q=-0.1."
-        )
-    return best(options, compare(sample, [splits], options, settings, "Choosing the classifier and q")[0])
+    leader = max(tried, key=lambda option: float(merits[option].mean()))
+    return next(option for option in tried if not _is_clear(merits[leader] - merits[option]))
 
 
-def best(options: Sequence[Candidate], merits: Merits) -> Candidate:
-    """The first, which is the simplest, of those with the highest merit."""
-    return max(options, key=lambda option: merits.get(option, 0.0))
+def _is_clear(leads: Floats) -> bool:
+    error = leads.std(ddof=1) / np.sqrt(len(leads)) if len(leads) > 1 else np.inf
+    return bool(leads.mean() > max(LEAST_LEAD, CLEAR * error))
 
 
 def compare(
@@ -49,47 +63,53 @@ def compare(
     options: list[Candidate],
     settings: Settings,
     task: str,
-    judged_on: str | None = None,
+    all_grades: bool = True,
 ) -> list[Merits]:
     """The candidates' merits in each list of splits. Splits that train on the same rows share fits.
 
-    A merit is the AUC on the pairs that are fitted, unless `judged_on` names others.
+    A merit is the AUC on the pairs that are fitted or, without `all_grades`, on good against bad.
     """
     shared: dict[bytes, list[tuple[int, Split]]] = {}
-    for place, splits in enumerate(plans):
+    for plan, splits in enumerate(plans):
         for split in splits:
-            shared.setdefault(split.train.tobytes(), []).append((place, split))
+            shared.setdefault(split.train.tobytes(), []).append((plan, split))
 
     def trial(members: list[tuple[int, Split]]) -> list[Floats]:
         train, tests = members[0][1].train, [split.test for _, split in members]
-        return _trial(sample, train, tests, options, settings, judged_on or settings.pairs)
+        return _trial(sample, train, tests, options, settings, all_grades and settings.all_grades)
 
     aucs: list[list[Floats]] = [[] for _ in plans]
     for members, rows in zip(
         shared.values(), in_parallel(trial, shared.values(), settings.jobs, task), strict=True
     ):
-        for (place, _), row in zip(members, rows, strict=True):
-            aucs[place].append(row)
-    return [dict(zip(options, np.mean(rows, axis=0), strict=True)) if rows else {} for rows in aucs]
+        for (plan, _), row in zip(members, rows, strict=True):
+            aucs[plan].append(row)
+    return [dict(zip(options, np.transpose(rows), strict=True)) if rows else {} for rows in aucs]
 
 
 def _trial(
-    sample: Sample, train: Flags, tests: list[Flags], options: list[Candidate], settings: Settings, pairs: str
+    sample: Sample,
+    train: Flags,
+    tests: list[Flags],
+    options: list[Candidate],
+    settings: Settings,
+    all_grades: bool,
 ) -> list[Floats]:
     """For each test set, every candidate's AUC."""
     training = Training(sample.take(train), settings, TRAINING_ROWS)
-    scalings = {option.scaling for option in options}
-    models = []
+    options = [each._replace(turning=each.turning and training.shaping.has_turns) for each in options]
+    solutions: dict[Candidate, Solution] = {}
     previous: dict[Shape, Solution] = {}
-    for option in options:
-        start = previous.get(option.shape, Solution())
-        previous[option.shape] = sketch(training.posed(option), start, settings.max_variables)
-        models.append(previous[option.shape].coefficients)
+    for option in dict.fromkeys(options):
+        start = previous.get(option.shape) or previous.get(Shape.LINEAR) or Solution()
+        solution = sketch(training.build_problem(option), start, training.size(option))
+        solutions[option] = previous[option.shape] = solution
     aucs = []
     for rows in tests:
-        test = sample.take(rows).merged(TEST_ROWS, settings.seed)
-        x = {scaling: training.encoding(scaling).table(test) for scaling in scalings}
-        scores = (model.scores(x[option.scaling]) for model, option in zip(models, options, strict=True))
-        levels = test.levels if pairs == "grades" else np.where(test.good, 0, 1)
+        test = sample.take(rows).merged(TEST_ROWS)
+        keys = {(option.scaling, option.turning) for option in options}
+        tables = {key: training.encoding(*key).table(test) for key in keys}
+        scores = (solutions[each].coefficients.scores(tables[each.scaling, each.turning]) for each in options)
+        levels = test.levels if all_grades else np.where(test.good, 0, 1)
         aucs.append(np.array([grade_auc(levels, each, test.weights) for each in scores]))
     return aucs

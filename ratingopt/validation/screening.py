@@ -1,0 +1,65 @@
+"""A rough ranking of the variables by forward selection in least squares, and how many add anything."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ratingopt.arrays import Floats, Indices
+
+# So many useless variables are expected to pass the screen, however many candidates there are.
+FALSE_ENTRIES = 0.5
+MOST_DOUBT = 0.2  # the largest p-value that passes, among few candidates
+# A variable that clearly matters alone passes with a p-value up to this, beside those that entered before it.
+DOUBT_IF_RELEVANT = 0.7
+RIDGE = 0.02  # of a term's variance; it keeps the difference of two near-copies from looking useful
+
+
+class Term(NamedTuple):
+    """One column of the regression, turned so that higher should be better."""
+
+    variable: int
+    values: Floats
+    freedom: int = 1  # how many figures were fitted to make it
+
+
+class Screen(NamedTuple):
+    order: list[int]  # the variables, in the order in which they entered
+    useful: int  # how many of them add more than chance would
+
+
+def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indices, most: int) -> Screen:
+    """Take in terms until `most` variables have entered. A firm counts once in the test of each."""
+    if not terms:
+        return Screen([], 0)
+    shares = weights / weights.sum()
+    design = np.array([*(term.values for term in terms), outcome], float)
+    design -= (design @ shares)[:, None]
+    design /= np.maximum(np.sqrt(design**2 @ shares), 1e-12)[:, None]
+    covariance = (design * shares) @ design.T + RIDGE * np.eye(len(design))
+    # Each row says what is left of a term, in the design's rows, once those that entered are regressed out.
+    residuals = np.eye(len(design))
+    freedom = np.array([term.freedom for term in terms])
+    allowance = (freedom - 1) / len(np.unique(firms))
+    doubt = min(MOST_DOUBT, FALSE_ENTRIES / len({term.variable for term in terms}))
+    waiting, entered, useful = np.ones(len(terms), bool), dict[int, None](), set[int]()
+
+    def p_value(pair: Floats, freedom: int) -> float:
+        by_firm = np.bincount(firms, shares * pair.prod(axis=0))
+        return float(chdtrc(freedom, max(0.0, by_firm.sum()) ** 2 / max(by_firm @ by_firm, 1e-300)))
+
+    while waiting.any() and len(entered) < most:
+        fits = covariance[-1, :-1] / np.sqrt(np.where(waiting, covariance.diagonal()[:-1], 1))
+        best = int(np.where(waiting, fits * np.abs(fits) - allowance, -np.inf).argmax())
+        relevant = p_value(design[[best, -1]], freedom[best]) <= doubt / 3
+        waiting[best], entered[terms[best].variable] = False, None
+        if p_value(residuals[[best, -1]] @ design, freedom[best]) <= (
+            DOUBT_IF_RELEVANT if relevant else doubt
+        ):
+            useful.add(terms[best].variable)
+        if fits[best] > 0:
+            slopes = covariance[best] / covariance[best, best]
+            residuals -= np.outer(slopes, residuals[best])
+            covariance -= np.outer(slopes, covariance[best])
+    return Screen(list(entered), len(useful))
