@@ -55,7 +55,7 @@ def test_a_rare_class_that_never_reaches_even_odds_is_never_predicted():
     random = np.random.default_rng(0)
     x = random.normal(size=(600, 2))
     y = random.random(600) < 0.04 * np.exp(0.3 * x[:, 0])
-    estimator = BAUCClassifier(classifier="linear", q=-0.02).fit(x, y)
+    estimator = BAUCClassifier(classifier="linear", q=-0.02, accept_units=True).fit(x, y)
     assert not estimator.predict(x * 100).any()
     assert estimator.predict_proba(x * 100)[:, 1].max() < 0.5
 

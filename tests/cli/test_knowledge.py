@@ -52,7 +52,7 @@ def test_what_is_asked_for_shows_in_the_json_the_report_and_the_model(solve, tab
         "b, c (not chosen)",
         "Power is best",
         "A blank is bad",
-        "round a",
+        "worse for others in a",
     ):
         assert phrase in summary
     assert "Lowered by blank d" in sheet(facts["report"], "Ratings")["Reason 1"].tolist()
@@ -71,7 +71,7 @@ def test_score_reads_codes_and_flags_an_unseen_level(solve, table, tmp_path, cap
     assert scored.score[1:].tolist() == pytest.approx(sheet(facts["report"], "Ratings").Score[1:].tolist())
     assert scored["Unseen levels"].tolist() == ["Sector"] + [""] * 239
     assert (scored["Blank inputs"] == "d").tolist() == (table.d == -9).tolist()
-    assert scored["From Sector"][0] == 0
+    assert scored["From Sector"][0] == pytest.approx(min(facts["level_effects"]["Sector"].values()))
 
 
 def test_a_required_column_without_effect_is_kept_and_named(solve, table):

@@ -114,7 +114,7 @@ def test_the_q_that_the_zero_model_message_names_works(solve, table, classifier)
 
 def test_constant_duplicate_and_separating_columns_fit(solve, table):
     apart = table.Rating.str.match("A|BBB") * 2 + np.linspace(0, 1, len(table))
-    facts = solve(table.assign(Constant=1, Apart=apart, Twin=apart)).facts
+    facts = solve(table.assign(Constant=1, Apart=apart, Twin=apart), "--pairs", "cutoff").facts
     assert facts["auc_train"] == 1
     assert facts["auc_validation"] > 0.98  # scaling by rank closes the gap between the classes
 

@@ -119,7 +119,7 @@ def test_an_option_overrides_the_sheet():
         ({"max variables": "few"}, [], r"'few' in cell B\d+ of sheet Settings.*whole number"),
         ({"classifier": "cubic"}, [], "one of auto, linear"),
         ({"clasifier": "linear"}, [], "nearest is 'classifier'"),
-        ({"template format": 2, "novelty": 1}, [], "Upgrade"),
+        ({"template format": 3, "novelty": 1}, [], "Upgrade"),
         ({"seed": "=1+1"}, [], "never calculated"),
         ({}, [("Sector", "group")], "not one of auto, target"),
         ({}, [("Rating", "target"), ("Sector", "target")], "already 'Rating'"),

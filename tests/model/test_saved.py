@@ -29,7 +29,21 @@ def test_a_version_1_models_codes_levels_and_blanks_score_as_worked_by_hand():
 
 
 def test_saving_loses_nothing():
-    assert json.loads(to_json(load_model(VERSION_1))) == json.loads(VERSION_1.read_text())
+    def holds(new, old):
+        if isinstance(old, dict):
+            return all(holds(new[key], value) for key, value in old.items() if key != "version")
+        return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+    assert holds(json.loads(to_json(load_model(VERSION_1))), json.loads(VERSION_1.read_text()))
+
+
+def test_a_version_1_model_withholds_no_grade_and_checks_no_units():
+    firms, model = (
+        pd.DataFrame({"Debt": [np.nan, 1e9], "Margin": np.nan, "Sector": None}),
+        load_model(VERSION_1),
+    )
+    model.check_units(firms)
+    assert all(model.grades(firms))
 
 
 def test_a_missing_column_is_named():
@@ -40,7 +54,7 @@ def test_a_missing_column_is_named():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "Upgrade"),
+        ('"version": 1', '"version": 3', "Upgrade"),
         ("[-1.0, 2.0, 0.0]", "[1]", "cannot be opened"),
         ("{", "", "cannot"),
         ("[0.25, -1.0],", "[-1.0, 0.25],", "cannot be opened"),

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 from sklearn.preprocessing import PowerTransformer
 
-from ratingopt.model.scaling import fit_scalings, scale
+from ratingopt.model.scaling import scale
+from tests.support import fit_scalings
 
 
 def ratios(seed=0):

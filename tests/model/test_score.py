@@ -6,9 +6,10 @@ import pytest
 
 from ratingopt.model.drift import Histogram
 from ratingopt.model.effects import Effects
-from ratingopt.model.scaling import PowerScaling, fit_scalings
+from ratingopt.model.scaling import PowerScaling
 from ratingopt.model.score import Score
 from ratingopt.tables.reading import Reading
+from tests.support import fit_scalings
 
 
 def numeric_score(names, scalings, b, B, blank=0.0):

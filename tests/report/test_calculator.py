@@ -9,10 +9,19 @@ import pytest
 from ratingopt.model.saved import load_model, to_json
 from ratingopt.report.calculator import ROWS
 from ratingopt.report.formulas import NOT_A_NUMBER
+from ratingopt.synthetic import synthetic_ratings
 from tests.report.reading import sheet
 from tests.validation.test_knowledge import firms as firms_with_text
 
 FIRST_ROW, FIRMS = 5, 60
+LEARNT = {
+    "classifier": "linear",
+    "shapes": "turning",
+    "negative_worst": ("Debt to equity",),
+    "require": ("Debt to equity", "Dividend payout", "Interest cover", "Sales growth"),
+    "max_variables": 6,
+    "folds": 0,
+}
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 
 
@@ -22,12 +31,12 @@ def calculator(path):
 
 def assert_rates(cells, model, firms):
     np.testing.assert_allclose(cells.Score.astype(float), model.scores(firms), rtol=1e-9, atol=1e-9)
-    assert cells.Grade.tolist() == model.grades(firms)
+    assert cells.Grade.fillna("").tolist() == model.grades(firms)
     counts = np.sum([model.blank(firms), model.clipped(firms), model.unseen(firms)], axis=2).T
     check = "{} blank, {} clipped" + ", {} unseen" * bool(model.is_text.any())
     assert cells.Check.tolist() == [check.format(*each) for each in counts]
     if not model.layout.is_ratings:
-        expected = model.scale.probabilities(model.scores(firms))
+        expected = model.probabilities(firms)
         np.testing.assert_allclose(cells["Default probability"].astype(float), expected, atol=1e-9)
 
 
@@ -61,6 +70,7 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
         "defaults": defaults,
         "knowing": knowing,
         "yeo-johnson": report_on(firms, scaling="yeo-johnson", folds=0),
+        "learnt": report_on(synthetic_ratings(firms=150), **LEARNT),
         "one variable": report_on(firms, scaling="none", classifier="linear", max_variables=1, folds=0),
     }
     pasted = {}
@@ -98,7 +108,7 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
 
 
 @needs_libreoffice
-@pytest.mark.parametrize("name", ["ratings", "defaults", "knowing", "yeo-johnson", "one variable"])
+@pytest.mark.parametrize("name", ["ratings", "defaults", "knowing", "yeo-johnson", "learnt", "one variable"])
 def test_libreoffice_rates_a_pasted_block_as_python_does(recalculated, name):
     model, block, path = recalculated[name]
     cells = calculator(path).reindex(range(ROWS))

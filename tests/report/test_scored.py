@@ -84,7 +84,7 @@ def test_more_defaults_than_expected_fail_the_jeffreys_test(score, defaults, new
 
 def test_firms_that_repeat_over_dates_bring_a_migration_matrix(score, defaults, new):
     output = score(defaults, new.sample(frac=1, random_state=0))
-    rows = sheet(output, "Scores").sort_values("Year")
+    rows = sheet(output, "Scores").sort_values("Year").dropna(subset="Grade")
     expected = pd.crosstab(rows.groupby("Firm").Grade.shift(), rows.Grade)
     shares, counts = tables(output, "Migration", "From (down), to (across)")
     np.testing.assert_array_equal(counts.loc[expected.index, expected.columns].fillna(0), expected)

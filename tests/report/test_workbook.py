@@ -59,6 +59,7 @@ def test_reasons_are_the_largest_of_contributions_that_add_up(ratings):
     medians = ratings.table[ratings.table.Rating != "NR"].median(numeric_only=True)
     for row, name in parts.abs().idxmax(axis=1).items():
         side = "high" if ratings.table[name][row] > medians[name] else "low"
+        side = "blank" if np.isnan(ratings.table[name][row]) else side
         assert cells["Reason 1"][row] == f"{'Raised' if parts[name][row] > 0 else 'Lowered'} by {side} {name}"
 
 
@@ -188,9 +189,10 @@ def test_validation_comes_before_the_final_fit(report_on, firms, monkeypatch):
 def test_a_long_table_keeps_its_reasons_and_says_where_its_contributions_are(ratings, tmp_path, monkeypatch):
     monkeypatch.setattr(rows, "MOST_CONTRIBUTIONS", 100)
     (tmp_path / "report.xlsx").write_bytes(build_report(ratings.fit))
-    assert sheet(tmp_path / "report.xlsx", "Ratings").columns[-3:].tolist() == [
+    assert sheet(tmp_path / "report.xlsx", "Ratings").columns[-4:].tolist() == [
         "Reason 4",
         "Blank inputs",
+        "Worst grade",
         "Clipped inputs",
     ]
     assert ".csv" in words(tmp_path / "report.xlsx", "Summary")

@@ -27,7 +27,7 @@ def sample_of(x, good, groups=None):
 
 def chosen(x, good, **options):
     settings = Settings(**options)
-    return choose(Training(sample_of(x, good), settings), settings)
+    return choose(Training(sample_of(x, good), settings)).candidate
 
 
 def years(numbers):
@@ -69,7 +69,7 @@ def test_auto_finds_which_class_is_inside(sign, expected):
 
 def test_auto_finds_a_saddle():
     x = np.random.default_rng(1).normal(size=(300, 3))
-    assert chosen(x, x[:, 0] * x[:, 1] > 0).shape == Shape.QUADRATIC
+    assert chosen(x, x[:, 0] * x[:, 1] > 0, shapes="free").shape == Shape.QUADRATIC
 
 
 def test_a_model_is_fitted_without_a_file():
@@ -113,7 +113,7 @@ def test_held_out_rows_have_no_say_in_anything_that_scores_them(monkeypatch, fol
     splits, seen = deal(good, sample.groups, folds, 0), []
 
     def spy(sample, split, merits, settings, with_sizes):
-        seen.append(merits)
+        seen.append({candidate: aucs.tolist() for candidate, aucs in merits.items()})
         return holdout.hold_out(sample, split, merits, settings, with_sizes)
 
     # Rows in the first fold and the last year are held out twice. Their values change; the splits do not.
@@ -166,7 +166,7 @@ def test_the_final_model_has_the_scaling_that_won(monkeypatch, scaling):
     x, good = firms(0, rows=200)
     sample, settings = sample_of(np.exp(x), good), Settings(inside="good")
     winner = next(option for option in allowed(settings) if option.scaling == scaling)
-    monkeypatch.setattr("ratingopt.validation.tuning.compare", lambda *_: [{winner: 1.0}])
+    monkeypatch.setattr("ratingopt.validation.tuning.compare", lambda *_: [{winner: np.ones(5)}])
     chosen = fit_model(sample, settings)
     given = fit_model(sample, Settings(inside="good", q=winner.q, scaling=scaling))
     other = fit_model(sample, Settings(inside="good", q=winner.q, scaling="yeo-johnson"))

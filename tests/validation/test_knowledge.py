@@ -91,10 +91,10 @@ def test_exact_matches_enumeration_when_a_column_counts_once_with_its_flags(run)
     assert result.objective == pytest.approx(min(each), rel=2e-3)
 
 
-def test_a_common_blank_has_an_effect_and_a_rare_one_is_the_median(run):
+def test_with_free_blanks_a_common_one_has_an_effect_and_a_rare_one_is_the_median(run):
     table = firms()
     table.loc[table.index[table.Rating == "B"][:9], "b"] = np.nan
-    model = run(table).model
+    model = run(table, missing="free").model
     for name, has_effect in (("d", True), ("b", False)):
         blank, median = (
             model.scores(table.assign(**{name: each})) for each in (np.nan, table[name].median())
@@ -102,10 +102,10 @@ def test_a_common_blank_has_an_effect_and_a_rare_one_is_the_median(run):
         assert (blank < median - 0.1).all() if has_effect else np.allclose(blank, median)
 
 
-def test_rare_levels_share_an_effect_and_an_unseen_one_scores_as_the_average(run):
+def test_with_free_blanks_rare_levels_share_an_effect_and_an_unseen_one_is_the_average(run):
     table = firms()
     table.loc[table.index[table.Rating == "B"][:6], "Sector"] = ["Gold", "Salt"] * 3
-    model = run(table).model
+    model = run(table, missing="free").model
     means = {
         name: model.scores(table.assign(Sector=name)).mean() for name in [*table.Sector.unique(), "New", ""]
     }
