@@ -132,7 +132,7 @@ class Score:
         """The scores if each blank and each unseen level hid the worst value, or as they stand if lower."""
         x, added, missing = self.scaled(ratios), self.added(ratios), self.blank(ratios) | self.unseen(ratios)
         scores = self._form(x) + added.sum(axis=1)
-        for index in np.flatnonzero(missing.any(axis=0)):
+        for index in np.flatnonzero(missing.any(axis=0)).tolist():
             rows, scaling = missing[:, index], self.scalings[index]
             low, high = scaling.extent
             if not np.isfinite(high - low):  # an unclipped scaling has no worst value

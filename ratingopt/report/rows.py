@@ -95,7 +95,7 @@ def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
     unseen = [Field("Unseen levels", named(model.unseen(ratios)))] if model.is_text.any() else []
     missing = (model.blank(ratios) | model.unseen(ratios)).any(axis=1)
     worst = np.full(len(ratios), "", object)
-    worst[missing] = model.scale.grades(model.worst_scores(ratios[missing]))
+    worst[missing] = model.scale.grades(model.worst_scores(ratios.iloc[np.flatnonzero(missing)]))
     return [
         *fields,
         Field("Blank inputs", blank),

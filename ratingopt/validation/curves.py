@@ -50,9 +50,9 @@ class Ramps:
         scaling, heights = self.scaling, np.array(self.scaling.table.values)
         on_curve = replace(scaling, zero=None, blank=None if self.learns_blank else scaling.blank)
         ramps = (on_curve.apply(values) - heights[:-1, None]).clip(0, np.diff(heights)[:, None])
-        apart = [-1.0 * np.isnan(values)] * self.learns_blank
+        apart: list[Floats] = [-1.0 * np.isnan(values)] * self.learns_blank
         if scaling.negative is not None:
-            apart.append(-1.0 * (values < 0))
+            apart.append(-(values < 0).astype(float))
         if scaling.zero is not None:
             apart += [1.0 * (values == 0), -1.0 * (values == 0)]
         return np.vstack([ramps * self.signs[:, None], *apart])

@@ -72,7 +72,7 @@ class Rows(NamedTuple):
     def auc_gain(self, ranks: Floats) -> float:
         """The AUC of these ranks less one half: exactly for two classes, and nearly for more."""
         centred = self._centred(self.quality)
-        perfect = self.weights @ centred**2  # what ranks that follow the outcome would give
+        perfect = float(self.weights @ centred**2)  # what ranks that follow the outcome would give
         return float(self.weights @ (ranks * centred) / max(2 * perfect, 1e-12))
 
     def _centred(self, values: Floats | Flags) -> Floats:

@@ -47,7 +47,7 @@ def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indic
 
     def p_value(pair: Floats, freedom: int) -> float:
         by_firm = np.bincount(firms, shares * pair.prod(axis=0))
-        return float(chdtrc(freedom, max(0.0, by_firm.sum()) ** 2 / max(by_firm @ by_firm, 1e-300)))
+        return float(chdtrc(freedom, max(0.0, by_firm.sum()) ** 2 / (by_firm @ by_firm + 1e-300)))
 
     while waiting.any() and len(entered) < most:
         fits = covariance[-1, :-1] / np.sqrt(np.where(waiting, covariance.diagonal()[:-1], 1))

@@ -86,7 +86,9 @@ class Shaping:
     def _variable(self, index: int, name: str, method: str, turning: bool) -> Variable:
         sample, reading, values = self._all, self._all.readings[name], self._all.values[:, index]
         count, cautious = kind_count(reading), self._settings.missing == "cautious"
-        features, weights, learns_blank = np.zeros((count, 0)), np.zeros(count), False
+        features: Floats = np.zeros((count, 0))
+        weights: Floats = np.zeros(count)
+        learns_blank = False
         if reading.is_text or np.isnan(values).any():
             kinds = kinds_of(values, reading)
             firms, weights = sample.firms_by_kind(kinds, count), totals(kinds, sample.weights, count)
