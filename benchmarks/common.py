@@ -25,6 +25,15 @@ OPTIONS = {
     "consumer_150k.csv.zip": {"target": "SeriousDlqin2yrs", "good": "0"},
     "india_new.xlsx": {"target": "Default - 1", "good": "0"},
     "russia.csv": {"target": "Банкрот", "good": "0"},
+    "sovereign_sp.csv": {
+        "target": "scale20",
+        "grades": tuple(map(str, range(20, 0, -1))),
+        "id": "CountryName",
+    },
+    "fitch_items.csv": {"target": "Fitch Long Term Issuer Default Rating", "id": "Ticker"},
+    "health_items.csv": {"id": "Global Company Key"},
+    "distress_panel.csv": {"target": "Financial Distress", "good": "0", "exclude": ("x81",)},
+    "heloc.csv": {"target": "RiskPerformance", "good": "Good", "blank": ("-7; -8; -9",)},
     "paper_size.csv": {"target": "good", "good": "1"},
 }
 WIDE_TABLES = tuple(OPTIONS)[:5]  # with more than 20 candidates, so that there is a choice to make

@@ -35,6 +35,19 @@ def scorecards(x: Floats, good: Flags, new: Floats) -> Scores:
     return scores
 
 
+def binned_subset(x: Floats, levels: Floats, new: Floats) -> Floats:
+    """For ratings: optbinning's bins of the mean grade, then abess's best ten of them."""
+    from abess import LinearRegression
+    from optbinning import BinningProcess
+
+    # With whole numbers alone, optbinning would take the grades for unordered classes.
+    bins = BinningProcess([f"x{index}" for index in range(x.shape[1])]).fit(x, levels + 0.5)
+    known, new = (bins.transform(rows, metric_missing="empirical") for rows in (x, new))
+    varies = np.ptp(known, axis=0) > 0
+    fitted = LinearRegression(support_size=[min(10, varies.sum())]).fit(known[:, varies], levels * 1.0)
+    return new[:, varies] @ fitted.coef_
+
+
 def best_subset(x: Floats, good: Flags, new: Floats) -> Scores:
     """On normal scores of ranks: on raw ratios it would be no contest."""
     ranks = QuantileTransformer(n_quantiles=min(len(x), 1000), output_distribution="normal", random_state=0)
