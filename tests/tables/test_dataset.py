@@ -71,9 +71,8 @@ def test_other_languages_in_their_code_pages(read, table, encoding, headings, mi
     coded = table.assign(
         Firm=random.permutation(9000)[pd.factorize(table.Firm)[0]], Sector=random.integers(10, 900, 200)
     ).set_axis([*headings, *table.columns[6:]], axis=1)
-    dataset = read(
-        coded.to_csv(index=False, sep=";", decimal=",").replace(";-", f";{minus}").encode(encoding)
-    )
+    content = coded.to_csv(index=False, sep=";", decimal=",").replace(";-", f";{minus}").encode(encoding)
+    dataset = read(content, encoding=encoding)
     assert (dataset.firm.name, dataset.date.name) == tuple(headings[:2])
     pd.testing.assert_frame_equal(dataset.ratios, coded.iloc[:, 4:], check_column_type=False)
 
@@ -200,10 +199,12 @@ def test_a_level_called_average_loses_no_row(read, table):
         ("cp1252", ["Tamaño", "Rotación", "Antigüedad"]),
         ("cp1250", ["Wielkość", "Rentowność", "Zadłużenie"]),
         ("cp949", ["매출액", "수익률", "부채비율"]),
+        ("cp874", ["สินทรัพย์รวม", "อัตรากำไร", "หนี้สิน"]),
     ],
 )
-def test_a_few_letters_among_many_figures_tell_the_encoding(read, table, encoding, headings):
-    table = pd.concat([table] * 10).rename(columns=dict(zip(table.columns[4:7], headings, strict=True)))
+def test_headings_and_names_tell_the_encoding(read, table, encoding, headings):
+    table = table.rename(columns=dict(zip(table.columns[4:7], headings, strict=True)))
+    table["Firm"] = [f"{headings[row // 4 % 3]} {row // 4}" for row in range(200)]
     assert set(headings) < set(read(table.to_csv(index=False).encode(encoding)).ratios)
 
 
