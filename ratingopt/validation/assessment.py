@@ -15,11 +15,10 @@ from ratingopt.validation.holdout import Holdout, hold_out, linear_only
 from ratingopt.validation.metrics import (
     Estimate,
     Measures,
-    area_under_curve,
+    Scores,
+    auc_intervals,
     grade_auc,
     measures,
-    resample_count,
-    resampled_aucs,
 )
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.tuning import TUNING_FOLDS, compare
@@ -108,16 +107,11 @@ def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[
 
 
 def _test(holdouts: list[Holdout], seed: int) -> Test:
-    count = resample_count(sum(len(each.rows) for each in holdouts))
-    aucs, resampled = [], []
-    for place, each in enumerate(holdouts):
-        models = [each.scores, *each.rivals.values()]
-        aucs.append([area_under_curve(each.good, scores, each.weights) for scores in models])
-        resampled.append(resampled_aucs(each.good, models, each.groups, count, seed + place, each.weights))
-    (own, *others), (own_draws, *other_draws) = np.mean(aucs, axis=0), np.mean(resampled, axis=0).T
-    challengers = [
-        Challenger(name, Estimate.of(auc, draws), Estimate.of(auc - own, draws - own_draws))
-        for name, auc, draws in zip(holdouts[0].rivals, others, other_draws, strict=True)
+    tests = [
+        Scores(each.good, [each.scores, *each.rivals.values()], each.groups, each.weights)
+        for each in holdouts
     ]
+    (own, *others), (_, *leads) = auc_intervals(tests, seed)
+    challengers = list(map(Challenger, holdouts[0].rivals, others, leads))
     each_measures = [measures(each.good, each.scores, each.weights) for each in holdouts]
-    return Test(holdouts, each_measures, Estimate.of(own, own_draws), challengers)
+    return Test(holdouts, each_measures, own, challengers)

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit, ndtri, stdtrit
 
 from ratingopt.arrays import Flags, Floats, Indices
 from ratingopt.model.weighing import or_ones, tallied
 
 CONFIDENCE = 0.95
+UPPER_TAIL = (1 + CONFIDENCE) / 2
 # Large tables have narrow intervals, which need fewer resamples.
 RESAMPLES = (200, 1000)
 RESAMPLED_ROWS = 20_000_000
@@ -31,10 +33,14 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
-    @classmethod
-    def of(cls, value: float, resampled: Floats) -> "Estimate":
-        low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-        return cls(float(value), float(low), float(high))
+
+class Scores(NamedTuple):
+    """The rows of one test set, as one or more models score them."""
+
+    good: Flags
+    by_model: Sequence[Floats]
+    groups: Indices  # the firm of each row
+    weights: Floats | None = None
 
 
 def measures(good: Flags, scores: Floats, weights: Floats | None = None) -> Measures:
@@ -44,6 +50,7 @@ def measures(good: Flags, scores: Floats, weights: Floats | None = None) -> Meas
 
 
 def area_under_curve(good: Flags, scores: Floats, weights: Floats | None = None) -> float:
+    """As scikit-learn's `roc_auc_score`, without the import and the checks that slow tuning and `score`."""
     goods, bads = _shares_below(good, scores, weights)
     return float(np.trapezoid(bads, goods))
 
@@ -141,8 +148,66 @@ def resample_count(rows: int) -> int:
 def auc_with_interval(
     good: Flags, scores: Floats, groups: Indices, seed: int, weights: Floats | None = None
 ) -> Estimate:
-    resampled = resampled_aucs(good, [scores], groups, resample_count(len(good)), seed, weights)
-    return Estimate.of(area_under_curve(good, scores, weights), resampled)
+    """The AUC of one model on one test set, with the interval of `auc_intervals`."""
+    return auc_intervals([Scores(good, [scores], groups, weights)], seed)[0][0]
+
+
+def auc_intervals(tests: Sequence[Scores], seed: int) -> tuple[list[Estimate], list[Estimate]]:
+    """Each model's mean AUC over the test sets, and its lead over the first model, with their intervals.
+
+    Whole firms are resampled within each test set. A few bad firms often lack the rare one that scores
+    well, which no resample can show, so an AUC's interval is widened to hold Newcombe's score interval too.
+    """
+    count = resample_count(sum(len(test.good) for test in tests))
+    aucs = np.mean(
+        [[area_under_curve(test.good, scores, test.weights) for scores in test.by_model] for test in tests],
+        axis=0,
+    )
+    draws = np.mean(
+        [
+            resampled_aucs(test.good, test.by_model, test.groups, count, seed + index, test.weights)
+            for index, test in enumerate(tests)
+        ],
+        axis=0,
+    )
+    goods, bads = np.sum(
+        [[_firm_count(test, side) for side in (test.good, ~test.good)] for test in tests], axis=0
+    )
+    # Resamples of a few firms spread too little, as a variance does without Bessel's and Student's terms.
+    freedom = max(min(goods, bads) - len(tests), 1)
+    stretch = np.sqrt(1 + len(tests) / freedom) * stdtrit(freedom, UPPER_TAIL)
+    own, leads = [], []
+    for auc, resampled in zip(aucs.tolist(), draws.T, strict=True):
+        low, high = _score_interval(auc, goods, bads)
+        if 0 < auc < 1:  # in log odds, where the interval can lean away from 0 and 1
+            reach = stretch * resampled.std() / (auc * (1 - auc))
+            low, high = (
+                min(low, float(expit(logit(auc) - reach))),
+                max(high, float(expit(logit(auc) + reach))),
+            )
+        own.append(Estimate(auc, low, high))
+        lead, reach = auc - float(aucs[0]), float(stretch * np.std(resampled - draws[:, 0]))
+        leads.append(Estimate(lead, max(lead - reach, -1.0), min(lead + reach, 1.0)))
+    return own, leads
+
+
+def _firm_count(test: Scores, rows: Flags) -> float:
+    """How many firms of equal weight those rows are worth, by Kish's formula."""
+    firms = np.unique(test.groups[rows], return_inverse=True)[1]
+    weights = np.bincount(firms, or_ones(test.weights, len(rows))[rows]) / np.bincount(firms)
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def _score_interval(auc: float, goods: float, bads: float) -> tuple[float, float]:
+    """The true AUCs that lie within chance of the one found, each judged by its own variance.
+
+    This is method 5 of Newcombe (2006), Statistics in Medicine 25, 559-573.
+    """
+    true = np.append(np.linspace(0, 1, 10_001), auc)
+    shape = (1 - true) / (2 - true) + true / (1 + true)
+    variance = true * (1 - true) * (1 + ((goods + bads) / 2 - 1) * shape) / (goods * bads)
+    near = true[(true - auc) ** 2 <= ndtri(UPPER_TAIL) ** 2 * variance + 1e-15]
+    return float(near.min()), float(near.max())
 
 
 def has_both_classes(good: Flags) -> bool:

@@ -70,6 +70,21 @@ def test_repeating_each_firms_row_does_not_narrow_the_interval():
     assert by_row.high - by_row.low == pytest.approx((once.high - once.low) / 3, rel=0.2)
 
 
+@pytest.mark.parametrize("auc", [0.75, 0.95])
+def test_the_interval_covers_the_true_auc_with_ten_defaults(auc):
+    good, rows = np.arange(80) >= 10, np.arange(80)
+    tables = np.random.default_rng(0).normal(size=(60, 80)) + np.sqrt(2) * stats.norm.ppf(auc) * good
+    found = [auc_with_interval(good, scores, rows, 0) for scores in tables]
+    assert np.mean([each.low <= auc <= each.high for each in found]) >= 0.9
+    assert np.mean([each.high - each.low for each in found]) < 0.45
+
+
+def test_a_perfect_ranking_of_few_firms_is_not_certain():
+    found = auc_with_interval(np.arange(60) >= 10, np.arange(60.0), np.arange(60), 0)
+    assert found.value == found.high == 1
+    assert 0.8 < found.low < 0.95
+
+
 def test_agreement_and_concentration_as_worked_by_hand():
     assert Agreement.of(np.array([0, 1, -2, 3, 0])) == pytest.approx((0.4, 0.6, 0.8, 1.2, 0.4))
     assert herfindahl(np.array([2, 1, 1])) == 0.375
