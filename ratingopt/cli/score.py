@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.cli.outputs import check_outputs, check_replaceable_scores, write_outputs
 from ratingopt.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ def run(options: argparse.Namespace) -> str:
     if output.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"-o must end in .xlsx or .csv, unlike {output}.")
     check_outputs([output], source, options.model)
+    check_replaceable_scores(output)
 
     from ratingopt.model.saved import load_model
     from ratingopt.report.monitoring import digest, score_firms
