@@ -158,7 +158,7 @@ def _holds_days(read: Numbers) -> bool:
 
 def _bare_table(path: Path, settings: Settings) -> Table:
     """A table with no header, whose columns go by their letters."""
-    sheets = read_sheets(path, settings.sheet, settings.encoding)
+    sheets = [each for each in read_sheets(path, settings.sheet, settings.encoding) if not each.hidden]
     if len(sheets) != 1:
         raise InputError(f"{path.name} has {len(sheets)} sheets. Choose one with --sheet.")
     rows = {line: row for line, row in enumerate(sheets[0].rows, start=1) if any(map(text_of, row))}

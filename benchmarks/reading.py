@@ -25,7 +25,7 @@ COUNTS = {
     "watch_flags.csv": (1430, 524, 98),
     "paper_size.csv": (393, 124, 30),
     "polish_5year.csv": (5910, 410, 64),
-    "card_default.xlsx": (30_000, 6636, 23),
+    "card_default.xlsx": (30_000, 6636, 21),
     "consumer_150k.csv.zip": (150_000, 10_026, 10),
     "india_fit.xlsx": (3541, 234, 49),
     "india_new.xlsx": (715, 54, 49),

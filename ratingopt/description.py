@@ -52,4 +52,6 @@ def grade_list(text: str) -> tuple[str, ...]:
         best, worst = int(ends[1]), int(ends[2])
         step = 1 if best <= worst else -1
         return tuple(map(str, range(best, worst + step, step)))
+    if ends := re.fullmatch(r"(-?\d+(?:\.\d+)?) ?(?:\.\.|to) ?(-?\d+(?:\.\d+)?)", text):
+        return ends[1], ends[2]  # a range of numbers, for --cutoff to cut
     return tuple(grade.strip() for grade in re.split(";" if ";" in text else ",", text) if grade.strip())

@@ -1,5 +1,6 @@
 """From a file to sheets of cells."""
 
+import gzip
 import hashlib
 import zipfile
 import zlib
@@ -11,6 +12,7 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, PasswordError
 
 from ratingopt.errors import InputError
+from ratingopt.tables.frame_files import READERS, read_frame_file
 from ratingopt.tables.sheet import LIMIT, Sheet, check_bytes
 from ratingopt.tables.text_files import TEXT_FILES, read_text_file
 from ratingopt.tables.workbooks import FORMATS, Chooser, read_workbook
@@ -19,6 +21,7 @@ WORKBOOKS = tuple(FORMATS)
 DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
+    gzip.BadGzipFile,
     zlib.error,
     ParseError,
     EOFError,
@@ -28,16 +31,18 @@ DAMAGE = (
 
 
 def read_sheets(path: Path, sheet: str | Chooser | None, encoding: str | None) -> list[Sheet]:
-    """The sheet of that name, those that a function picks by name, or every visible one."""
+    """The sheet of that name, those that a function picks by name, or all, with hidden ones left empty."""
     suffix = path.suffix.lower()
     with _one_line_errors(path):
         if not path.is_file():
             raise InputError(f"There is no file {path}.")
-        if suffix not in (*WORKBOOKS, *TEXT_FILES, ".zip"):
+        if suffix not in (*WORKBOOKS, *TEXT_FILES, *READERS, ".zip", ".gz"):
             raise InputError(f"{path.name} is not a type of file that can be read. Save it as .xlsx or .csv.")
         if not path.stat().st_size:
             raise InputError(f"{path.name} is empty.")
         check_bytes(path.stat().st_size, path.name)
+        if suffix in READERS:
+            return [read_frame_file(path, encoding)]
         return read_workbook(path, sheet) if suffix in WORKBOOKS else [read_text_file(path, encoding)]
 
 

@@ -94,7 +94,8 @@ def _runs(x: Floats, groups: Indices) -> Indices | None:
     own, after, beyond = np.arange(len(ranks)).reshape(3, -1)
     far = likeness.gaps(ranks, (own, beyond))
     closeness = likeness.closeness(likeness.gaps(ranks, (own, after)), far)
-    if likeness.likeness(closeness) < ALIKE_NEIGHBOURS:
+    # One column alone may only be what the table was sorted by.
+    if min(likeness.likeness(closeness), 2 * np.sort(closeness)[-2]) < ALIKE_NEIGHBOURS:
         return None
     steady = np.union1d(likeness.closest_half(closeness), np.flatnonzero(closeness >= ALIKE_NEIGHBOURS))
     rows = np.arange(len(x))

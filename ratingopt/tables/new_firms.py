@@ -20,7 +20,7 @@ from ratingopt.tables.numbers import Numbers, read_numbers
 from ratingopt.tables.ratings import UNRATED
 from ratingopt.tables.reading import Reading
 from ratingopt.tables.table import Table, read_table
-from ratingopt.tables.target import Target, reader_for
+from ratingopt.tables.target import Target, read_levels
 from ratingopt.tables.weights import weighted
 
 # In fewer rows than this, a variable with words and no numbers may be a matter of a stray cell or two.
@@ -117,7 +117,7 @@ def _check_has_numbers(read: Numbers) -> list[Check]:
 
 def _read_outcomes(column: Column, fitted: Layout) -> tuple[Target | None, list[Check]]:
     """No score depends on an outcome, so one that cannot be read is reported and stops nothing."""
-    places = list(map(reader_for(tuple(fitted.grades)), column.cells))
+    places = read_levels(column, tuple(fitted.grades), between=fitted.is_ratings)
     checks = []
     if unknown := [row for row, place in enumerate(places) if place is None]:
         problem = f"Not on the model's scale, such as {column.shown(unknown[0])}"

@@ -1,6 +1,8 @@
 """Long-term ratings of S&P, Fitch, Moody's, R&I, JCR and DBRS as people type them, on one scale."""
 
 import re
+from collections.abc import Iterable
+from itertools import product
 
 from ratingopt.tables.cells import BLANKS, plain
 
@@ -26,11 +28,13 @@ _SPELLINGS = (
     }
     | {moodys: letters for letters, moodys in _MOODYS.items()}
     | {"ca": "CC"}
-    # DBRS alone has notches below CCC.
+    # Korean agencies write the middle notch as 0.
+    | {f"{letters.lower()}0": letters for letters in _MOODYS}
+    # The scale has no notches below CCC.
     | {
-        f"{letters.lower()}({typed})": letters
+        letters.lower() + typed: letters
         for letters in ("CC", "C")
-        for typed in ("high", "low", "h", "l")
+        for typed in ("0", *_NOTCHES["+"], *_NOTCHES["-"])
     }
     | dict.fromkeys(("sd", "rd", "ld", "dd", "ddd"), "D")
 )
@@ -43,10 +47,12 @@ OUTLOOK = (
     r"|(?:credit)?watch|rw[npe]|rur|安定的|ポジティブ|ネガティブ|不確定|方向性(?:複数|未定)"
 )
 _SHORT_TERM = r"a-[123]\+?|p-[123]|f[123]\+?|np"
+# After an outlook, these can only be the short-term rating.
+_OUTLOOK_AND_SHORT_TERM = rf"/(?:{OUTLOOK})/(?:[bcd]|sd|nr|-*)"
 _MARKS = "sf|exp|hyb|p|u|pi|op|cr|prelim"
 # One mark at a time is taken from either end. A watch mark has a sign of its own, which goes with it.
 _MARK = re.compile(
-    rf"^(?:\(p\)|#)|(?:/?\*[-+]?|[/,;]?(?:{OUTLOOK})|\((?:{OUTLOOK}|{_MARKS}|\*[-+]?)\)|/(?:{_SHORT_TERM})"
+    rf"^(?:\(p\)|#)|(?:{_OUTLOOK_AND_SHORT_TERM}|/?\*[-+]?|[/,;]?(?:{OUTLOOK})|\((?:{OUTLOOK}|{_MARKS}|\*[-+]?)\)|/(?:{_SHORT_TERM})"
     r"|-pd|sf|pi|op|[up]|(?<=[123])e|(?<=aaa)e|\.)$"
 )
 # In "BBB - Stable" the dash may be a notch, or may only part the words.
@@ -56,6 +62,30 @@ _LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:outlook|rating|{OUTLOOK})")
 def is_unrated(cell: object) -> bool:
     text = plain(cell)
     return text in _UNRATED or text.replace(" ", "") in _UNRATED
+
+
+def national_marker(cells: Iterable[object]) -> tuple[int, int]:
+    """How many characters at the start and the end of all these ratings are a marker, as in brAA or AA(bra).
+
+    It is (0, 0) unless they all share it, for grades of different scales do not compare.
+    """
+    texts = list({plain(cell) for cell in cells if not is_unrated(cell)})
+    longest = map(_shared_start, (texts, [text[::-1] for text in texts]))
+    for marker in sorted(product(*(range(each + 1) for each in longest)), key=sum) if len(texts) > 1 else ():
+        if all(read_rating(without_marker(text, marker)) not in (None, UNRATED) for text in texts):
+            # "Class A" and "Class B" are no ratings.
+            return marker if any(len(text) > sum(marker) + 1 for text in texts) else (0, 0)
+    return 0, 0
+
+
+def _shared_start(texts: list[str]) -> int:
+    """The length of the start that all texts share, up to that of a long marker."""
+    return max(length for length in range(13) if len({text[:length] for text in texts}) <= 1)
+
+
+def without_marker(cell: object, marker: tuple[int, int]) -> str:
+    text = plain(cell)
+    return text if is_unrated(text) else text[marker[0] : len(text) - marker[1]]
 
 
 def read_rating(cell: object) -> int | None:

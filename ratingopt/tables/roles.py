@@ -75,7 +75,7 @@ def _are_day_counts(read: Numbers, named: bool) -> bool:
     days = np.datetime64(EXCEL_EPOCH, "D") + read.known.astype("timedelta64[D]")
     at_turn = np.mean((days + 1) - (days + 1).astype("datetime64[M]") <= np.timedelta64(1, "D"))
     recent = RECENT_DAYS[0] <= read.known.min() <= read.known.max() <= RECENT_DAYS[1]
-    return bool(at_turn >= NEARLY_ALL or (recent and not _are_round(read.known) and not counts_rows(read)))
+    return bool(at_turn >= NEARLY_ALL or (recent and not _are_round(read.known)))
 
 
 def holds_calendar(read: Numbers, who: Identity) -> bool:

@@ -36,6 +36,7 @@ class Sheet:
     lengths: Indices  # of the rows, before the short ones were filled with empty cells
     encoding: str = ""  # of a text file
     separator: str = ""
+    hidden: bool = False  # and so not read
 
     @classmethod
     def of(

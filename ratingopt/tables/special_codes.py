@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ratingopt.arrays import Flags
+from ratingopt.arrays import Flags, Floats
 from ratingopt.tables.cells import text_of
 from ratingopt.tables.column import Column
 from ratingopt.tables.numbers import Numbers
@@ -49,14 +49,18 @@ def _spikes(read: Numbers) -> dict[float, Flags]:
     """The usual codes that stand out from the column's other values, each with its rows."""
     outer = read.known[(read.known <= -1) | (read.known >= 66)]
     found, counts = np.unique(outer[np.isin(outer, USUAL_CODES)], return_counts=True)
-    often = found[counts >= FEWEST_ROWS]
-    others = read.known[~np.isin(read.known, often)] if len(often) else read.known
-    spikes = {}
-    for code, count in zip(often.tolist(), counts[counts >= FEWEST_ROWS], strict=True):
-        if code == -1:  # also a step of many scales, and a growth of -100%
-            stands_out = read.distinct > 10 and others.min() >= 0
-        else:
-            stands_out = count >= SPIKE * np.count_nonzero(np.abs(others - code) <= 3)
-        if stands_out:
-            spikes[code] = read.values == code
-    return spikes
+    codes = {code: count for code, count in zip(found.tolist(), counts, strict=True) if count >= FEWEST_ROWS}
+    # Once 96 proves to be an ordinary value, 97 has one beside it.
+    while codes:
+        others = read.known[~np.isin(read.known, list(codes))]
+        kept = {code: count for code, count in codes.items() if _stands_out(code, count, others)}
+        if kept == codes:
+            break
+        codes = kept
+    return {code: read.values == code for code in codes}
+
+
+def _stands_out(code: float, count: int, others: Floats) -> bool:
+    if code == -1:  # also a step of many scales, and a growth of -100%
+        return bool(len(np.unique(others)) > 10 and others.min() >= 0)
+    return bool(count >= SPIKE * np.count_nonzero(np.abs(others - code) <= 3))

@@ -15,7 +15,7 @@ from ratingopt.tables.column import Check, Column
 from ratingopt.tables.files import read_sheets
 from ratingopt.tables.header import Header, find_header
 from ratingopt.tables.setup_sheets import is_setup_sheet
-from ratingopt.tables.sheet import UNCALCULATED, Sheet, uncalculated_error
+from ratingopt.tables.sheet import HEADER_SEARCH, UNCALCULATED, Sheet, uncalculated_error
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Table:
         if matches:
             raise InputError(f"{option} '{name}' matches several columns: {quoted(matches)}.")
         closest = nearest(name, [column.name for column in self.columns])
-        raise InputError(f"{option} '{name}' matches no column. The nearest name is '{closest}'.")
+        remedy = " If its letters are wrong, give --encoding." * bool(self.separator and not name.isascii())
+        raise InputError(f"{option} '{name}' matches no column. The nearest name is '{closest}'.{remedy}")
 
 
 def quoted(columns: Collection[Column]) -> str:
@@ -52,17 +53,46 @@ def read_table(
     path: Path, settings: Settings, suits: Callable[[Table], bool], expected: Collection[str] = ()
 ) -> Table:
     """Of several sheets, the data is on the one that `suits` the caller. `expected` are known headings."""
-    sheets = read_sheets(path, settings.sheet, settings.encoding)
-    found = [
-        (sheet, header)
-        for sheet in sheets
-        if not is_setup_sheet(sheet) and (header := find_header(sheet, expected))
+    sheets = [
+        each for each in read_sheets(path, settings.sheet, settings.encoding) if not is_setup_sheet(each)
     ]
-    if len(found) == 1:
-        return _table(path, *found[0], expected)
+    found = [(sheet, header) for sheet in sheets if (header := find_header(sheet, expected))]
     if not found:
-        raise InputError(f"{path.name} holds no table: a row of headings with rows of numbers under it.")
+        hidden = "".join(
+            f" Sheet {each.name!r} is hidden; --sheet reads it." for each in sheets if each.hidden
+        )
+        raise InputError(
+            f"{path.name} holds no table: a row of headings with rows of numbers under it.{hidden}"
+        )
+    chosen, table = (
+        (found[0][0].name, _table(path, *found[0], expected))
+        if len(found) == 1
+        else _choose(path, found, suits, expected)
+    )
+    headed, checks = [sheet.name for sheet, _ in found], []
+    for sheet in (each for each in sheets if each.name != chosen):
+        figures = _figures_at_top(sheet)
+        if sheet.name not in headed and figures > max(_figures_at_top(each) for each, _ in found):
+            raise InputError(
+                f"Sheet {sheet.name!r} has more figures than sheet {chosen!r}, but its headings are blank or "
+                f"missing. Give its columns headings, or choose with --sheet."
+            )
+        if sheet.hidden or sheet.columns:
+            kind = "A hidden sheet" if sheet.hidden else "Another sheet"
+            kind = "A table on another sheet" if sheet.name in headed else kind
+            warns = sheet.hidden or sheet.name in headed or figures > HEADER_SEARCH / 10
+            checks.append(Check(sheet.name, "", kind, "Not read; --sheet chooses", warns=warns))
+    return replace(table, checks=[*checks, *table.checks])
 
+
+def _figures_at_top(sheet: Sheet) -> int:
+    return sum(isinstance(cell, float) for row in sheet.top(HEADER_SEARCH) for cell in row)
+
+
+def _choose(
+    path: Path, found: list[tuple[Sheet, Header]], suits: Callable[[Table], bool], expected: Collection[str]
+) -> tuple[str, Table]:
+    """The name of the sheet that holds the data, and its table."""
     tables, refusals = {}, {}
     for sheet, header in found:
         try:
@@ -82,11 +112,7 @@ def read_table(
         )
     if names[0] in refusals:
         raise refusals[names[0]]
-    table, others = tables[names[0]], [name for name in numbers if name != names[0]]
-    passed = Check(
-        ", ".join(others), "", "A table on another sheet", "Not read; --sheet chooses", len(others), True
-    )
-    return replace(table, checks=[passed, *table.checks])
+    return names[0], tables[names[0]]
 
 
 def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) -> Table:
@@ -100,7 +126,10 @@ def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) 
     checks = [Check(f"row {header.row + 1}", "", "The header", "Gives the columns their names"), *body.checks]
     if sheet.encoding:
         form = f"Text in {sheet.encoding}, with {sheet.separator!r} between cells"
-        checks.insert(0, Check("the file", "", form, "If letters look wrong, give --encoding"))
+        doubtful = not sheet.encoding.lower().startswith(("utf", "ascii"))
+        checks.insert(
+            0, Check("the file", "", form, "If letters look wrong, give --encoding", warns=doubtful)
+        )
 
     columns = []
     for place, (heading, cells) in enumerate(zip(header.headings, body.columns, strict=False)):

@@ -1,7 +1,7 @@
 """Which rows are good and which are bad."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -12,7 +12,7 @@ from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.cells import number, plain, text_of
 from ratingopt.tables.column import Column
-from ratingopt.tables.ratings import GRADES, UNRATED, is_unrated, read_rating
+from ratingopt.tables.ratings import GRADES, UNRATED, is_unrated, national_marker, read_rating, without_marker
 from ratingopt.tables.table import Table, quoted
 
 DEFAULT_CUTOFF = "BBB-"
@@ -89,27 +89,74 @@ def possible_targets(table: Table, settings: Settings) -> list[Column]:
 
 
 def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
-    read = reader_for(grades)
-    places = [place for place in map(read, column.sample()) if place != UNRATED]
-    if not places:  # the few rated rows may all lie between those of the sample
-        places = [place for place in map(read, set(column.cells)) if place != UNRATED]
-    return 2 * places.count(None) < len(places)
+    """Whether most of the cells that are not blank are grades of that scale."""
+    # The few rated rows may all lie between those of the sample.
+    cells = [cell for cell in column.sample() if not is_unrated(cell)] or list(set(column.cells))
+    levels = [level for level in map(_exact_reader(grades, cells), cells) if level != UNRATED]
+    return 2 * levels.count(None) < len(levels)
 
 
 def holds_agency_symbols(column: Column) -> bool:
     """Ratings beyond doubt: single letters may as well be a status, or a grade for the management."""
     texts = {plain(cell) for cell in set(column.sample(1000)) if not is_unrated(cell)}
-    symbols = [text for text in texts if read_rating(text) is not None]
+    read = _exact_reader(GRADES, texts)
+    symbols = [text for text in texts if read(text) is not None]
     return 2 * len(symbols) > len(texts) and max(map(len, symbols)) > 1
 
 
-def reader_for(grades: tuple[str, ...]) -> Reader:
+def read_levels(column: Column, grades: tuple[str, ...], between: bool = True) -> list[int | None]:
+    """Each cell's index in `grades`, UNRATED, or None if it is not on the scale.
+
+    With `between`, a number between two grades of a numeric scale takes the worse one. So "13 or better"
+    leaves out 12.67.
+    """
+    cells = set(column.cells)
+    exact, steps = _exact_reader(grades, cells), _steps(grades) if between else None
+    levels = {cell: exact(cell) for cell in cells}
+    values = {cell: key for cell in cells if levels[cell] is None and isinstance(key := _key(cell), float)}
+    if steps is not None:
+        # A measured figure may overshoot its scale a little. Among whole grades that is a slip or a code.
+        slack = np.ptp(steps) / 4 * any(value % 1 for value in values.values())
+        for cell, value in values.items():
+            inside = float(np.clip(value, steps.min(), steps.max()))
+            levels[cell] = _step_of(inside, steps) if abs(value - inside) <= slack else None
+    return [levels[cell] for cell in column.cells]
+
+
+def _exact_reader(grades: tuple[str, ...], cells: Iterable[object]) -> Reader:
     if grades == GRADES:
-        return cache(read_rating)
-    places = {_key(grade): place for place, grade in enumerate(grades)}
-    if len(places) < len(grades):
+        marker = national_marker(cells)
+        return cache(lambda cell: read_rating(without_marker(cell, marker)))
+    levels = {_key(grade): level for level, grade in enumerate(grades)}
+    if len(levels) < len(grades):
         raise InputError(f"--grades lists a grade twice: {', '.join(grades)}.")
-    return cache(lambda cell: places.get(_key(cell), UNRATED if is_unrated(cell) else None))
+    return cache(lambda cell: levels.get(_key(cell), UNRATED if is_unrated(cell) else None))
+
+
+def _steps(grades: tuple[str, ...]) -> Floats | None:
+    """The grades as numbers, if they are numbers that only rise or only fall."""
+    keys = list(map(_key, grades))
+    if not all(isinstance(key, float) for key in keys):
+        return None
+    steps = np.array(keys)
+    return steps if len(set(np.sign(np.diff(steps)))) == 1 else None
+
+
+def _step_of(value: float, steps: Floats) -> int | None:
+    """The index of the best step that the value reaches; None beyond the ends."""
+    value = round(value, 9)  # an average may miss a whole number in its last digit
+    if not steps.min() <= value <= steps.max():
+        return None
+    return int(np.count_nonzero(steps > value if steps[0] > steps[-1] else steps < value))
+
+
+def _with_cutoff(grades: tuple[str, ...], cutoff: str | None) -> tuple[str, ...]:
+    """A cut-off between two grades of a numeric scale becomes a grade of its own."""
+    steps, value = _steps(grades), _key(cutoff)
+    if steps is None or not isinstance(value, float) or value in steps:
+        return grades
+    index = _step_of(value, steps)
+    return grades if index is None else (*grades[:index], text_of(value), *grades[index:])
 
 
 def _find(table: Table, settings: Settings) -> Column:
@@ -127,13 +174,16 @@ def _find(table: Table, settings: Settings) -> Column:
 
 
 def _from_ratings(column: Column, grades: tuple[str, ...], cutoff: str | None) -> Target:
-    read = reader_for(grades)
+    grades = _with_cutoff(grades, cutoff)
     scale = "a long-term rating from AAA to D" if grades == GRADES else f"one of --grades {','.join(grades)}"
-    worst_good = read(cutoff or DEFAULT_CUTOFF)
+    given = cutoff or DEFAULT_CUTOFF
+    worst_good = _exact_reader(grades, [])(given)
+    if worst_good is None:  # it may carry the column's national marker
+        worst_good = _exact_reader(grades, [given, *column.sample()])(given)
     if worst_good is None or worst_good == UNRATED:
         problem = f"--cutoff '{cutoff}' is not {scale}" if cutoff else "Your own scale needs a --cutoff"
         raise InputError(f"{problem}. Give the lowest grade that is good.")
-    levels = list(map(read, column.cells))
+    levels = read_levels(column, grades)
     if None in levels:
         remedy = "Correct it, or write NR" + ". For a scale of your own, give --grades" * (grades == GRADES)
         raise InputError(f"{column.quote(levels.index(None))} is not {scale}. {remedy}.")
@@ -148,7 +198,8 @@ def _from_two_values(column: Column, good: str | None) -> Target:
         rarest = keys.index(min(counts, key=counts.__getitem__))
         raise InputError(
             f"The target has {len(counts):,} values, such as {column.quote(rarest)}. It must hold two, with "
-            "--good; or agency ratings; or your own scale, with --grades and --cutoff."
+            "--good; or agency ratings; or your own scale, with --grades and --cutoff. "
+            "For numbers, --grades takes the best and the worst, as in --grades 100..0 --cutoff 62.5."
         )
     values = {key: text_of(column.cells[keys.index(key)]) for key in counts}
     shown = " and ".join(f"'{value}'" for value in values.values())

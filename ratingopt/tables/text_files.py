@@ -1,12 +1,13 @@
-"""Reading a CSV file, zipped or not."""
+"""Reading a CSV file, packed or not."""
 
 import csv
+import gzip
 import io
 import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -14,6 +15,9 @@ import chardet
 from python_calamine import PasswordError
 
 from ratingopt.errors import InputError
+from ratingopt.tables.cells import is_blank, number, text_of
+from ratingopt.tables.column import sample_of
+from ratingopt.tables.decimals import MARKS
 from ratingopt.tables.sheet import HEADER_SEARCH, MOST_ROWS, Sheet, check_bytes, check_size, size_fits
 
 TEXT_FILES = (".csv", ".tsv", ".txt")
@@ -21,18 +25,20 @@ TEXT_FILES = (".csv", ".tsv", ".txt")
 SEPARATORS = "\t;|,"
 # Those in which Excel saves.
 ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp949", "gb18030", "big5hkscs"),
-    *(f"cp{page}" for page in range(1250, 1258)),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp949", "gb18030", "big5hkscs"),
+    *(f"cp{page}" for page in (874, *range(1250, 1259))),
 )
+_SIGNED = re.compile(r"[-(]?(?P<sign>[^\x00-\x7f][^\d\s-]?) ?-?(?P<digits>\d[\d.,]*)[%)]?")
 PIECE = 50_000_000  # bytes
 
 
 def read_text_file(path: Path, encoding: str | None) -> Sheet:
-    with path.open("rb") as file:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         content = _unzipped(file, path.name) if path.suffix.lower() == ".zip" else _read_within_limit(file)
+    guessed = not encoding
     try:
-        encoding = (
-            encoding or chardet.detect(_lettered(content), include_encodings=ENCODINGS)["encoding"] or ""
+        encoding = encoding or (
+            chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"] or ""
         )
         height = sum(1 for _ in _lines(content, encoding))
     except (UnicodeError, LookupError) as error:
@@ -42,17 +48,30 @@ def read_text_file(path: Path, encoding: str | None) -> Sheet:
     check_size(height, _commonest_width(top, separator)[0])
     # Strict, or a quote left open would swallow the rows after it.
     rows = _split(_lines(content, encoding), separator, strict=True)
-    return Sheet.of("", rows, height, encoding, separator)
+    sheet = Sheet.of("", rows, height, encoding, separator)
+    if guessed and not encoding.lower().startswith(("utf", "ascii")):
+        _refuse_garbled_signs(sheet, path.name)
+    return sheet
 
 
-def _lettered(content: bytes) -> bytes:
-    """The cells that say anything of the encoding. Among all the figures, a guess would overlook them."""
-    lines = filterfalse(bytes.isascii, io.BytesIO(content))
-    cells = filterfalse(bytes.isascii, chain.from_iterable(re.split(rb"[\t\r\n,;]", line) for line in lines))
-    return b" ".join(islice(cells, 2000)) or content
+def _refuse_garbled_signs(sheet: Sheet, name: str) -> None:
+    """In the wrong encoding a currency or minus sign becomes letters, and its number would be lost."""
+    for column in sheet.columns:
+        cells = [text_of(cell) for cell in sample_of(column[1:], 2000) if not is_blank(cell)]
+        others = [cell for cell in cells if all(number(cell, mark) is None for mark in MARKS)]
+        signed = [found for cell in others if (found := _SIGNED.fullmatch(cell))]
+        if not signed or len(others) - len(signed) > len(cells) / 10:
+            continue
+        # A word and a whole number in every cell is a name, as Bond 12 is.
+        has_figures = len(others) < len(cells) or any(not found["digits"].isdecimal() for found in signed)
+        if has_figures or len(signed[0]["sign"].encode(sheet.encoding)) == 1:
+            raise InputError(
+                f"{name} was taken for {sheet.encoding} text, in which '{signed[0][0]}' is no number. "
+                "Name the file's --encoding, such as cp1252 or cp932."
+            )
 
 
-def _unzipped(file: IO[bytes], name: str) -> bytes:
+def _unzipped(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
     with zipfile.ZipFile(file) as archive:
         paths = {member: PurePosixPath(member.filename) for member in archive.infolist()}
         # macOS packs a hidden twin beside each file.
@@ -68,13 +87,14 @@ def _unzipped(file: IO[bytes], name: str) -> bytes:
             return _read_within_limit(member)
 
 
-def _read_within_limit(file: IO[bytes]) -> bytes:
+def _read_within_limit(file: IO[bytes] | gzip.GzipFile) -> bytes:
     """A long file is refused before it is held in memory."""
     if len(first := file.read(PIECE)) < PIECE:
         return first
-    lines = 0
+    lines = size = 0
     for piece in chain([first], iter(lambda: file.read(PIECE), b"")):
         lines += 0 if b"\0" in piece else piece.count(b"\n")  # in UTF-16, letters hold that byte too
+        check_bytes(size := size + len(piece), "The file")
         if not size_fits(lines, 1):
             raise InputError(f"The table has over {MOST_ROWS:,} rows, which is the limit.")
     file.seek(0)

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -23,7 +24,10 @@ def read_workbook(path: Path, wanted: str | Chooser | None) -> list[Sheet]:
         if kind is not xls and zipfile.is_zipfile(file):
             check_bytes(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), path.name)
     with CalamineWorkbook.from_path(path) as book:
-        return [_read_sheet(book, name, kind.read_extras(path, name)) for name in _chosen(book, wanted)]
+        names = _chosen(book, wanted)
+        sheets = [_read_sheet(book, name, kind.read_extras(path, name)) for name in names]
+        hidden = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Hidden]
+    return sheets + [replace(Sheet.of(name, [], 0), hidden=True) for name in hidden if wanted is None]
 
 
 def _chosen(book: CalamineWorkbook, wanted: str | Chooser | None) -> list[str]:
