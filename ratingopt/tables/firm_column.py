@@ -152,7 +152,7 @@ class _Rows:
         labels, total = _labels(read), len(read.values)
         if self.outcomes is not None:
             unrated = np.isnan(self.outcomes)
-            labels[unrated], total = -1, total - np.count_nonzero(unrated)
+            labels[unrated], total = -1, total - int(unrated.sum())
         counts = _counts(labels)
         # An amount, too, may stay the same for a year or two. A firm's number does so in most rows.
         repeats = counts[counts > 1].sum() > (0 if read.is_text else 0.7 * total)

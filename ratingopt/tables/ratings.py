@@ -70,8 +70,8 @@ def national_marker(cells: Iterable[object]) -> tuple[int, int]:
     It is (0, 0) unless they all share it, for grades of different scales do not compare.
     """
     texts = list({plain(cell) for cell in cells if not is_unrated(cell)})
-    longest = map(_shared_start, (texts, [text[::-1] for text in texts]))
-    for marker in sorted(product(*(range(each + 1) for each in longest)), key=sum) if len(texts) > 1 else ():
+    start, end = map(_shared_start, (texts, [text[::-1] for text in texts]))
+    for marker in sorted(product(range(start + 1), range(end + 1)), key=sum) if len(texts) > 1 else ():
         if all(read_rating(without_marker(text, marker)) not in (None, UNRATED) for text in texts):
             # "Class A" and "Class B" are no ratings.
             return marker if any(len(text) > sum(marker) + 1 for text in texts) else (0, 0)
