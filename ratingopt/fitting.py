@@ -97,7 +97,11 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
 
 def _final_fit(training: Training, choice: Choice) -> Fitted:
     candidate, size = choice.candidate, training.size(choice.candidate)
-    problem, settings = training.build_problem(candidate), replace(training.settings, max_variables=size)
+    # The restarts are the same for every seed, so that a firm's grade cannot depend on it.
+    problem, settings = (
+        training.build_problem(candidate),
+        replace(training.settings, max_variables=size, seed=0),
+    )
     started = time.perf_counter()
     result = fit_problem(problem, settings)
     seconds = time.perf_counter() - started

@@ -129,7 +129,13 @@ class Settings:
     )
     time_limit: float = _setting(600, FIT, "seconds allowed to exact and cpa", "SECONDS", parse=plain_number)
     folds: int = _setting(5, FIT, "validation folds; 0 skips the validation", "N", parse=whole_number)
-    seed: int = _setting(0, FIT, "the random seed for validation folds and restarts", "N", parse=whole_number)
+    seed: int = _setting(
+        0,
+        FIT,
+        "the random seed for validation folds; the model does not depend on it",
+        "N",
+        parse=whole_number,
+    )
     jobs: int = _setting(-1, FIT, "cores to use", "N", parse=whole_number, unset="all cores")
 
     def __post_init__(self) -> None:
