@@ -11,9 +11,12 @@ from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize import watch
 from ratingopt.optimize.exact import branching, solve_exact, state_misdp, tree
+from ratingopt.optimize.exact.program import Program
+from ratingopt.optimize.exact.translation import Translation
 from ratingopt.optimize.kernel import solve
 from ratingopt.optimize.methods import fit_problem, solve_misdp
 from ratingopt.optimize.problem import Problem
+from ratingopt.optimize.rules import Rules
 from ratingopt.settings import Settings
 from tests.support import SHAPES, assert_shape_holds, firms, objective_of
 
@@ -129,6 +132,20 @@ def test_a_constraint_added_to_the_pyomo_model_is_honoured(method, rule):
     assert pyo.value(model.objective) == pytest.approx(result.objective)
 
 
+@pytest.mark.parametrize("q", [0.0, Q])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_group_holds_when_its_members_are_the_best_variables(seed, q):
+    x, good = firms(seed, rows=60, columns=5)
+    free = Problem.build(x, good, Shape.LINEAR, q)
+    best_two = np.argsort(-solve(free, free.variables).coefficients.sizes)[:2]
+    problem = Problem.build(x, good, Shape.LINEAR, q, rules=Rules(groups=(best_two,)))
+    supports = [each for each in combinations(range(5), 3) if not set(best_two) <= set(each)]
+    least = min(solve_plain(x[:, support], good, Shape.LINEAR, q)[0] for support in supports)
+    result = fit_problem(problem, Settings(max_variables=3, method="exact"))
+    assert result.status == "optimal"
+    assert result.bound - 1e-6 <= least <= result.objective + 1e-6
+
+
 def small_model():
     return state_misdp(Problem.build(*small(1, "plain"), Shape.GOOD_INSIDE, Q), 2)
 
@@ -141,31 +158,8 @@ def test_constraints_that_nothing_meets_are_an_error(method):
         solve_misdp(model, Settings(method=method))
 
 
-def test_only_cpa_takes_a_constraint_on_the_coefficients():
-    model = small_model()
-    model.rule = pyo.Constraint(expr=model.t <= 0.5)
-    with pytest.raises(InputError, match="on z only"):
-        solve_misdp(model)
-    result = solve_misdp(model, Settings(method="cpa"))
-    assert result.status == "optimal"
-    assert result.coefficients.norm <= 0.5 + 1e-6
-
-
-def test_a_changed_objective_or_a_curved_constraint_is_refused():
-    model = small_model()
-    model.objective.expr = model.f + model.z[0]
-    with pytest.raises(InputError, match="must stay as stated"):
-        solve_misdp(model)
-    model = small_model()
-    model.rule = pyo.Constraint(expr=model.z[0] * model.z[1] <= 0)
-    with pytest.raises(InputError, match="not linear"):
-        solve_misdp(model)
-
-
 def test_the_papers_constraints_reach_scip_as_indicators():
-    from ratingopt.optimize.exact.translation import Translation
-
-    translation = Translation(small_model())
+    translation = Translation(Program(small_model()))
     kinds = {constraint.name: constraint.getConshdlrName() for constraint in translation.scip.getConss()}
     assert kinds["eq13"] == "linear"
     assert kinds["left_out[3].eq14"] == kinds["left_out[3].eq15"] == "indicator"

@@ -1,6 +1,7 @@
 """The exact method: SCIP runs the tree over z, and the kernel's rigorous bounds prune it."""
 
 import heapq
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -9,12 +10,19 @@ import pyomo.environ as pyo
 from joblib import effective_n_jobs
 from pyscipopt import SCIP_PARAMSETTING, SCIP_RESULT
 
-from ratingopt.errors import InputError
-from ratingopt.optimize.exact.handler import Handler, callback
+from ratingopt.arrays import Indices
+from ratingopt.model.classifier import Coefficients
+from ratingopt.optimize.exact.cutting_planes import solve_cpa
+from ratingopt.optimize.exact.edits import edits_beyond_selection
+from ratingopt.optimize.exact.handler import TOLERANCE, Handler, callback
+from ratingopt.optimize.exact.program import Program
 from ratingopt.optimize.exact.tree import Node, Tree
+from ratingopt.optimize.exact.values import values_of
 from ratingopt.optimize.result import Result
 from ratingopt.optimize.watch import Watch
 from ratingopt.settings import Settings
+
+log = logging.getLogger(__name__)
 
 # The nodes that SCIP will visit next are split together, in threads. Their number is fixed, so
 # that the search is the same on any number of cores.
@@ -30,24 +38,39 @@ PARAMETERS = {
 
 
 def solve_exact(
-    statement: pyo.ConcreteModel, settings: Settings, watch: Watch, start: Result | None = None
+    model: pyo.ConcreteModel, settings: Settings, watch: Watch, start: Result | None = None
 ) -> Result:
-    """The best model that the statement allows. `start` is the first incumbent, if it allows that."""
+    """Solve a model from `state_misdp` by branch and bound.
+
+    The kernel's bounds are exact only while the edits concern z alone. After any other edit, and with
+    explicit pairs, the bounds come from SCIP's LP and cutting planes, which is slower.
+
+    Parameters
+    ----------
+    model : The model, with any edits.
+    settings : Its `gap` and `jobs` are used.
+    watch : What stops the search early.
+    start : A first incumbent, which is used if the model allows it.
+    """
+    program = Program(model)
+    if edit := next(edits_beyond_selection(model, program), None):
+        log.info(f"Proving by cutting planes, because of {edit}")
+        return solve_cpa(model, settings, watch, start)
     pool = ThreadPoolExecutor(effective_n_jobs(settings.jobs))
-    with pool, closing(_Search(statement, settings.gap, watch, pool)) as search:
+    with pool, closing(_Search(model, program, settings.gap, watch, pool)) as search:
         return search.run(start)
 
 
 class _Search(Handler):
     def __init__(
-        self, statement: pyo.ConcreteModel, gap: float, watch: Watch, pool: ThreadPoolExecutor
+        self, model: pyo.ConcreteModel, program: Program, gap: float, watch: Watch, pool: ThreadPoolExecutor
     ) -> None:
-        super().__init__(statement, gap, watch, priority=9_000_000)
+        super().__init__(model, program, gap, watch, priority=9_000_000)
         self.scip.setPresolve(SCIP_PARAMSETTING.OFF)
         self.scip.setHeuristics(SCIP_PARAMSETTING.OFF)
         self.scip.setParams(PARAMETERS)
         self._pool = pool
-        self._z = [self.twins[z] for z in statement.z.values()]
+        self._z = [self.variables[name] for name in self.z]
         self._tree = Tree(self.problem, self._size(), gap, watch)
         # By SCIP's node numbers: the open nodes, those not yet split, and the children of the rest.
         self._open: dict[int, Node] = {}
@@ -71,9 +94,8 @@ class _Search(Handler):
         if self._settles(node):
             return SCIP_RESULT.CUTOFF
         if node.is_leaf:
-            if node.solution.objective < self.objective - 1e-9:  # and yet SCIP refused it
-                raise InputError("The exact method takes extra constraints on z only. CPA takes any.")
-            self._closed_bound = min(self._closed_bound, node.solution.bound)
+            if self._allows(node.kept):
+                self._closed_bound = min(self._closed_bound, node.solution.bound)
             return SCIP_RESULT.CUTOFF
 
         children = self._split(number, node)
@@ -89,16 +111,22 @@ class _Search(Handler):
 
     def _size(self) -> int:
         """S, as the model has it now."""
-        free = {id(z) for z in self.statement.z.values() if not z.fixed}
+        variables = self.program.variables
+        free = {(name,): 1.0 for name in self.z if not variables[name].fixed}
+        taken = sum(variables[name].value for name in self.z if variables[name].fixed)
         limits = [
-            row.limit + sum(z.value for z in self.statement.z.values() if z.fixed)
-            for row in self.translation.rows
-            if row.switch is None and set(map(id, row.variables)) == free and set(row.coefficients) == {1}
+            row.limit + taken for row in self.program.rows if not row.switch and dict(row.terms) == free
         ]
-        return int(min([len(self._z), *limits]))
+        return int(min([len(self.z), *limits]) + TOLERANCE)
+
+    def _allows(self, chosen: Indices) -> bool:
+        """Whether this choice of variables meets the constraints on z, which the zero model shows."""
+        values = values_of(self.statement, Coefficients.zero(), chosen)
+        rows = (row for row in self.program.rows if not row.switch and row.variables <= values.keys())
+        return all(row.excess(values) <= TOLERANCE for row in rows)
 
     def _bound(self) -> float:
-        return min(self._closed_bound, self.scip.getDualbound())
+        return max(0.0, min(self._closed_bound, self.scip.getDualbound()))
 
     def _as_propagated(self, number: int) -> Node:
         """The node with the further fixings that SCIP has drawn from the constraints on z."""
@@ -116,7 +144,7 @@ class _Search(Handler):
         solution = node.solution
         if solution.objective < self.objective:
             chosen = np.union1d(node.kept, solution.used)
-            if self.problem.rules.allow(chosen, self._tree.size):
+            if len(chosen) <= self._tree.size:
                 self.offer(solution.coefficients, chosen)
         if solution.bound < self.cutoff:
             return False

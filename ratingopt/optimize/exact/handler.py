@@ -12,8 +12,9 @@ from pyscipopt import SCIP_RESULT
 from ratingopt.arrays import Indices
 from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Coefficients
-from ratingopt.optimize.exact.statement import terms_of, values_of
+from ratingopt.optimize.exact.program import CONVEX_SIGNS, EIGENVALUE, LOSS, Program
 from ratingopt.optimize.exact.translation import Translation
+from ratingopt.optimize.exact.values import Values, coefficients_of, terms_of, values_of
 from ratingopt.optimize.result import Result, cutoff_for, relative_gap
 from ratingopt.optimize.watch import Watch
 
@@ -41,14 +42,19 @@ def callback(on_error: int) -> Callable[[Callable[..., int]], Callable[..., Verd
 
 
 class Handler(pyscipopt.Conshdlr):
-    """Checks solutions against the Pyomo model, and keeps the best true model."""
+    """Checks solutions against the external functions, and keeps the best one that SCIP accepts."""
 
-    def __init__(self, statement: pyo.ConcreteModel, gap: float, watch: Watch, priority: int) -> None:
-        self.statement, self.problem, self.gap, self.watch = statement, statement.problem, gap, watch
-        self.translation = Translation(statement)
-        self.scip, self.twins = self.translation.scip, self.translation.twins
+    def __init__(
+        self, model: pyo.ConcreteModel, program: Program, gap: float, watch: Watch, priority: int
+    ) -> None:
+        self.statement, self.problem, self.program = model, model.problem, program
+        self.gap, self.watch = gap, watch
+        self.translation = Translation(program)
+        self.scip, self.variables = self.translation.scip, self.translation.variables
+        self.terms = [term.name for term in terms_of(model)]
+        self.z = [z.name for z in model.z.values()]
         self.error: BaseException | None = None
-        self.best: tuple[Coefficients, Indices] | None = None
+        self.best: Values | None = None
         self.objective = float("inf")
         # With no constraint object: pyscipopt 6.4 frees one once too often, and a second solve crashes.
         self.scip.includeConshdlr(
@@ -56,21 +62,37 @@ class Handler(pyscipopt.Conshdlr):
         )
 
     def close(self) -> None:
-        """Now, because SCIP calls back as it frees, and Python may have shut down by the time it would."""
+        """Free SCIP's problem now. SCIP calls back as it frees, and Python may have shut down later."""
         self.scip.freeProb()
 
     @property
     def cutoff(self) -> float:
-        """The bound that proves the best model, with a hair to spare for rounding."""
+        """The bound that proves the best model, with a little to spare for rounding."""
         return cutoff_for(self.objective, 0.999 * self.gap) if self.best else float("inf")
 
-    def offer(self, coefficients: Coefficients, chosen: Indices) -> None:
-        """Keep a model if it is the best so far and SCIP finds that it meets every constraint."""
-        objective = self.problem.objective(coefficients)
-        if objective < self.objective and self.translation.offer(
-            values_of(self.statement, coefficients, chosen)
-        ):
-            self.best, self.objective = (coefficients, chosen), objective
+    def coefficients(self, values: Values) -> Coefficients:
+        return coefficients_of(self.problem, [values[name] for name in self.terms])
+
+    def offer(self, coefficients: Coefficients, chosen: Indices, others: Values | None = None) -> None:
+        """Keep a model if it is the best so far and SCIP finds that it meets every constraint.
+
+        Variables that an edit has added take their values from `others`, or are zero.
+        """
+        values = dict(others or dict.fromkeys(self.variables, 0.0))
+        values |= values_of(self.statement, coefficients, chosen)
+        values |= self.function_values(values)
+        objective = self.program.objective.excess(values)
+        if objective < self.objective and self.translation.offer(values):
+            self.best, self.objective = values, objective
+
+    def function_values(self, values: Values) -> dict[str, float]:
+        """The true value of each external function in use."""
+        point, found = self.coefficients(values), {}
+        if LOSS in self.variables:
+            found[LOSS] = self.problem.loss(point, values["t"])
+        if EIGENVALUE in self.variables:
+            found[EIGENVALUE] = np.linalg.eigvalsh(self.problem.shape.cone * point.B)[0]
+        return found
 
     def optimize(self) -> None:
         try:
@@ -83,26 +105,31 @@ class Handler(pyscipopt.Conshdlr):
 
     def result(self, bound: float, nodes: int, stop: str | None) -> Result:
         """The best model, which is also left in the Pyomo model's variables."""
-        if stop and self.objective >= 1:
+        if stop and (self.best is None or not self.coefficients(self.best).norm):
             raise SolverError("The search was stopped before it had found a model.")
         if self.best is None:
             raise InputError("No choice of variables meets the constraints.")
-        for variable, value in values_of(self.statement, *self.best).items():
-            variable.set_value(value)
-        bound = min(max(bound, 0.0), self.objective)
+        for name, variable in self.program.variables.items():
+            value = self.best[name]
+            variable.set_value(round(value) if variable.is_integer() else value, skip_validation=True)
+        bound = min(bound, self.objective)
         status = "optimal" if relative_gap(self.objective, bound) <= self.gap else stop or "heuristic"
-        found = self.best[0]
-        used = np.union1d(found.trimmed().variables, self.problem.rules.required)
+        found = self.coefficients(self.best)
+        required = [p for p in self.problem.rules.required if self.best[self.z[p]] > 0.5]
+        used = np.union1d(found.trimmed().variables, np.array(required, np.int64))
         return Result(found.on(used), self.objective, bound, status, ("SCIP",), nodes)
 
     @callback(SCIP_RESULT.INFEASIBLE)
     def conscheck(self, _: object, solution: pyscipopt.scip.Solution, *__: object) -> int:
-        self.translation.load(solution)
-        holds = all(rule.slack() >= -TOLERANCE for rule in self.translation.external)
+        values = self.translation.values(solution)
+        holds = all(
+            CONVEX_SIGNS[function] * (value - values[function]) <= TOLERANCE
+            for function, value in self.function_values(values).items()
+        )
         return SCIP_RESULT.FEASIBLE if holds else SCIP_RESULT.INFEASIBLE
 
     def conslock(self, _: None, kind: int, positive: int, negative: int) -> None:
         """Without locks, SCIP would take these variables to be free to fix."""
-        statement, both = self.statement, positive + negative
-        for variable in (statement.f, statement.t, *terms_of(statement), *statement.z.values()):
-            self.scip.addVarLocksType(self.scip.getTransformedVar(self.twins[variable]), kind, both, both)
+        both = positive + negative
+        for name in ("t", *self.terms, *self.z, *(name for name in CONVEX_SIGNS if name in self.variables)):
+            self.scip.addVarLocksType(self.scip.getTransformedVar(self.variables[name]), kind, both, both)

@@ -56,7 +56,7 @@ class Tree:
         """Far enough to reach the cutoff, or to see that it will not; and to the end if S is met."""
         solve = partial(kernel.solve, self.problem, variables, tolerance=max(0.3 * self.gap, 1e-7))
         found = solve(parent, cutoff=cutoff, floor=cutoff, rounds=ROUNDS)
-        if found.bound < cutoff and self.problem.rules.allow(found.used, self.size):
+        if found.bound < cutoff and len(found.used) <= self.size:
             found = solve(found, cutoff=cutoff, rounds=LEAF_ROUNDS)
         elif max(found.bound, parent.bound) < min(found.objective, cutoff) - LAG * cutoff:
             found = solve(found, tolerance=LAG / 3, rounds=ROUNDS)
