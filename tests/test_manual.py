@@ -137,7 +137,7 @@ def follow(inputs, tmp_path, monkeypatch):
     return follow
 
 
-CHECKED_BELOW = ("docs/walkthrough.md", "docs/python.md", "docs/method.md")
+CHECKED_BELOW = ("docs/walkthrough.md", "docs/python.md", "docs/research.md")
 
 
 @pytest.mark.parametrize(
@@ -152,8 +152,8 @@ def test_the_estimator_examples_fit_and_report(follow):
     assert Path("report.xlsx").exists()
 
 
-def test_the_method_example_keeps_its_constraint(follow):
-    model = follow("docs/method.md")["model"]
+def test_the_research_example_keeps_its_constraint(follow):
+    model = follow("docs/research.md")["model"]
     assert model.z["debt"].value + model.z["equity"].value == 1
 
 

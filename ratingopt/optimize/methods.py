@@ -29,7 +29,7 @@ EXACT = Settings(method="exact")
 @contextmanager
 def solvers_ready(settings: Settings) -> Iterator[None]:
     """Load what the method needs, so that no fit's time includes that."""
-    if settings.method != "local":
+    if settings.method == "ha":
         from ratingopt.optimize.heuristic import require_solver  # cvxpy takes a second to load
 
         require_solver(settings.solver, conic=settings.classifier not in ("linear", "quadratic"))
@@ -56,14 +56,20 @@ def fit_problem(problem: Problem, settings: Settings) -> Result:
 
 
 def solve_misdp(statement: "ConcreteModel", settings: Settings = EXACT) -> Result:
-    """Solve a model from `state_misdp`, with any constraints added to it: by CPA if set, else exactly."""
-    from ratingopt.optimize.exact import solve_cpa, solve_exact
-    from ratingopt.optimize.heuristic import fit_ha
+    """Solve a model from `state_misdp` as it has been edited, or refuse an edit by its name.
 
+    Parameters
+    ----------
+    statement : The Pyomo model. Its variables hold the solution afterwards.
+    settings : Its `method` chooses CPA or else the exact method. `gap`, `time_limit` and `jobs` are used.
+    """
+    from ratingopt.optimize.exact import solve_cpa, solve_exact
+
+    settings = settings if settings.method == "cpa" else replace(settings, method="exact")
     with solvers_ready(settings), Watch(settings.time_limit) as watch:
         if settings.method == "cpa":
             return solve_cpa(statement, settings, watch)
-        start = fit_ha(statement.problem, replace(settings, max_variables=statement.size))
+        start = fit_local(statement.problem, replace(settings, max_variables=statement.size))
         log.info("Proving")
         result = solve_exact(statement, settings, watch, start)
         return replace(result, solvers=start.solvers + result.solvers)

@@ -10,11 +10,11 @@ KERNEL = "kernel"  # its name among the solvers
 
 def cutoff_for(objective: float, gap: float) -> float:
     """The least bound that is within `gap` of the objective."""
-    return objective - gap * max(objective, SMALLEST_SCALE)
+    return objective - gap * max(abs(objective), SMALLEST_SCALE)
 
 
 def relative_gap(objective: float, bound: float) -> float:
-    return max(0.0, objective - bound) / max(objective, SMALLEST_SCALE)
+    return max(0.0, objective - bound) / max(abs(objective), SMALLEST_SCALE)
 
 
 @dataclass(frozen=True, eq=False)

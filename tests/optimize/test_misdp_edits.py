@@ -83,6 +83,10 @@ T_SMALL = {"rows": lambda b, t: [t <= 0.3]}
 # Each edit, and the same edit of the reference.
 SOLVED = {
     "eq13 off": (lambda m: m.eq13.deactivate(), {"size": 3}),
+    "z multiplied": (
+        lambda m: m.eq13.set_value(sum(m.z[p] * m.z[q] for p, q in combinations(range(3), 2)) <= 1),
+        {"size": 2},
+    ),
     "eq13 changed": (lambda m: m.eq13.set_value(2 * sum(m.z.values()) <= 4), {"size": 2}),
     "eq14 off": (lambda m: deactivate(*m.left_out[:].eq14), {"eq14": False}),
     "eq15 off": (lambda m: deactivate(*m.left_out[:].eq15), {"eq15": False}),
@@ -107,8 +111,8 @@ SOLVED = {
         {"goal": lambda f, b, t: f - 0.02 * b[0] + 0.05 * t - 2},
     ),
     "objective with a reward": (
-        lambda m: m.objective.set_value(m.f - 0.02 * m.b[0]),
-        {"goal": lambda f, b, t: f - 0.02 * b[0]},
+        lambda m: m.objective.set_value(m.f - 0.01 * m.t),
+        {"goal": lambda f, b, t: f - 0.01 * t},
     ),
     "objective with a ridge": (
         lambda m: m.objective.set_value(m.f + 0.1 * sum(b**2 for b in m.b.values())),

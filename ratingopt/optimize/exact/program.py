@@ -169,7 +169,8 @@ def _same_call(call: ExternalFunctionExpression, stated: ExternalFunctionExpress
 
 def _check_components(model: pyo.ConcreteModel) -> None:
     for component in model.component_objects(active=True, descend_into=EVERYWHERE):
-        if component.ctype not in READ + PASSIVE:
+        is_empty = component.is_indexed() and not len(component)
+        if component.ctype not in READ + PASSIVE and not is_empty:
             raise InputError(
                 f"{component.name} is a {component.ctype.__name__}, which the exact methods do not take. "
                 "State it as linear constraints, such as z[p] + z[q] <= 1."

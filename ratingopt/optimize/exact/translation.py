@@ -29,6 +29,10 @@ class Translation:
     def offer(self, values: Values) -> bool:
         """Hand SCIP a solution, and say whether it meets every constraint."""
         scip = self.scip
+        # Outside a solve, SCIP raises an error where it should report a violated indicator constraint.
+        switched_on = (row for _, row, _ in self._slacks if row.switch and values[row.switch] > 0.5)
+        if any(row.excess(values) > scip.feastol() / 2 for row in switched_on):
+            return False
         solution = scip.createOrigSol()
         for name, variable in self.variables.items():
             scip.setSolVal(solution, variable, values[name])
