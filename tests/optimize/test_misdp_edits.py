@@ -66,7 +66,7 @@ def with_own_variable(m):
 
 
 def with_own_disjunction(m):
-    m.either = Disjunction(expr=[[m.t <= 0.2], [m.t >= 9]])
+    m.either = Disjunction(expr=[[m.t <= 0.2], [m.f >= 1]])
 
 
 def with_parameter(m):
