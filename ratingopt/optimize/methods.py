@@ -14,7 +14,7 @@ from ratingopt.optimize import kernel
 from ratingopt.optimize.local.search import fit_local
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.result import Result
-from ratingopt.optimize.watch import Watch
+from ratingopt.optimize.stopping import StopCondition
 from ratingopt.runtime.jit import CompileNotice
 from ratingopt.settings import Settings
 
@@ -66,10 +66,10 @@ def solve_misdp(statement: "ConcreteModel", settings: Settings = EXACT) -> Resul
     from ratingopt.optimize.exact import solve_cpa, solve_exact
 
     settings = settings if settings.method == "cpa" else replace(settings, method="exact")
-    with solvers_ready(settings), Watch(settings.time_limit) as watch:
+    with solvers_ready(settings), StopCondition(settings.time_limit) as stopping:
         if settings.method == "cpa":
-            return solve_cpa(statement, settings, watch)
+            return solve_cpa(statement, settings, stopping)
         start = fit_local(statement.problem, replace(settings, max_variables=statement.size))
         log.info("Proving")
-        result = solve_exact(statement, settings, watch, start)
+        result = solve_exact(statement, settings, stopping, start)
         return replace(result, solvers=start.solvers + result.solvers)

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.plain import solve_plain
 from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Shape
-from ratingopt.optimize import watch
+from ratingopt.optimize import stopping
 from ratingopt.optimize.exact import branching, solve_exact, state_misdp, tree
 from ratingopt.optimize.exact.program import Program
 from ratingopt.optimize.exact.translation import Translation
@@ -74,7 +74,7 @@ def test_the_tree_finds_the_optimum_with_no_start(seed):
     x, good = firms(seed, rows=80, columns=9)
     problem = Problem.build(x, good, shape, Q)
     least = min(solve(problem, np.array(support)).objective for support in combinations(range(9), size))
-    result = solve_exact(state_misdp(problem, size), Settings(), watch.Watch(600))
+    result = solve_exact(state_misdp(problem, size), Settings(), stopping.StopCondition(600))
     assert_proves(result, least, x, good)
 
 
@@ -201,7 +201,7 @@ def test_a_stopped_search_keeps_its_model_and_a_true_bound(hard, monkeypatch, me
         if next(calls) == shown:
             signal.raise_signal(signal.SIGINT) if status == "interrupted" else setattr(self, "_deadline", 0)
 
-    monkeypatch.setattr(watch.Watch, "show", stop_in_time)
+    monkeypatch.setattr(stopping.StopCondition, "show", stop_in_time)
     result = fit_problem(problem, Settings(max_variables=4, method=method))
     assert result.status == status
     assert result.bound <= proved.objective

@@ -19,7 +19,7 @@ from ratingopt.optimize.exact.program import Program
 from ratingopt.optimize.exact.tree import Node, Tree
 from ratingopt.optimize.exact.values import values_of
 from ratingopt.optimize.result import Result
-from ratingopt.optimize.watch import Watch
+from ratingopt.optimize.stopping import StopCondition
 from ratingopt.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ PARAMETERS = {
 
 
 def solve_exact(
-    model: pyo.ConcreteModel, settings: Settings, watch: Watch, start: Result | None = None
+    model: pyo.ConcreteModel, settings: Settings, stopping: StopCondition, start: Result | None = None
 ) -> Result:
     """Solve a model from `state_misdp` by branch and bound.
 
@@ -49,29 +49,34 @@ def solve_exact(
     ----------
     model : The model, with any edits.
     settings : Its `gap` and `jobs` are used.
-    watch : What stops the search early.
+    stopping : What stops the search early.
     start : A first incumbent, which is used if the model allows it.
     """
     program = Program(model)
     if edit := next(edits_beyond_selection(model, program), None):
         log.info(f"Proving by cutting planes, because of {edit}")
-        return solve_cpa(model, settings, watch, start)
+        return solve_cpa(model, settings, stopping, start)
     pool = ThreadPoolExecutor(effective_n_jobs(settings.jobs))
-    with pool, closing(_Search(model, program, settings.gap, watch, pool)) as search:
+    with pool, closing(_Search(model, program, settings.gap, stopping, pool)) as search:
         return search.run(start)
 
 
 class _Search(Handler):
     def __init__(
-        self, model: pyo.ConcreteModel, program: Program, gap: float, watch: Watch, pool: ThreadPoolExecutor
+        self,
+        model: pyo.ConcreteModel,
+        program: Program,
+        gap: float,
+        stopping: StopCondition,
+        pool: ThreadPoolExecutor,
     ) -> None:
-        super().__init__(model, program, gap, watch, priority=9_000_000)
+        super().__init__(model, program, gap, stopping, priority=9_000_000)
         self.scip.setPresolve(SCIP_PARAMSETTING.OFF)
         self.scip.setHeuristics(SCIP_PARAMSETTING.OFF)
         self.scip.setParams(PARAMETERS)
         self._pool = pool
         self._z = [self.variables[name] for name in self.z]
-        self._tree = Tree(self.problem, self._size(), gap, watch)
+        self._tree = Tree(self.problem, self._size(), gap, stopping)
         # By SCIP's node numbers: the open nodes, those not yet split, and the children of the rest.
         self._open: dict[int, Node] = {}
         self._unsplit: list[tuple[float, int]] = []
@@ -90,7 +95,7 @@ class _Search(Handler):
     def consenfops(self, *_: object) -> int:
         number = self.scip.getCurrentNode().getNumber()
         node = self._as_propagated(number)
-        self.watch.show(self.objective, self._bound(), self.scip.getNNodes())
+        self.stopping.show(self.objective, self._bound(), self.scip.getNNodes())
         if self._settles(node):
             return SCIP_RESULT.CUTOFF
         if node.is_leaf:
@@ -100,7 +105,7 @@ class _Search(Handler):
 
         children = self._split(number, node)
         if children is None:
-            self._stop = self.watch.stop
+            self._stop = self.stopping.status
             self._closed_bound = min(self._closed_bound, node.solution.bound)
             self.scip.interruptSolve()
             return SCIP_RESULT.CUTOFF

@@ -22,7 +22,7 @@ from ratingopt.optimize.exact.program import EIGENVALUE, LOSS, Program, Row
 from ratingopt.optimize.exact.values import Values, flatten
 from ratingopt.optimize.kernel import SMALLEST_SCALE, Subproblem
 from ratingopt.optimize.result import Result
-from ratingopt.optimize.watch import Watch
+from ratingopt.optimize.stopping import StopCondition
 from ratingopt.settings import Settings
 
 # Inside the tree, a point is cut only if it is this far off. A solution must meet SCIP's own tolerance.
@@ -37,7 +37,7 @@ PARAMETERS = {
 
 
 def solve_cpa(
-    model: pyo.ConcreteModel, settings: Settings, watch: Watch, start: Result | None = None
+    model: pyo.ConcreteModel, settings: Settings, stopping: StopCondition, start: Result | None = None
 ) -> Result:
     """Solve a model from `state_misdp` by cutting planes.
 
@@ -45,19 +45,21 @@ def solve_cpa(
     ----------
     model : The model, with any edits.
     settings : Its `gap` is used.
-    watch : What stops the search early.
+    stopping : What stops the search early.
     start : A first incumbent, which is used if the model allows it.
     """
-    with closing(_CuttingPlanes(model, Program(model), settings.gap, watch)) as planes:
+    with closing(_CuttingPlanes(model, Program(model), settings.gap, stopping)) as planes:
         if start:
             planes.offer(start.coefficients, start.coefficients.variables)
         return planes.run()
 
 
 class _CuttingPlanes(Handler):
-    def __init__(self, model: pyo.ConcreteModel, program: Program, gap: float, watch: Watch) -> None:
+    def __init__(
+        self, model: pyo.ConcreteModel, program: Program, gap: float, stopping: StopCondition
+    ) -> None:
         # Last of all handlers to enforce, so that it meets only points that satisfy (13) to (15).
-        super().__init__(model, program, gap, watch, priority=-9_000_000)
+        super().__init__(model, program, gap, stopping, priority=-9_000_000)
         self.scip.setParams({"limits/gap": 0.99 * gap, "limits/absgap": 0.99 * gap * SMALLEST_SCALE})
         if {LOSS, EIGENVALUE} & self.variables.keys():
             self.scip.setPresolve(SCIP_PARAMSETTING.OFF)
@@ -67,7 +69,7 @@ class _CuttingPlanes(Handler):
         self.scip.setParam("constraints/bauc/sepafreq", 1)
 
     def run(self) -> Result:
-        self.scip.setParam("limits/time", min(self.watch.seconds_left, 1e20))
+        self.scip.setParam("limits/time", min(self.stopping.seconds_left, 1e20))
         self.optimize()
         status = self.scip.getStatus()
         if status in ("unbounded", "inforunbd"):
@@ -75,7 +77,7 @@ class _CuttingPlanes(Handler):
         stopped = status in ("timelimit", "userinterrupt")
         if not stopped and status not in ("optimal", "gaplimit", "infeasible"):
             raise SolverError(f"SCIP could not solve the MILP (status: {status}).")
-        stop = (self.watch.stop or "time_limit") if stopped else None
+        stop = (self.stopping.status or "time_limit") if stopped else None
         bound, nodes = self._bound(), self.scip.getNNodes()
         if self.scip.getNSols():
             last = self.translation.values(self.scip.getBestSol())
@@ -109,9 +111,9 @@ class _CuttingPlanes(Handler):
 
     def _cut(self, epsilon: float) -> int | None:
         """Cut off the LP's point, if it is further than epsilon from the loss or the cone."""
-        if self.watch.stop:
+        if self.stopping.status:
             self.scip.interruptSolve()
-        self.watch.show(min(self.objective, 1.0), self._bound(), self.scip.getNNodes())
+        self.stopping.show(min(self.objective, 1.0), self._bound(), self.scip.getNNodes())
         problem, values = self.problem, self.translation.values(None)
         point, cuts = self.coefficients(values), []
         if EIGENVALUE in values:

@@ -16,7 +16,7 @@ from ratingopt.optimize.exact.program import CONVEX_SIGNS, EIGENVALUE, LOSS, Pro
 from ratingopt.optimize.exact.translation import Translation
 from ratingopt.optimize.exact.values import Values, coefficients_of, terms_of, values_of
 from ratingopt.optimize.result import Result, cutoff_for, relative_gap
-from ratingopt.optimize.watch import Watch
+from ratingopt.optimize.stopping import StopCondition
 
 Verdict = dict[str, Any]
 TOLERANCE = 2e-6  # a cut that is violated by less than SCIP's 1e-6 would be added for ever
@@ -45,10 +45,10 @@ class Handler(pyscipopt.Conshdlr):
     """Checks solutions against the external functions, and keeps the best one that SCIP accepts."""
 
     def __init__(
-        self, model: pyo.ConcreteModel, program: Program, gap: float, watch: Watch, priority: int
+        self, model: pyo.ConcreteModel, program: Program, gap: float, stopping: StopCondition, priority: int
     ) -> None:
         self.statement, self.problem, self.program = model, model.problem, program
-        self.gap, self.watch = gap, watch
+        self.gap, self.stopping = gap, stopping
         self.translation = Translation(program)
         self.scip, self.variables = self.translation.scip, self.translation.variables
         self.terms = [term.name for term in terms_of(model)]

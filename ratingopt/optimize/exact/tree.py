@@ -10,7 +10,7 @@ from ratingopt.optimize import kernel
 from ratingopt.optimize.exact.branching import cases
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.problem import Problem
-from ratingopt.optimize.watch import Watch
+from ratingopt.optimize.stopping import StopCondition
 
 # A proof that takes longer than this is dearer than splitting the node.
 ROUNDS = 8
@@ -36,7 +36,7 @@ class Tree:
     problem: Problem
     size: int
     gap: float
-    watch: Watch
+    stopping: StopCondition
     # As bits, sets of variables whose bound has reached the cutoff. So has that of every subset.
     _closed: list[int] = field(default_factory=list)
 
@@ -45,10 +45,10 @@ class Tree:
         found = kernel.solve(self.problem, variables, rounds=0)
         # A few rounds at a time: on hundreds of variables, each takes seconds.
         for _ in range(4):
-            if known_bound < cutoff and not self.watch.stop:
+            if known_bound < cutoff and not self.stopping.status:
                 found = kernel.solve(self.problem, variables, found, tolerance=5e-3, rounds=4)
         found = replace(found, bound=max(found.bound, known_bound))
-        if found.bound < cutoff and not self.watch.stop:
+        if found.bound < cutoff and not self.stopping.status:
             found = self.solve(variables, found, cutoff)
         return Node(np.zeros(0, np.int64), found)
 
@@ -66,7 +66,7 @@ class Tree:
         """The children, solved, less those already known to be closed. None if the search must stop."""
         parent, children = node.solution, []
         for kept, dropped in cases(self.problem, parent, node.kept, self.size - len(node.kept), cutoff):
-            if self.watch.stop:
+            if self.stopping.status:
                 return None
             rest = parent.variables[~np.isin(parent.variables, dropped)]
             bits = _bits(rest)

@@ -12,15 +12,20 @@ log = logging.getLogger(__name__)
 SECONDS_BETWEEN_LINES = 0.25
 
 
-class Watch:
-    """Inside `with`, a first Ctrl-C asks the search to stop, and a second raises as usual."""
+class StopCondition:
+    """Tells a search when to stop. Inside `with`, a first Ctrl-C asks it to, and a second raises as usual.
+
+    Parameters
+    ----------
+    seconds : The time limit, counted from now.
+    """
 
     def __init__(self, seconds: float) -> None:
         self._started = self._shown = time.monotonic()
         self._deadline = self._started + seconds
         self._interrupted = False
 
-    def __enter__(self) -> "Watch":
+    def __enter__(self) -> "StopCondition":
         # Only the main thread gets signals, and a program's own handler is left alone.
         self._listening = (
             threading.current_thread() is threading.main_thread()
@@ -36,14 +41,16 @@ class Watch:
 
     @property
     def seconds_left(self) -> float:
+        """The time until the limit."""
         return max(0.0, self._deadline - time.monotonic())
 
     @property
-    def stop(self) -> str | None:
+    def status(self) -> str | None:
         """The status that a search must end with now, if any."""
         return "interrupted" if self._interrupted else None if self.seconds_left else "time_limit"
 
     def show(self, objective: float, bound: float, nodes: int) -> None:
+        """Log the best `objective`, the `bound` and the count of `nodes`, a few times a second at most."""
         now = time.monotonic()
         if now - self._shown >= SECONDS_BETWEEN_LINES:
             self._shown = now
