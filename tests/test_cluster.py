@@ -14,6 +14,7 @@ from bandit.cli.main import main as bandit_main
 from ratingopt.cli.main import main
 from ratingopt.cluster import cluster
 from ratingopt.errors import InputError, RatingOptError
+from ratingopt.runtime import dask_client
 from ratingopt.runtime.parallel import in_parallel, in_processes
 from ratingopt.validation import assessment
 from tests.processes import TWO_VALUED, save_firms
@@ -76,11 +77,11 @@ def test_results_are_the_same_when_a_worker_dies_in_a_fold(address, solve, tmp_p
     source, options = save_firms(tmp_path / "firms.csv"), (*TWO_VALUED, "--classifier", "linear", "-S", 2)
     local, mark, here = solve(source, *options).facts, tmp_path / "died", os.getpid()
 
-    def dying_once(work, place):
-        if place == 1 and os.getpid() != here and not mark.exists():
+    def dying_once(work, index):
+        if index == 1 and os.getpid() != here and not mark.exists():
             mark.touch()
             os._exit(1)
-        return work(place)
+        return work(index)
 
     monkeypatch.setattr(
         assessment, "in_parallel", lambda work, *rest: in_parallel(partial(dying_once, work), *rest)
@@ -127,8 +128,8 @@ def test_a_worker_with_another_release_is_refused(address, monkeypatch):
 
 
 def test_a_scheduler_with_no_workers_or_one_that_goes_away(monkeypatch):
-    monkeypatch.setattr(ratingopt.cluster, "WORKER_SECONDS", 0.2)
-    monkeypatch.setattr(ratingopt.cluster, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(dask_client, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(dask_client, "CONNECT_SECONDS", 2)
     with local_cluster(0, processes=False) as empty:
         with pytest.raises(InputError, match="has no workers"), cluster(empty.scheduler_address):
             pass
@@ -141,7 +142,7 @@ def test_a_scheduler_with_no_workers_or_one_that_goes_away(monkeypatch):
 
 @pytest.mark.parametrize("listening", [False, True])
 def test_an_address_where_no_scheduler_answers(solve, table, monkeypatch, listening):
-    monkeypatch.setattr(ratingopt.cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_client, "CONNECT_SECONDS", 0.3)
     with socket.socket() as own:
         own.bind(("127.0.0.1", 0))
         if listening:

@@ -16,12 +16,15 @@ sys.exit(exit_status(lambda: list(in_processes(time.sleep, [60, 60], 2))))
 """
 
 
-def test_a_task_that_kills_its_process_costs_only_itself():
+def test_a_task_that_kills_its_process_costs_only_those_that_were_running():
     def work(number):
         time.sleep(0.05)
         return os._exit(1) if number == 2 else number * 10
 
-    assert dict(in_processes(work, range(6), 2)) == {0: 0, 1: 10, 2: None, 3: 30, 4: 40, 5: 50}
+    assert dict(in_processes(work, range(4), 1)) == {0: 0, 1: 10, 2: None, 3: 30}
+    results = dict(in_processes(work, range(2, 8), 2))
+    assert results.pop(0) is None and len(results) == 5
+    assert sum(result != 10 * (index + 2) for index, result in results.items()) <= 1
 
 
 def test_one_job_runs_one_task_at_a_time_and_not_in_this_process():

@@ -1,4 +1,4 @@
-"""Independent tasks side by side, through joblib: in threads, in processes, or on a cluster."""
+"""Independent tasks side by side: in joblib's threads or processes, or on a cluster."""
 
 import logging
 import os
@@ -10,10 +10,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from joblib import Parallel, ParallelBackendBase, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from ratingopt.errors import RatingOptError
@@ -21,60 +21,67 @@ from ratingopt.errors import RatingOptError
 log = logging.getLogger(__name__)
 
 Input = TypeVar("Input")
-Outcome = TypeVar("Outcome")
+Output = TypeVar("Output")
+# Takes a function and its inputs, and yields each input's index and result as it finishes.
+Runner = Callable[[Callable[[Any], Any], Sequence[Any]], Generator[tuple[int, Any]]]
 
-CLUSTER: ContextVar[ParallelBackendBase | None] = ContextVar("cluster", default=None)
-DIED = "Its process died, perhaps for lack of memory."
-_ALONE = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Task:
-    work: Callable[[Any], Any]
-    given: object
-    place: int
-    alone: bool = False  # it holds the GIL, so a second one in its process would only slow both
-
-    def __call__(self) -> tuple[int, Any]:
-        with _ALONE if self.alone else nullcontext():
-            return self.place, self.work(self.given)
+CLUSTER: ContextVar[Runner | None] = ContextVar("cluster", default=None)
+DIED = "A worker process died, perhaps for lack of memory."
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def in_parallel(
-    work: Callable[[Input], Outcome], inputs: Iterable[Input], jobs: int, task: str
-) -> list[Outcome]:
-    """The outcomes, in order; none may be None. For work that releases the GIL, so threads will do."""
-    tasks = [Task(work, given, place) for place, given in enumerate(inputs)]
-    outcomes: dict[int, Outcome] = {}
+    work: Callable[[Input], Output], inputs: Iterable[Input], jobs: int, task: str
+) -> list[Output]:
+    """Apply `work` to each input in threads, or on the cluster, and return the results in order.
+
+    Parameters
+    ----------
+    work : A function that releases the GIL for most of its time. It must not return None.
+    inputs : One for each call.
+    jobs : The number of threads; -1 is one for each core.
+    task : What the progress line calls this work.
+    """
+    inputs, results = list(inputs), dict[int, Output]()
     log.info("%s", task)
     with threadpool_limits(1):
-        for place, outcome in _as_finished(tasks, n_jobs=jobs, backend=CLUSTER.get() or "threading"):
-            if outcome is None:
+        if cluster := CLUSTER.get():
+            finishing = cluster(work, inputs)
+        else:
+            finishing = _as_finished(work, enumerate(inputs), n_jobs=jobs, backend="threading")
+        for index, result in finishing:
+            if result is None:
                 raise RatingOptError(f"{task}: a task failed on the cluster. {DIED}")
-            outcomes[place] = outcome
-            log.info("%s: %d of %d", task, len(outcomes), len(tasks))
-    return [outcomes[place] for place in range(len(tasks))]
+            results[index] = result
+            log.info("%s: %d of %d", task, len(results), len(inputs))
+    return [results[index] for index in range(len(inputs))]
 
 
 def in_processes(
-    work: Callable[[Input], Outcome], inputs: Sequence[Input], jobs: int
-) -> Generator[tuple[int, Outcome | None]]:
-    """Each input's place and outcome, as it finishes. None for one that kills its process.
+    work: Callable[[Input], Output], inputs: Sequence[Input], jobs: int
+) -> Generator[tuple[int, Output | None]]:
+    """Apply `work` to each input in processes, or on the cluster, and yield each index and result.
 
-    For work that holds the GIL. Ctrl-C raises here, and ends this machine's workers at once.
+    The result is None for the tasks that were running when a process died. The others go on.
+    Ctrl-C raises here, and ends this machine's workers at once.
+
+    Parameters
+    ----------
+    work : Any function that can be pickled.
+    inputs : One for each call.
+    jobs : The number of processes; -1 is one for each core.
     """
-    waiting = {place: Task(work, given, place, alone=True) for place, given in enumerate(inputs)}
     if cluster := CLUSTER.get():
-        yield from _as_finished(waiting.values(), n_jobs=-1, backend=cluster)
+        yield from cluster(partial(_alone, work), inputs)
         return
     # A worker that is ended leaves Pyomo's locks to a helper process, which would warn as it frees them.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-    count, suspects = min(effective_n_jobs(jobs), len(inputs)), list[Task]()
+    waiting, count = dict(enumerate(inputs)), min(effective_n_jobs(jobs), len(inputs))
     while waiting:
-        tasks = [suspects.pop(0)] if suspects else list(waiting.values())
         try:
-            for place, outcome in _as_finished(
-                tasks,
+            for index, result in _as_finished(
+                work,
+                list(waiting.items()),
                 n_jobs=max(2, count),  # given one job, joblib would work in this process
                 pre_dispatch=count,  # how many run at once
                 backend="loky",
@@ -82,21 +89,20 @@ def in_processes(
                 initializer=_serve,
                 initargs=(os.getpid(),),
             ):
-                del waiting[place]
-                yield place, outcome
+                del waiting[index]
+                yield index, result
         except BrokenExecutor:
-            # One death ends the whole pool, so those that were running are tried again, each alone.
-            running = [task for task in tasks if task.place in waiting][:count]
-            if len(running) == 1:
-                yield waiting.pop(running[0].place).place, None
-            else:
-                suspects = running
+            for index in list(waiting)[:count]:
+                del waiting[index]
+                yield index, None
 
 
-def _as_finished(tasks: Iterable[Task], **how: object) -> Generator[tuple[int, Any]]:
-    with _ctrl_c_ignored() if how["backend"] == "loky" else nullcontext():
-        finishing = Parallel(batch_size=1, return_as="generator_unordered", **how)(
-            delayed(Task.__call__)(task) for task in tasks
+def _as_finished(
+    work: Callable[[Any], Any], inputs: Iterable[tuple[int, Any]], **options: object
+) -> Generator[tuple[int, Any]]:
+    with _ctrl_c_ignored() if options["backend"] == "loky" else nullcontext():
+        finishing = Parallel(batch_size=1, return_as="generator_unordered", **options)(
+            delayed(_with_index)(index, work, given) for index, given in inputs
         )
     try:
         while finished := next(finishing, None):  # `yield from` would close it before the filter is set
@@ -104,6 +110,16 @@ def _as_finished(tasks: Iterable[Task], **how: object) -> Generator[tuple[int, A
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib warns of tasks that are left undone
             finishing.close()
+
+
+def _alone(work: Callable[[Input], Output], given: Input) -> Output:
+    """A Dask worker may have several threads, where two tasks that hold the GIL would slow each other."""
+    with _ONE_AT_A_TIME:
+        return work(given)
+
+
+def _with_index(index: int, work: Callable[[Input], Output], given: Input) -> tuple[int, Output]:
+    return index, work(given)
 
 
 @contextmanager

@@ -64,7 +64,15 @@ class Sweep:
 
 
 def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_path: Path) -> Sweep:
-    """Ctrl-C ends it early, and leaves the remaining cells unfinished."""
+    """Fit the cells that the journal lacks. Ctrl-C ends it early, and leaves the rest unfinished.
+
+    Parameters
+    ----------
+    dataset : The table, as read.
+    cells : The grid.
+    shared : The settings that all cells have in common.
+    journal_path : The file that keeps finished cells between runs.
+    """
     journal = Journal(journal_path, dataset.sha256)
     outcomes = {cell: journal.find(cell.settings(shared)) or Outcome(UNFINISHED) for cell in cells}
     reused = {cell for cell in cells if outcomes[cell].finished}
@@ -78,10 +86,10 @@ def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_pat
             with solvers_ready(settings[0]):
                 log.info("Cells: %d of %d; Ctrl-C stops", len(reused), len(cells))
         with closing(in_processes(work, settings, shared.jobs)) as finishing:
-            for count, (place, outcome) in enumerate(finishing, len(reused) + 1):
-                outcomes[waiting[place]] = outcome or CRASHED
+            for count, (index, outcome) in enumerate(finishing, len(reused) + 1):
+                outcomes[waiting[index]] = outcome or CRASHED
                 if outcome and outcome.finished:
-                    journal.add(settings[place], outcome)
+                    journal.add(settings[index], outcome)
                 log.info("Cells: %d of %d; Ctrl-C stops", count, len(cells))
     except KeyboardInterrupt:
         if not any(outcome.finished for outcome in outcomes.values()):
