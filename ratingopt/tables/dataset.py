@@ -202,7 +202,7 @@ def _group(
         read for read in figures if not (read.is_text or roles.holds_dates(read) or roles.holds_codes(read))
     ]
     x = np.array([read.values[rated] for read in measured] or [np.zeros(rated.sum())]).T
-    groups = find_groups(x, firms[rated], find_runs=guessed)
+    groups = find_groups(x, firms[rated], guessed, None if who.dates is None else who.dates[rated])
 
     if not who.firm:
         note = "No firm column was found. If a firm has several rows, name its column with --id."

@@ -12,6 +12,7 @@ from ratingopt.tables import headings, likeness, roles
 from ratingopt.tables.column import Column
 from ratingopt.tables.groups import join, leaves_enough
 from ratingopt.tables.numbers import Numbers
+from ratingopt.tables.texts import MOST_LEVELS
 
 # A firm's rows are at least this alike. Those of a sector are not.
 ALIKE = 0.5
@@ -154,12 +155,14 @@ class _Rows:
             unrated = np.isnan(self.outcomes)
             labels[unrated], total = -1, total - int(unrated.sum())
         counts = _counts(labels)
-        # An amount, too, may stay the same for a year or two. A firm's number does so in most rows.
+        # An amount, too, may stay the same for a year or two. A firm's number does so in most rows,
+        # and no value of it is much commoner than the rest.
         repeats = counts[counts > 1].sum() > (0 if read.is_text else 0.7 * total)
-        if not repeats or len(counts) < FEWEST_LABELS / 2:
+        peaked = not read.is_text and counts.max(initial=0) > max(5 * total / max(len(counts), 1), total / 30)
+        if not repeats or peaked or len(counts) < FEWEST_LABELS / 2:
             return FirmColumn(read, labels, total, 0.0, once_a_date=False)
         near, far = likeness.label_pairs(labels[self._sample])
-        alike = self._likeness(read, near, far, len(counts)) if len(counts) >= FEWEST_LABELS else 0.0
+        alike = self._likeness(read, near, far, len(counts))
         in_panel = not _restarts(read) and any(self._once_a_date(near, far, each) for each in self.dates)
         return FirmColumn(read, labels, total, alike, in_panel)
 
@@ -168,11 +171,13 @@ class _Rows:
             return likeness.closeness(likeness.gaps(ranks, near), likeness.gaps(ranks, far))
 
         found = likeness.likeness(closeness(self._ranks)[[each is not read for each in self._columns]])
-        if ALIKE / 4 < found < ALIKE and labels >= MANY_LABELS and self.outcomes is not None:
-            # Fainter likeness leaks too, if the rows of a label also share their outcome.
-            shared = closeness(likeness.ranked([self.outcomes], self._sample))[0]
-            return found if found + shared >= 1.5 * ALIKE else 0.0
-        return found if found >= ALIKE else 0.0
+        needed = ALIKE if labels >= FEWEST_LABELS else 1.4 * ALIKE
+        # Fainter likeness counts among more labels than sectors have, or if a label's rows share an outcome.
+        if labels > MOST_LEVELS and headings.GROUP.isdisjoint(headings.words_of(read.column.heading)):
+            needed = ALIKE / 2
+        if labels >= MANY_LABELS and self.outcomes is not None and ALIKE / 4 < found < needed:
+            return found * (closeness(likeness.ranked([self.outcomes], self._sample))[0] >= ALIKE)
+        return found * (found >= needed)
 
     def _once_a_date(self, near: likeness.Pairs, far: likeness.Pairs, date: Numbers) -> bool:
         days = date.column.array[self._sample]

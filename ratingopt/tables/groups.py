@@ -1,17 +1,20 @@
 """Which rows must stay on one side of a validation split: a firm's rows, copies, and runs of alike rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Floats, Indices
+from ratingopt.arrays import Days, Flags, Floats, Indices
 from ratingopt.tables import likeness
 
 # Neighbouring rows this much closer than rows further apart are taken for one firm's.
-ALIKE_NEIGHBOURS = 0.3
+ALIKE_NEIGHBOURS = 0.2
+# It takes this much if the table names the rows apart, or is sorted by one of its figures.
+VERY_ALIKE_NEIGHBOURS = 0.5
 FEWEST_GROUPS = 15
+FEWEST_RUNS = 10
 # Equal rows are copies if chance would give fewer than this many of them.
 CHANCE_COPIES = 0.05
 
@@ -28,17 +31,27 @@ class Groups(NamedTuple):
         )
 
 
-def find_groups(x: Floats, firms: Indices, find_runs: bool) -> Groups:
+def find_groups(x: Floats, firms: Indices, find_runs: bool, dates: Days | None = None) -> Groups:
     """Groups for the rows of `x`. `firms` numbers each row's firm, with -1 where it has none."""
     copies, named = find_copies(x), firms >= 0
     # A copy joins one firm at most, so it never links two that the table names apart.
     firm_of_copy = pd.Series(np.where(named, firms, np.nan)).groupby(copies).transform("min").to_numpy()
     own = np.where(np.isnan(firm_of_copy), firms.max(initial=0) + 1 + copies, firm_of_copy)
     groups = pd.factorize(np.where(named, firms, own))[0]
-    runs = _runs(x, groups) if find_runs else None
-    if runs is None or not leaves_enough(joined := join([groups, runs]), groups):
-        return Groups(groups, by_runs=False)
-    return Groups(joined, by_runs=True)
+    for order in _orders(len(x), dates) if find_runs else ():
+        if (runs := _runs(x, groups, order, named.any())) is not None:
+            joined = join([groups, runs])
+            if np.bincount(joined).max() <= len(x) / 2:
+                return Groups(joined, by_runs=True)
+    return Groups(groups, by_runs=False)
+
+
+def _orders(count: int, dates: Days | None) -> Iterator[Indices]:
+    """Orders in which a firm's rows may be neighbours: the table's own, and across stacked dates."""
+    yield np.arange(count)
+    if dates is not None:
+        days = dates.astype(np.int64)
+        yield np.lexsort((days, pd.Series(days).groupby(days).cumcount()))
 
 
 def labels_of(names: Sequence[str]) -> Indices:
@@ -81,27 +94,35 @@ def find_copies(x: Floats) -> Indices:
     return pd.factorize(equal)[0]
 
 
-def _runs(x: Floats, groups: Indices) -> Indices | None:
-    """A number for each run of alike rows; None if neighbours in different groups are not alike."""
+def _runs(x: Floats, groups: Indices, order: Indices, named: np.bool_) -> Indices | None:
+    """A number for each run of alike rows in that order; None if neighbouring groups are not alike."""
     columns = [x[:, index] for index in likeness.telling_columns(list(x.T))]
-    borders = np.flatnonzero(groups[1:] != groups[:-1])
-    if len(columns) < 2 or len(borders) < FEWEST_GROUPS:
+    borders = np.flatnonzero(np.diff(groups[order]))
+    if len(columns) < 2 or len(borders) < 2 * FEWEST_RUNS:
         return None
     # In a table that is sorted by class or by size, rows a little further apart are alike too.
     lag, firsts = max(10, len(x) // 20), borders[likeness.spread(len(borders), likeness.MOST_PAIRS)]
     further = np.where(firsts + lag < len(x), firsts + lag, firsts - lag)
-    ranks = likeness.ranked(columns, np.concatenate([firsts, firsts + 1, further]))
+    ranks = likeness.ranked(columns, order[np.concatenate([firsts, firsts + 1, further])])
     own, after, beyond = np.arange(len(ranks)).reshape(3, -1)
-    far = likeness.gaps(ranks, (own, beyond))
-    closeness = likeness.closeness(likeness.gaps(ranks, (own, after)), far)
-    # One column alone may only be what the table was sorted by.
-    if min(likeness.likeness(closeness), 2 * np.sort(closeness)[-2]) < ALIKE_NEIGHBOURS:
+    closeness = likeness.closeness(likeness.gaps(ranks, (own, after)), likeness.gaps(ranks, (own, beyond)))
+    signs = np.nan_to_num(np.sign(x[order[firsts + 1]] - x[order[firsts]]))
+    explained = named or np.abs(signs.mean(axis=0)).max() > 0.9
+    if likeness.likeness(closeness) < (VERY_ALIKE_NEIGHBOURS if explained else ALIKE_NEIGHBOURS):
         return None
-    steady = np.union1d(likeness.closest_half(closeness), np.flatnonzero(closeness >= ALIKE_NEIGHBOURS))
-    rows = np.arange(len(x))
-    ranks = likeness.ranked([columns[index] for index in steady], rows)
-    steps = np.nan_to_num(likeness.mean_known(likeness.gaps(ranks, (rows[:-1], rows[1:])), 1))
-    # Joining two firms costs little, and cutting one leaks. So only a step as wide as chance gives cuts.
-    usual = np.median(np.nan_to_num(likeness.mean_known(far[:, steady], 1)))
-    widest = np.sort(steps)[-min(2 * FEWEST_GROUPS, len(steps) // 10 + 1)]
-    return np.append(0, np.cumsum(steps >= min(usual, widest)))
+    steady = np.flatnonzero(closeness >= closeness.max() / 2)
+    runs = np.empty(len(x), np.int64)
+    runs[order] = np.append(0, np.cumsum(_cuts(likeness.ranked([columns[index] for index in steady], order))))
+    return runs
+
+
+def _cuts(ranks: Floats) -> Flags:
+    """After which rows a run ends. Joining two firms costs little and cutting one leaks, so cuts are few."""
+    rows, last = np.arange(len(ranks) - 1), len(ranks) - 1
+    # One odd year makes a wide step too, but the rows round it are still close.
+    across = ((rows, rows + 1), (np.maximum(rows - 1, 0), rows + 1), (rows, np.minimum(rows + 2, last)))
+    steps = np.min(
+        [np.nan_to_num(likeness.mean_known(likeness.gaps(ranks, each), 1)) for each in across], axis=0
+    )
+    wide = max(0.7, 4 * np.median(steps))
+    return np.asarray(steps >= min(wide, np.sort(steps)[1 - FEWEST_RUNS]))

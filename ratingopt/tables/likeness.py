@@ -62,7 +62,12 @@ def closest_half(by_column: Floats) -> Indices:
 
 
 def likeness(by_column: Floats) -> float:
-    return float(by_column[closest_half(by_column)].mean()) if len(by_column) else 0.0
+    """The mean closeness of the steadier half of the columns.
+
+    One close column is not enough, for it may be what the table was sorted by, or a label's own code.
+    """
+    closest = by_column[closest_half(by_column)]
+    return float(min(closest.mean(), 2 * closest[:2].min())) if len(closest) else 0.0
 
 
 def label_pairs(labels: Indices) -> tuple[Pairs, Pairs]:

@@ -74,6 +74,12 @@ def test_runs_are_announced_with_their_count_and_id_overrules_them(read):
     assert len(set(read(table, id="No").groups)) == len(table)
 
 
+def test_a_panel_stacked_by_year_keeps_its_unnamed_firms_together(read):
+    table, firm = noise_panel(np.random.default_rng(3))
+    table = table.assign(Year=2010 + table.index % 6).sort_values("Year", kind="stable")
+    assert pd.Series(read(table).groups).groupby(firm[table.index]).nunique().max() == 1
+
+
 def test_the_estimator_keeps_runs_together_without_groups():
     table, _ = noise_panel(np.random.default_rng(2))
     with pytest.warns(UserWarning, match="Neighbouring rows"):
