@@ -160,7 +160,11 @@ def test_repeated_headings_stay_apart(read, table):
         (lambda table: table, {"require": ("Year",), "exclude": ("year",)}, "both --require and --exclude"),
         (lambda table: table, {"require": ("Year", "Sales growth"), "max_variables": 1}, "-S is 1"),
         (lambda table: table.assign(Own=table.Year - 2020), {"target": "Own"}, "--grades"),
-        (lambda table: table, {"target": "Year", "grades": ("2021", "2022")}, "needs a --cutoff"),
+        (
+            lambda table: table,
+            {"target": "Year", "grades": ("2021", "2022"), "pairs": "cutoff"},
+            "needs a --cutoff",
+        ),
         (
             lambda table: table,
             {"target": "Year", "grades": ("2021", "2022"), "cutoff": "2021"},

@@ -28,8 +28,10 @@ def edited(read, table, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["firms.xls", "firms.ods", "firms.xlsm"])
-def test_other_workbooks_as_libreoffice_saves_them(read, table, name):
-    assert_is(read((FIXTURES / name).read_bytes(), name), table[:40])
+def test_other_workbooks_as_libreoffice_saves_them(read, name):
+    stored = pd.read_excel(FIXTURES / "firms.xlsm", engine="openpyxl")
+    assert len(stored) == 40
+    assert_is(read((FIXTURES / name).read_bytes(), name), stored)
 
 
 def test_a_zipped_csv(read, table, tmp_path):

@@ -142,7 +142,7 @@ def test_only_rated_rows_need_weights_and_a_weight_is_no_variable(read, table):
 def test_pairs_of_grades_need_no_cutoff_that_parts_the_firms(read, table):
     sound = table[table.Rating.str.match(INVESTMENT_GRADE)]
     with pytest.raises(InputError, match="--pairs grades"):
-        read(sound)
+        read(sound, cutoff="BBB-")
     assert 0.35 < read(sound, pairs="grades").good.mean() < 0.65
     assert read(table, pairs="grades").good.sum() == len(sound)
     own = table.drop(columns="Rating").assign(Class=table.index % 4 + 1)

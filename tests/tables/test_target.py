@@ -72,7 +72,7 @@ def test_numbers_are_cut_at_a_threshold(read, table, grades, cutoff, sign):
 
 
 def test_a_scale_of_ones_own_needs_no_cutoff_for_all_pairs_and_refuses_a_code(read, table):
-    options = {"target": "Rating", "grades": grade_list("1..4"), "pairs": "grades"}
+    options = {"target": "Rating", "grades": grade_list("1..4")}
     assert read(table.assign(Rating=np.arange(200) % 4 + 1), **options).good.sum() == 100
     with pytest.raises(InputError, match=r"'99\.0' in cell D2"):
         read(table.assign(Rating=[99, *[1, 2.5, 4] * 66, 1]), **options)
