@@ -14,6 +14,7 @@ from ratingopt.tables.sheet import Cells
 MARKS = ("point", "comma")
 # Cells of one column that are asked.
 WITNESSES = 100
+_PLAIN_POINT = re.compile(r"-?\d{1,15}\.(?:\d\d?|\d{4,})", re.ASCII)
 _MARKED = re.compile(r"[.,\uff0e\uff0c]\d")
 
 
@@ -76,6 +77,8 @@ def _may_have_mark(cell: object) -> bool:
 
 def _vote(cell: object) -> str:
     """The one mark under which the cell is a number; "either" for 1,234; "neither" for 12 and for words."""
+    if isinstance(cell, str) and _PLAIN_POINT.fullmatch(cell):
+        return "point"  # a quick answer for most cells
     by_point, by_comma = (number(cell, mark) for mark in MARKS)
     if by_point == by_comma:
         return "neither"

@@ -1,6 +1,7 @@
 """How alike some pairs of rows are, beside other pairs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -86,6 +87,7 @@ def label_pairs(labels: Indices) -> tuple[Pairs, Pairs]:
     return (rows[firsts], rows[firsts + 1]), (rows[firsts], rows[others])
 
 
+@lru_cache(maxsize=32)
 def spread(count: int, most: int) -> Indices:
     """At most `most` indices below `count`, in order. Every nth would fall into step with a panel."""
     if count <= most:

@@ -110,7 +110,8 @@ def read_numbers(columns: Sequence[Column], decimal: str, separator: str) -> dic
 
 def _without_unit(column: Column) -> tuple[Cells, str]:
     """45 for "45 days", if nearly every cell has that same unit. Mixed units stay text."""
-    if not any(isinstance(cell, str) and UNIT.fullmatch(plain(cell)) for cell in column.sample()):
+    texts = (cell for cell in column.sample() if isinstance(cell, str) and cell and not cell[-1].isdecimal())
+    if not any(UNIT.fullmatch(plain(cell)) for cell in texts):
         return column.array, ""
     pairs = [(cell, UNIT.fullmatch(plain(cell))) for cell in column.cells]
     units = Counter(match["unit"] for _, match in pairs if match)

@@ -12,6 +12,7 @@ from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.cells import number, plain, text_of
 from ratingopt.tables.column import Column
+from ratingopt.tables.numbers import ordinary_numbers
 from ratingopt.tables.ratings import GRADES, UNRATED, is_unrated, national_marker, read_rating, without_marker
 from ratingopt.tables.table import Table, quoted
 
@@ -90,6 +91,11 @@ def possible_targets(table: Table, settings: Settings) -> list[Column]:
 
 def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
     """Whether most of the cells that are not blank are grades of that scale."""
+    if (
+        grades == GRADES
+        and np.mean(~np.isnan(ordinary_numbers(np.array(column.sample(), object), "point"))) > 0.5
+    ):
+        return False  # a quick answer for the many columns of figures
     # The few rated rows may all lie between those of the sample.
     cells = [cell for cell in column.sample() if not is_unrated(cell)] or list(set(column.cells))
     levels = [level for level in map(_exact_reader(grades, cells), cells) if level != UNRATED]
