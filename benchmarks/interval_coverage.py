@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.common import judge
-from ratingopt.validation.folds import deal
+from ratingopt.validation.folds import make_folds
 from ratingopt.validation.metrics import Scores, auc_intervals
 
 GOOD_FIRMS = 300
@@ -30,7 +30,7 @@ def simulate(defaults: int, auc: float, design: str, seed: int) -> tuple[bool, f
     good = firms >= defaults
     noise = 0.8 * random.normal(size=firms.max() + 1)[firms] + 0.6 * random.normal(size=len(firms))
     scores = np.where(good, noise + ndtri(auc) * np.hypot(1, spread), spread * noise)
-    tests = [fold.test for fold in deal(good, firms, folds, seed)] if folds > 1 else [firms >= 0]
+    tests = [fold.test for fold in make_folds(good, firms, folds, seed)] if folds > 1 else [firms >= 0]
     (found,), _ = auc_intervals([Scores(good[rows], [scores[rows]], firms[rows]) for rows in tests], seed)
     return found.low <= auc <= found.high, found.high - found.low
 

@@ -65,12 +65,12 @@ def _columns(dataset: Dataset) -> list[list[object]]:
 def _readings(target: Target) -> list[list[object]]:
     texts = list(map(text_of, target.column.cells))
     counts = Counter(texts)
-    firsts = {text: place for place, text in reversed(list(enumerate(texts)))}
+    firsts = {text: index for index, text in reversed(list(enumerate(texts)))}
     rows: list[list[object]] = []
     # The remainder puts UNRATED last.
-    for text, place in sorted(firsts.items(), key=lambda each: (target.levels[each[1]] % 1000, each[0])):
-        level = target.levels[place]
+    for text, index in sorted(firsts.items(), key=lambda each: (target.levels[each[1]] % 1000, each[0])):
+        level = target.levels[index]
         kind = "good" if level <= target.worst_good else "bad"
         reading = ["unrated", "none"] if level == UNRATED else [target.grades[level], kind]
-        rows.append([target.column.address(place), text or "(empty)", *reading, counts[text]])
+        rows.append([target.column.address(index), text or "(empty)", *reading, counts[text]])
     return rows

@@ -14,7 +14,7 @@ class Unseen(NamedTuple):
     folds: Indices  # from 1
     scores: Floats  # each on its own fold's scale
     probabilities: Floats
-    grades: Indices  # places among the user's ratings or, for a two-valued target, in the model's scale
+    grades: Indices  # indices among the user's ratings or, for a two-valued target, in the model's scale
 
 
 def unseen(fit: Fit) -> Unseen | None:

@@ -8,7 +8,7 @@ from ratingopt.fitting import fit_model
 from ratingopt.optimize.methods import solvers_ready
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate
-from ratingopt.validation.folds import deal
+from ratingopt.validation.folds import make_folds
 from ratingopt.validation.metrics import area_under_curve
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.tuning import compare
@@ -78,7 +78,7 @@ def _fit(sample: Sample, settings: Settings) -> Outcome:
 
 def _auc_on_unseen(sample: Sample, settings: Settings, candidate: Candidate) -> float | None:
     """The figure by which `auto` chooses. The folds use the quick selection, whatever the method."""
-    splits = deal(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
+    splits = make_folds(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
     if not splits:
         return None
     (merit,) = compare(sample, [splits], [candidate], settings, "Validating", all_grades=False)[0].values()

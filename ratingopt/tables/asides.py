@@ -21,13 +21,13 @@ NEARBY = 20  # rows
 
 def is_total(row: Row, sheet: Sheet, header: Header, rows: Indices) -> bool:
     """Its only word says so. But Total and MAX are also firms, and Average is also a level of text."""
-    places = [place for place, cell in enumerate(row) if is_word(cell)]
-    if len(places) != 1 or not _names_a_total(row[places[0]]):
+    indices = [index for index, cell in enumerate(row) if is_word(cell)]
+    if len(indices) != 1 or not _names_a_total(row[indices[0]]):
         return False
-    labels = sheet.columns[places[0]]
-    if places[0] in header.numeric:
+    labels = sheet.columns[indices[0]]
+    if indices[0] in header.numeric:
         return True
-    if np.count_nonzero(labels[rows] == row[places[0]]) > 2:
+    if np.count_nonzero(labels[rows] == row[indices[0]]) > 2:
         return False
     # A firm would have as many words as the others.
     if np.mean([sum(map(is_word, sheet.row(other)[: len(row)])) > 1 for other in rows[:NEARBY]]) >= 0.5:

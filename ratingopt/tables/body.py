@@ -29,42 +29,42 @@ class Body:
 
 
 def read_body(sheet: Sheet, header: Header, unlabelled: bool) -> Body:
-    """In an `unlabelled` table only its place tells which firm a row is, so an empty one is kept."""
+    """In an `unlabelled` table only its position tells which firm a row is, so an empty one is kept."""
     width = _width(sheet, header)
     names = sheet.row(header.row)[:width]
     words = set(filter(is_word, names))
     rows = np.arange(header.first_data_row, max(map(filled_height, sheet.columns[:width])))
     empty, skipped = [], defaultdict(list)
-    for place in _without_figures(sheet, header, rows, width).tolist():
-        cells = sheet.row(place)[:width]
+    for index in _without_figures(sheet, header, rows, width).tolist():
+        cells = sheet.row(index)[:width]
         repeats_headings = len(words.intersection(cells[:20])) > 1
         if repeats_headings and list(map(plain, cells)) == list(map(plain, names)):
-            skipped["The header again"].append(place)
+            skipped["The header again"].append(index)
         elif repeats_headings and not any(map(is_value, cells)):
             raise InputError(
-                f"Row {place + 1} starts a second table with other headings. Give it its own sheet."
+                f"Row {index + 1} starts a second table with other headings. Give it its own sheet."
             )
         elif not any(map(text_of, cells)) and not (unlabelled and width in (1, len(cells))):
-            empty.append(place)
+            empty.append(index)
     rows = np.setdiff1d(rows, np.array([*empty, *chain(*skipped.values())], np.int64), assume_unique=True)
 
     for end in (0, -1):
         while len(rows) > 1:
-            cells = sheet.row(place := int(rows[end]))[:width]
+            cells = sheet.row(index := int(rows[end]))[:width]
             if is_total(cells, sheet, header, rows):
-                skipped[_TOTALS].append(place)
-            elif is_note(cells, apart=end == -1 and rows[-2] < place - 1):
-                skipped["A note"].append(place)
+                skipped[_TOTALS].append(index)
+            elif is_note(cells, apart=end == -1 and rows[-2] < index - 1):
+                skipped["A note"].append(index)
             else:
                 break
             rows = rows[:-1] if end else rows[1:]
 
-    above = [place for place, row in enumerate(sheet.top(header.first_data_row)) if any(map(text_of, row))]
-    for place in set(above) - {header.row}:
-        skipped[TITLE if place < header.row else "A second header"].append(place)
+    above = [index for index, row in enumerate(sheet.top(header.first_data_row)) if any(map(text_of, row))]
+    for index in set(above) - {header.row}:
+        skipped[TITLE if index < header.row else "A second header"].append(index)
     checks = [
-        Check.of_rows(sorted(place + 1 for place in places), kind, NOT_A_FIRM, kind == _TOTALS)
-        for kind, places in skipped.items()
+        Check.of_rows(sorted(index + 1 for index in indices), kind, NOT_A_FIRM, kind == _TOTALS)
+        for kind, indices in skipped.items()
     ]
     if sheet.separator:
         checks += _check_lengths(sheet, rows, header.headings)
@@ -77,13 +77,13 @@ def filled_height(cells: Cells) -> int:
     """How many rows it takes to hold all that is in the column."""
     if len(cells) and text_of(cells[-1]):
         return len(cells)
-    return next((int(place) + 1 for place in np.flatnonzero(cells != "")[::-1] if text_of(cells[place])), 0)
+    return next((int(index) + 1 for index in np.flatnonzero(cells != "")[::-1] if text_of(cells[index])), 0)
 
 
 def _without_figures(sheet: Sheet, header: Header, rows: Indices, width: int) -> Indices:
     """Only these rows can be empty or hold headings. A heading may be a figure too, as a year is."""
-    for place in sorted(header.numeric.intersection(range(width))):
-        column = sheet.columns[place]
+    for index in sorted(header.numeric.intersection(range(width))):
+        column = sheet.columns[index]
         for mark in MARKS:
             cells = column[rows]
             rows = rows[np.isnan(ordinary_numbers(cells, mark)) | (cells == column[header.row])]
@@ -92,17 +92,17 @@ def _without_figures(sheet: Sheet, header: Header, rows: Indices, width: int) ->
 
 def _check_lengths(sheet: Sheet, rows: Indices, headings: list[str]) -> list[Check]:
     """In a text file, a separator too many or too few moves the cells after it into other columns."""
-    headed, lengths = 1 + max(place for place, heading in enumerate(headings) if heading), sheet.lengths[rows]
+    headed, lengths = 1 + max(index for index, heading in enumerate(headings) if heading), sheet.lengths[rows]
     longer = rows[lengths > len(headings)]
     # An empty cell too many is harmless only if it is the file's habit.
     if 2 * len(longer) >= len(rows):
         beyond = sheet.columns[len(headings) :]
-        longer = longer[[any(text_of(column[place]) for column in beyond) for place in longer.tolist()]]
+        longer = longer[[any(text_of(column[index]) for column in beyond) for index in longer.tolist()]]
     if len(longer):
         raise InputError(
             f"Row {longer[0] + 1} has more cells than the header. Put quotes round values with commas."
         )
-    short = [place + 1 for place in rows[lengths < headed].tolist() if any(map(is_value, sheet.row(place)))]
+    short = [index + 1 for index in rows[lengths < headed].tolist() if any(map(is_value, sheet.row(index)))]
     if short and not all(map(text_of, sheet.columns[headed - 1][rows[lengths >= headed]])):
         raise InputError(
             f"Row {short[0]} has fewer cells than the header and the other rows. Is one missing?"

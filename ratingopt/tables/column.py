@@ -53,18 +53,18 @@ class Column:
         """As a list, which is too large to keep for every column."""
         return list(self.array.tolist())
 
-    def address(self, place: int) -> str:
-        return f"{self.letter}{self.lines[place]}"
+    def address(self, index: int) -> str:
+        return f"{self.letter}{self.lines[index]}"
 
-    def shown(self, place: int) -> str:
-        return f"'{text_of(self.array[place])[:40]}'"
+    def shown(self, index: int) -> str:
+        return f"'{text_of(self.array[index])[:40]}'"
 
-    def quote(self, place: int) -> str:
-        return f"{self.shown(place)} in cell {self.address(place)} (column '{self.name}')"
+    def quote(self, index: int) -> str:
+        return f"{self.shown(index)} in cell {self.address(index)} (column '{self.name}')"
 
-    def check(self, places: Sequence[int], problem: str, action: str, warns: bool = False) -> Check:
-        where = _listed([self.address(place) for place in places[:MOST_LISTED]], len(places))
-        return Check(where, self.name, problem, action, len(places), warns)
+    def check(self, indices: Sequence[int], problem: str, action: str, warns: bool = False) -> Check:
+        where = _listed([self.address(index) for index in indices[:MOST_LISTED]], len(indices))
+        return Check(where, self.name, problem, action, len(indices), warns)
 
     @cached_property
     def keys(self) -> list[str]:

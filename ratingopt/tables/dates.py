@@ -153,9 +153,9 @@ def _day_or_month_first(column: Column, by_day: Days, by_month: Days) -> Days:
         return by_day if only_day.any() else by_month
     ranks = [np.unique(days, return_inverse=True)[1] for days in readings]
     if not np.array_equal(ranks[0], ranks[1]):
-        place = np.flatnonzero(by_day.view(np.int64) != by_month.view(np.int64))[0]
+        index = np.flatnonzero(by_day.view(np.int64) != by_month.view(np.int64))[0]
         raise InputError(
-            f"{column.quote(place)} could have its day or its month first. "
+            f"{column.quote(index)} could have its day or its month first. "
             "Give --date-order day-first or --date-order month-first."
         )
     # Only the order matters, and it is the same. Of the two, reporting dates keep to fewer days of the month.

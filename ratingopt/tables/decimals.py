@@ -33,7 +33,7 @@ def find_marks(cells: Mapping[Column, Cells], separator: str) -> dict[Column, Ma
 
 def _mark(column: Column, cells: Cells, own: Counter[str], everyone: Counter[str], separator: str) -> Mark:
     def first(vote: str) -> str:
-        return column.quote(next(place for place, cell in enumerate(cells) if _vote(cell) == vote))
+        return column.quote(next(index for index, cell in enumerate(cells) if _vote(cell) == vote))
 
     rarer, commoner = sorted(MARKS, key=own.__getitem__)
     if own[rarer] > 3 and 10 * own[rarer] > own[commoner]:

@@ -79,7 +79,7 @@ def read_frame(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> tuple[pd
 
 
 def _read(frame: pd.DataFrame, names: Sequence[str]) -> list[Numbers]:
-    letters = {name: xl_col_to_name(place) for place, name in enumerate(frame)}
+    letters = {name: xl_col_to_name(index) for index, name in enumerate(frame)}
     columns = [_column(frame[name], name, letters[name]) for name in names]
     written = [column for column in columns if not pd.api.types.is_numeric_dtype(frame[column.name])]
     numbers = read_numbers(written, "auto", ",")
@@ -96,5 +96,5 @@ def _column(series: "pd.Series[Any]", name: str, letter: str) -> Column:
 def _of_numbers(column: Column, series: "pd.Series[Any]") -> Numbers:
     values = series.to_numpy(float, na_value=np.nan)
     strays = np.abs(values) > LARGEST  # as a division by zero leaves
-    places = (np.flatnonzero(flags).tolist() for flags in (np.isnan(values), strays))
-    return Numbers(column, np.where(strays, np.nan, values), next(places), next(places), [])
+    indices = (np.flatnonzero(flags).tolist() for flags in (np.isnan(values), strays))
+    return Numbers(column, np.where(strays, np.nan, values), next(indices), next(indices), [])

@@ -47,22 +47,22 @@ def find_header(sheet: Sheet, expected: Collection[str] = ()) -> Header | None:
     widths = [sum(bool(text_of(cell)) for cell in row) for row in top]
     filled = sorted(width for width in widths if width > 1) or [1]
     # Narrow rows are titles. The widest of all may owe its width to a table at the side.
-    wide = [place for place, width in enumerate(widths) if 2 * width > filled[3 * len(filled) // 4]]
-    numeric = _numeric_columns([top[place] for place in wide[1:][-_SAMPLE:]])
+    wide = [index for index, width in enumerate(widths) if 2 * width > filled[3 * len(filled) // 4]]
+    numeric = _numeric_columns([top[index] for index in wide[1:][-_SAMPLE:]])
     # Figures above the first row that has a word for each column of numbers are subtotals, not data.
-    start = next((place for place in wide[:_SUBTOTALS] if _names_all(top[place], numeric)), 0)
+    start = next((index for index in wide[:_SUBTOTALS] if _names_all(top[index], numeric)), 0)
     data = next(
-        (place for place in wide if place >= start and _is_data(top[place], numeric, place == wide[0])),
+        (index for index in wide if index >= start and _is_data(top[index], numeric, index == wide[0])),
         len(top),
     )
 
     keys = set(map(name_key, expected))
     hits = {
-        place: len(keys.intersection(map(name_key, top[place]))) for place in wide if keys and place <= data
+        index: len(keys.intersection(map(name_key, top[index]))) for index in wide if keys and index <= data
     }
     if any(hits.values()):
         row = max(hits, key=hits.__getitem__)
-    elif data < len(top) and (above := [place for place in range(data) if widths[place] > 1]):
+    elif data < len(top) and (above := [index for index in range(data) if widths[index] > 1]):
         row = _most_like_names(top, above, numeric, data)
         if 2 * widths[row] <= widths[data] and row not in wide:
             return None
@@ -70,10 +70,10 @@ def find_header(sheet: Sheet, expected: Collection[str] = ()) -> Header | None:
         return None
 
     first = row + 1
-    for place in range(first, data):
-        if _is_second_header(top[place], numeric):
-            first = place + 1
-        elif any(map(text_of, top[place])):
+    for index in range(first, data):
+        if _is_second_header(top[index], numeric):
+            first = index + 1
+        elif any(map(text_of, top[index])):
             break
     return Header(row, _headings(top, row), first, numeric)
 
@@ -122,24 +122,24 @@ def _counts_up(texts: list[str]) -> bool:
     return all(text.isdecimal() for text in texts) and steps in ({1}, {-1})
 
 
-def _most_like_names(top: list[list[object]], places: list[int], numeric: frozenset[int], data: int) -> int:
+def _most_like_names(top: list[list[object]], indices: list[int], numeric: frozenset[int], data: int) -> int:
     """Names are many and different, unlike groups and units. Of two such rows the lower counts."""
     rows = [row for row in top[data : data + _SAMPLE] if _is_data(row, numeric, is_first=False)]
     labels = {(column, cell) for row in rows for column, cell in enumerate(row) if column not in numeric}
 
-    def names(place: int) -> float:
-        cells = [cell for column, cell in enumerate(top[place]) if (column, cell) not in labels]
-        if _is_data(top[place], numeric, is_first=True):
+    def names(index: int) -> float:
+        cells = [cell for column, cell in enumerate(top[index]) if (column, cell) not in labels]
+        if _is_data(top[index], numeric, is_first=True):
             return 0
         texts = {plain(cell) for cell in cells if not is_blank(cell)}
         stems = {text.rstrip("0123456789") for text in texts}
-        over_numbers = [cell for column, cell in enumerate(top[place]) if column in numeric]
+        over_numbers = [cell for column, cell in enumerate(top[index]) if column in numeric]
         units = sum(is_blank(cell) or _is_unit(cell) for cell in over_numbers)
         are_codes = len(stems) <= 2 and len(texts) > 3  # X1, X2, X3, ..., Y
         return len(texts) * (0.6 if 2 * units > len(over_numbers) or are_codes else 1)
 
-    counts = {place: names(place) for place in places}
-    return max(place for place, count in counts.items() if count >= 0.75 * max(counts.values()))
+    counts = {index: names(index) for index in indices}
+    return max(index for index, count in counts.items() if count >= 0.75 * max(counts.values()))
 
 
 def _is_second_header(row: Row, numeric: frozenset[int]) -> bool:

@@ -46,8 +46,8 @@ def identify(firm: Column | None, date: Column | None, date_order: str) -> Ident
         if alone := np.flatnonzero(blank & ~carried).tolist():
             # Were they rows of one firm, it would stand on both sides of a split.
             checks.append(firm.check(alone, "No firm", "Treated as a firm of its own", warns=True))
-        if places := np.flatnonzero(carried).tolist():
-            checks.append(firm.check(places, "No firm", "Takes the name above it", warns=True))
+        if indices := np.flatnonzero(carried).tolist():
+            checks.append(firm.check(indices, "No firm", "Takes the name above it", warns=True))
             sources = np.maximum.accumulate(np.where(carried, 0, np.arange(len(carried))))
             firm = replace(firm, array=firm.array[sources])
     return Identity(firm, date, dates, checks)

@@ -117,11 +117,11 @@ def _check_has_numbers(read: Numbers) -> list[Check]:
 
 def _read_outcomes(column: Column, fitted: Layout) -> tuple[Target | None, list[Check]]:
     """No score depends on an outcome, so one that cannot be read is reported and stops nothing."""
-    places = read_levels(column, tuple(fitted.grades), between=fitted.is_ratings)
+    indices = read_levels(column, tuple(fitted.grades), between=fitted.is_ratings)
     checks = []
-    if unknown := [row for row, place in enumerate(places) if place is None]:
+    if unknown := [row for row, index in enumerate(indices) if index is None]:
         problem = f"Not on the model's scale, such as {column.shown(unknown[0])}"
         checks.append(column.check(unknown, problem, "Scored, but counted as unrated", warns=True))
-    levels = np.array([UNRATED if place is None else place for place in places])
+    levels = np.array([UNRATED if index is None else index for index in indices])
     target = Target(column, levels, tuple(fitted.grades), fitted.worst_good, fitted.is_ratings)
     return target if target.rated.any() else None, checks

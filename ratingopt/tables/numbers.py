@@ -27,9 +27,9 @@ _BATCH = 4096  # cells that are Python objects at one time
 class Numbers:
     column: Column
     values: Floats  # NaN where there is no number
-    blanks: list[int]  # the places of empty cells, and of usual ways to write a blank
-    strays: list[int]  # the places of all other cells with no number
-    percentages: list[int]  # the places of numbers that had a percent sign
+    blanks: list[int]  # the indices of empty cells, and of usual ways to write a blank
+    strays: list[int]  # the indices of all other cells with no number
+    percentages: list[int]  # the indices of numbers that had a percent sign
     doubt: str | None = None  # about the decimal mark
     unit: str = ""
 
@@ -72,9 +72,9 @@ class Numbers:
             problem = f"Blank, or written as {', '.join(marks)}" if marks else "Blank"
             checks.append(column.check(self.blanks, problem, "Read as blank, not as zero"))
         if self.unit:
-            places = np.flatnonzero(~np.isnan(self.values)).tolist()
+            indices = np.flatnonzero(~np.isnan(self.values)).tolist()
             checks.append(
-                column.check(places, f"The unit '{self.unit}'", "Read past", warns=self.unit != "x")
+                column.check(indices, f"The unit '{self.unit}'", "Read past", warns=self.unit != "x")
             )
         return self.values, checks
 
@@ -124,17 +124,17 @@ def _without_unit(column: Column) -> tuple[Cells, str]:
 
 def _read(column: Column, cells: Cells, mark: str) -> Numbers:
     values = ordinary_numbers(cells, mark)
-    places = np.flatnonzero(np.isnan(values))
+    indices = np.flatnonzero(np.isnan(values))
     distinct: dict[object, int] = {}
-    kinds = np.array([distinct.setdefault(cell, len(distinct)) for cell in cells[places].tolist()], np.int64)
+    kinds = np.array([distinct.setdefault(cell, len(distinct)) for cell in cells[indices].tolist()], np.int64)
     texts = list(map(plain, distinct))
     found = np.array([number(cell, mark) for cell in distinct], float)[kinds]
     read = np.abs(found) <= LARGEST
-    values[places[read]] = found[read]
+    values[indices[read]] = found[read]
     blank = np.array([text in BLANKS for text in texts], bool)[kinds]
     percentage = np.array(["%" in text for text in texts], bool)[kinds]
     blanks, strays, percentages = (
-        places[each].tolist() for each in (blank, ~read & ~blank, read & percentage)
+        indices[each].tolist() for each in (blank, ~read & ~blank, read & percentage)
     )
     return Numbers(column, values, blanks, strays, percentages)
 

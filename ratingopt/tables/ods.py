@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from xml.etree.ElementTree import Element, iterparse
 
-from ratingopt.tables.sheet import Extras, Place, check_size
+from ratingopt.tables.sheet import Extras, Position, check_size
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -17,8 +17,8 @@ _WORTH_A_LOOK = re.compile(rb'number-rows-spanned="(?!1")|:formula=')
 def read_extras(path: Path, name: str) -> Extras:
     with zipfile.ZipFile(path) as archive:
         xml = archive.read("content.xml")
-    uncalculated: list[Place] = []
-    merged: list[tuple[Place, Place]] = []
+    uncalculated: list[Position] = []
+    merged: list[tuple[Position, Position]] = []
     row, inside = 0, False
     for event, element in iterparse(io.BytesIO(xml), ("start", "end")) if _WORTH_A_LOOK.search(xml) else ():
         if element.tag == f"{_TABLE}table":

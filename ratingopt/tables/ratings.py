@@ -38,7 +38,7 @@ _SPELLINGS = (
     }
     | dict.fromkeys(("sd", "rd", "ld", "dd", "ddd"), "D")
 )
-_PLACES = {typed: GRADES.index(grade) for typed, grade in _SPELLINGS.items()}
+_GRADE_INDICES = {typed: GRADES.index(grade) for typed, grade in _SPELLINGS.items()}
 _UNRATED = frozenset({"nr", "n.r.", "n.r", "n/r", "wr", "wd", "notrated", "unrated", "withdrawn"}) | BLANKS
 
 OUTLOOK = (
@@ -89,26 +89,26 @@ def without_marker(cell: object, marker: tuple[int, int]) -> str:
 
 
 def read_rating(cell: object) -> int | None:
-    """The grade's place in GRADES, UNRATED for a blank or a withdrawn rating, or None if unknown."""
+    """The grade's index in GRADES, UNRATED for a blank or a withdrawn rating, or None if unknown."""
     if is_unrated(cell):
         return UNRATED
     text = plain(cell).replace("\u30fc", "-")
     if text[:1].isdigit() or _LOOSE_DASH.search(text):
         return None
-    return _place(text.replace(" ", "").replace("[", "(").replace("]", ")"))
+    return _grade_index(text.replace(" ", "").replace("[", "(").replace("]", ")"))
 
 
-def _place(text: str) -> int | None:
+def _grade_index(text: str) -> int | None:
     while text and len(text) < 60:
-        if text in _PLACES or text in _UNRATED:
-            return _PLACES.get(text, UNRATED)
+        if text in _GRADE_INDICES or text in _UNRATED:
+            return _GRADE_INDICES.get(text, UNRATED)
         if inner := re.fullmatch(r"\(([^()]*)\)", text):
             text = inner[1]
         elif mark := _MARK.search(text):
             text = text[: mark.start()] + text[mark.end() :]
         elif "/" in text:
             # Moody's adds /LD for a limited default. Two agencies in one cell must agree.
-            first, second = map(_place, text.split("/", 1))
+            first, second = map(_grade_index, text.split("/", 1))
             return second if first is not None and (first == second or text.endswith("/ld")) else None
         else:
             break

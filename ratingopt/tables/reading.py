@@ -70,12 +70,12 @@ class Reading:
             return read
         cells, words = read.column.array, self.blank_words
         coded = self._is_code(read.values)
-        coded[[place for place in read.strays if plain(cells[place]) in words]] = True
+        coded[[index for index in read.strays if plain(cells[index]) in words]] = True
         return replace(
             read,
             values=np.where(coded, np.nan, read.values),
             blanks=sorted([*read.blanks, *np.flatnonzero(coded).tolist()]),
-            strays=[place for place in read.strays if not coded[place]],
+            strays=[index for index in read.strays if not coded[index]],
         )
 
     def text(self, cells: Any) -> pd.Categorical:
@@ -90,16 +90,16 @@ class Reading:
         for key, cell in zip(keys, distinct, strict=True):
             if key not in blanks:
                 names.setdefault(key, text_of(cell))
-        place_of = {key: place for place, key in enumerate(names)}
-        places = np.array([*(place_of.get(key, -1) for key in keys), -1])
+        index_of = {key: index for index, key in enumerate(names)}
+        indices = np.array([*(index_of.get(key, -1) for key in keys), -1])
         categories: Any = pd.Index(list(names.values()), dtype=object)
-        return pd.Categorical.from_codes(places[kinds], categories)
+        return pd.Categorical.from_codes(indices[kinds], categories)
 
     def numbers(self, column: "pd.Series[Any]") -> Floats:
-        """NaN for a blank. Text gives its place in `levels`, or the place after them if it is unseen."""
+        """NaN for a blank. Text gives its index in `levels`, or the index after them if it is unseen."""
         if self.levels is not None:
-            places = self.text(column).codes.astype(float)
-            return np.where(places < 0, np.nan, np.minimum(places, len(self.levels)))
+            indices = self.text(column).codes.astype(float)
+            return np.where(indices < 0, np.nan, np.minimum(indices, len(self.levels)))
         try:
             values = column.to_numpy(float, na_value=np.nan)
         except (TypeError, ValueError):

@@ -26,13 +26,13 @@ UNCALCULATED = "\x00formula"
 
 # A workbook's cells are objects. A text file's are numpy's strings, which take a quarter of the memory.
 Cells = NDArray[Any]
-Place = tuple[int, int]  # a row and a column, from 0
+Position = tuple[int, int]  # a row and a column, from 0
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
     name: str  # empty for a text file
-    columns: list[Cells]  # from the first row and column of the file, so that places are addresses
+    columns: list[Cells]  # from the first row and column of the file, so that indices are addresses
     lengths: Indices  # of the rows, before the short ones were filled with empty cells
     encoding: str = ""  # of a text file
     separator: str = ""
@@ -58,11 +58,11 @@ class Sheet:
         columns = [column[: len(lengths)] for column in columns]
         return cls(name, columns, np.array(lengths, np.int64), encoding, separator)
 
-    def row(self, place: int) -> list[object]:
-        return [column[place] for column in self.columns[: self.lengths[place]]]
+    def row(self, index: int) -> list[object]:
+        return [column[index] for column in self.columns[: self.lengths[index]]]
 
     def top(self, count: int) -> list[list[object]]:
-        return [self.row(place) for place in range(min(count, len(self.lengths)))]
+        return [self.row(index) for index in range(min(count, len(self.lengths)))]
 
     @cached_property
     def rows(self) -> list[list[object]]:
@@ -72,8 +72,8 @@ class Sheet:
 class Extras(NamedTuple):
     """What a workbook's cells do not show."""
 
-    uncalculated: list[Place]
-    merged: list[tuple[Place, Place]] | None = None  # first and last cells; None if calamine can find them
+    uncalculated: list[Position]
+    merged: list[tuple[Position, Position]] | None = None  # corners; None if calamine can find them
 
 
 def size_fits(rows: int, columns: int) -> bool:

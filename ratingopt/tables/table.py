@@ -132,9 +132,9 @@ def _table(path: Path, sheet: Sheet, header: Header, expected: Collection[str]) 
         )
 
     columns = []
-    for place, (heading, cells) in enumerate(zip(header.headings, body.columns, strict=False)):
+    for index, (heading, cells) in enumerate(zip(header.headings, body.columns, strict=False)):
         if heading or filled_height(cells):
-            letter, aside = xl_col_to_name(place), place >= body.width
+            letter, aside = xl_col_to_name(index), index >= body.width
             unique = heading and (everywhere if aside else repeats)[heading] == 1
             name = heading if unique else f"{heading} (column {letter})".strip()
             columns.append(Column(name, heading, letter, cells, body.lines, aside))

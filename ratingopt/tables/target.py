@@ -19,14 +19,14 @@ from ratingopt.tables.table import Table, quoted
 DEFAULT_CUTOFF = "BBB-"
 FEWEST_OF_A_CLASS = 2
 
-# From a cell to its place on a scale, UNRATED, or None if it is not on the scale.
+# From a cell to its index on a scale, UNRATED, or None if it is not on the scale.
 Reader = Callable[[object], int | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
     column: Column
-    levels: Indices  # each row's place in `grades`; UNRATED where it has none
+    levels: Indices  # each row's index in `grades`; UNRATED where it has none
     grades: tuple[str, ...]  # the whole scale, best first; or the good value and the bad one
     worst_good: int
     is_ratings: bool  # and not two-valued

@@ -74,7 +74,7 @@ def _refuse_garbled_signs(sheet: Sheet, name: str) -> None:
 def _unzipped(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
     with zipfile.ZipFile(file) as archive:
         paths = {member: PurePosixPath(member.filename) for member in archive.infolist()}
-        # macOS packs a hidden twin beside each file.
+        # macOS packs a hidden file beside each file.
         tables = [
             each for each, path in paths.items() if path.suffix.lower() in TEXT_FILES and path.name[0] != "."
         ]

@@ -39,11 +39,11 @@ def why_no_variable(column: Column, reading: Reading, target: Target, firms: Ind
     opinions = sum(bool(_OPINION.fullmatch(plain(level).replace(" ", ""))) for level in levels)
     if 2 * opinions >= len(levels) > 0 or headings.SOURCE.intersection(words):
         return "text about the rating or outcome"
-    places = reading.text(column.cells).codes[target.rated].astype(np.int64) + 1  # 0 is a blank
-    common = firms_by_kind(places, firms[target.rated]) >= FEWEST_FIRMS
-    if not common[1:].any() or (common.sum() < 2 and np.sum(~common[places]) < FEWEST_FIRMS):
+    indices = reading.text(column.cells).codes[target.rated].astype(np.int64) + 1  # 0 is a blank
+    common = firms_by_kind(indices, firms[target.rated]) >= FEWEST_FIRMS
+    if not common[1:].any() or (common.sum() < 2 and np.sum(~common[indices]) < FEWEST_FIRMS):
         return "text"
-    return "restates the target" if _tells(places, target.good[target.rated], target.is_ratings) else None
+    return "restates the target" if _tells(indices, target.good[target.rated], target.is_ratings) else None
 
 
 def firms_by_kind(kinds: Indices, firms: Indices, count: int = 0) -> Indices:
@@ -51,8 +51,8 @@ def firms_by_kind(kinds: Indices, firms: Indices, count: int = 0) -> Indices:
     return np.bincount(pd.unique(kinds * size + firms) // size, minlength=count)
 
 
-def _tells(places: Indices, good: Flags, is_ratings: bool) -> bool:
-    goods, bads = (np.bincount(places[side], minlength=places.max() + 1) for side in (good, ~good))
+def _tells(indices: Indices, good: Flags, is_ratings: bool) -> bool:
+    goods, bads = (np.bincount(indices[side], minlength=indices.max() + 1) for side in (good, ~good))
     safer = goods / goods.sum() > bads / bads.sum()
     if min(goods[safer].sum() / goods.sum(), bads[~safer].sum() / bads.sum()) >= TELLING:
         return True

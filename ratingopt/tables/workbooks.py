@@ -45,8 +45,8 @@ def _chosen(book: CalamineWorkbook, wanted: str | Chooser | None) -> list[str]:
 def _read_sheet(book: CalamineWorkbook, name: str, extras: Extras) -> Sheet:
     sheet = book.get_sheet_by_name(name, load_merged_cells=extras.merged is None)
     # calamine ends a sheet at its last value, and so before a formula that has none.
-    places = [sheet.end or (-1, -1), *extras.uncalculated]
-    height, width = (max(each) + 1 for each in zip(*places, strict=True))
+    indices = [sheet.end or (-1, -1), *extras.uncalculated]
+    height, width = (max(each) + 1 for each in zip(*indices, strict=True))
     check_size(height, width, name)
     rows = cast(list[list[object]], sheet.to_python(skip_empty_area=False, preserve_errors=True))
     rows += ([] for _ in range(height - len(rows)))

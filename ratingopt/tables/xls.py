@@ -32,13 +32,13 @@ def read_extras(path: Path, name: str) -> Extras:
     return Extras([struct.unpack_from("<HH", data) for data in formulas])
 
 
-def _records(stream: bytes, place: int) -> Iterator[tuple[int, bytes]]:
-    while place + 4 <= len(stream):
-        kind, size = struct.unpack_from("<HH", stream, place)
+def _records(stream: bytes, index: int) -> Iterator[tuple[int, bytes]]:
+    while index + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, index)
         if kind == _END:
             return
-        yield kind, stream[place + 4 : place + 4 + size]
-        place += 4 + size
+        yield kind, stream[index + 4 : index + 4 + size]
+        index += 4 + size
 
 
 def _name(sheet: bytes) -> str:

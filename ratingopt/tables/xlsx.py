@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from ratingopt.tables.sheet import Extras, Place, check_size, size_fits
+from ratingopt.tables.sheet import Extras, Position, check_size, size_fits
 
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
@@ -60,7 +60,7 @@ def _check_extent(xml: bytes, name: str) -> None:
     check_size(int(last_row), 1 + max(xl_cell_to_rowcol(f"{each.decode()}1")[1] for each in letters), name)
 
 
-def _uncalculated(xml: bytes, awaits_calculation: bool) -> list[Place]:
+def _uncalculated(xml: bytes, awaits_calculation: bool) -> list[Position]:
     if b"f>" not in xml:
         return []
     formulas = [(each["address"], each["attributes"], each["value"]) for each in _FORMULA.finditer(xml)]

@@ -10,7 +10,7 @@ from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.tables.dates import day_text
 from ratingopt.validation.candidates import allowed
-from ratingopt.validation.folds import Split, deal, split_in_time
+from ratingopt.validation.folds import Split, make_folds, split_in_time
 from ratingopt.validation.holdout import Holdout, hold_out, linear_only
 from ratingopt.validation.metrics import (
     Estimate,
@@ -68,7 +68,7 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     """None if there are too few firms to make folds."""
     from ratingopt.validation.challengers import quietly  # scikit-learn takes a second to load
 
-    folds = deal(sample.good, sample.groups, settings.folds, settings.seed)
+    folds = make_folds(sample.good, sample.groups, settings.folds, settings.seed)
     if not folds:
         return None
     periods = None if dates is None else split_in_time(sample.values, sample.good, dates)
@@ -81,8 +81,8 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     plans = [_inner(sample, split.train, folds, settings.seed) if choosing else [] for split in splits]
     merits = compare(sample, plans, options, settings, "Choosing settings within folds")
 
-    def run(place: int) -> Holdout:
-        return hold_out(sample, splits[place], merits[place], settings, with_sizes=place < len(folds))
+    def run(index: int) -> Holdout:
+        return hold_out(sample, splits[index], merits[index], settings, with_sizes=index < len(folds))
 
     with quietly():
         holdouts = in_parallel(run, range(len(splits)), settings.jobs, "Validating")
@@ -103,7 +103,7 @@ def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[
     others = [split for split in others if split.has_both_classes(sample.good)]
     if len(others) >= 2 and len(folds) <= TUNING_FOLDS:
         return others
-    return deal(sample.good, sample.groups, INNER_FOLDS, seed, among=train)
+    return make_folds(sample.good, sample.groups, INNER_FOLDS, seed, among=train)
 
 
 def _test(holdouts: list[Holdout], seed: int) -> Test:

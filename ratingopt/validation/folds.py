@@ -32,7 +32,9 @@ def rare_firms(good: Flags, groups: Indices) -> int:
     return min(len(np.unique(groups[side])) for side in (good, ~good))
 
 
-def deal(good: Flags, groups: Indices, wanted: int, seed: int, among: Flags | None = None) -> list[Split]:
+def make_folds(
+    good: Flags, groups: Indices, wanted: int, seed: int, among: Flags | None = None
+) -> list[Split]:
     """Folds of the rows `among`, each with both classes. Few firms of a class give fewer folds, or none."""
     among = np.ones(len(good), bool) if among is None else among
     rare = rare_firms(good[among], groups[among])
@@ -41,7 +43,7 @@ def deal(good: Flags, groups: Indices, wanted: int, seed: int, among: Flags | No
     count = min(wanted, max(2, rare // RARE_FIRMS_TO_A_FOLD))
     firm = np.unique(groups[among], return_inverse=True)[1]
     good_share = np.bincount(firm, weights=good[among]) / np.bincount(firm)
-    # Dealt in turn from bad firms through mixed ones to good, so that every fold gets its part of each.
+    # Assigned in turn from bad firms through mixed ones to good, so that every fold gets its part of each.
     order = np.lexsort((np.random.default_rng(seed).random(len(good_share)), good_share))
     folds = np.full(len(good), -1)
     folds[among] = np.argsort(order)[firm] % count
@@ -55,6 +57,6 @@ def split_in_time(x: Floats, good: Flags, dates: Days) -> Split | None:
         return None
     later_shares = 1 - counts.cumsum()[:-1] / counts.sum()
     first_later = days[1 + np.abs(later_shares - LATER_SHARE).argmin()]
-    earlier, twins = dates < first_later, find_copies(x)
-    split = Split(earlier, (dates >= first_later) & ~np.isin(twins, twins[earlier]))
+    earlier, duplicates = dates < first_later, find_copies(x)
+    split = Split(earlier, (dates >= first_later) & ~np.isin(duplicates, duplicates[earlier]))
     return split if split.has_both_classes(good) else None

@@ -57,11 +57,11 @@ def area_under_curve(good: Flags, scores: Floats, weights: Floats | None = None)
 
 def grade_auc(levels: Indices, scores: Floats, weights: Floats | None = None) -> float:
     """Of all pairs of rows with different levels, the share in which the lower level scores higher."""
-    distinct, place = np.unique(scores, return_inverse=True)
+    distinct, index = np.unique(scores, return_inverse=True)
     weights, worse = or_ones(weights, len(scores)), np.zeros(len(distinct))
     right = pairs = 0.0
     for level in np.unique(levels)[::-1]:
-        own = np.bincount(place, weights * (levels == level))
+        own = np.bincount(index, weights * (levels == level))
         right += own @ (worse.cumsum() - worse / 2)
         pairs += own.sum() * worse.sum()
         worse += own
@@ -125,8 +125,8 @@ def resampled_aucs(
     rankings = []
     for each in scores:
         order = np.argsort(each[~good])
-        places = [np.searchsorted(each[~good][order], each[good], side) for side in ("left", "right")]
-        rankings.append((order, *places))
+        indices = [np.searchsorted(each[~good][order], each[good], side) for side in ("left", "right")]
+        rankings.append((order, *indices))
     blocks: list[Floats] = []
     while (missing := count - sum(map(len, blocks))) > 0:
         picks = random.integers(firms, size=(min(missing, 1 + BLOCK_CELLS // len(good)), firms))
@@ -216,7 +216,7 @@ def has_both_classes(good: Flags) -> bool:
 
 def _shares_below(good: Flags, scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """From zero, the shares of good and of bad firms at or below each distinct score."""
-    distinct, place = np.unique(scores, return_inverse=True)
+    distinct, index = np.unique(scores, return_inverse=True)
     weights = or_ones(weights, len(scores))
-    goods, bads = (np.bincount(place + 1, weights * side, len(distinct) + 1) for side in (good, ~good))
+    goods, bads = (np.bincount(index + 1, weights * side, len(distinct) + 1) for side in (good, ~good))
     return goods.cumsum() / goods.sum(), bads.cumsum() / bads.sum()

@@ -20,17 +20,17 @@ from ratingopt.tables.texts import firms_by_kind
 from ratingopt.validation.folds import group_rows
 
 GOOD_OR_BAD = Layout("class", ("good", "bad"), worst_good=0, is_ratings=False, firm=None, date=None)
-BY_ROW = ("levels", "weights", "firms", "groups", "twins")
+BY_ROW = ("levels", "weights", "firms", "groups", "duplicates")
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     values: Floats  # rows by candidate variables, as `readings` give them
-    levels: Indices  # each row's place in the layout's grades
+    levels: Indices  # each row's index in the layout's grades
     weights: Floats  # above zero, and standing for numbers of rows
     firms: Indices  # -1 where the firm has no name
     groups: Indices  # rows of one group never stand on both sides of a split
-    twins: Indices  # equal for rows with equal values
+    duplicates: Indices  # equal for rows with equal values
     readings: dict[str, Reading]
     knowledge: Knowledge
     layout: Layout
@@ -63,15 +63,15 @@ class Sample:
         groups: Indices | None = None,
     ) -> "Sample":
         values = read_values(ratios, readings)
-        twins = _twins(values)
+        duplicates = _duplicates(values)
         # Numbered by their values, so that folds do not depend on the order of the rows.
         groups = group_rows(values, names) if groups is None else groups
-        by_group = pd.DataFrame({"row": twins, "level": levels}).groupby(groups)
+        by_group = pd.DataFrame({"row": duplicates, "level": levels}).groupby(groups)
         keys = pd.concat([by_group.sum(), by_group["row"].min()], axis=1).to_numpy()
         groups = np.argsort(np.lexsort(keys.T))[np.unique(groups, return_inverse=True)[1]]
         firms = labels_of(names)
         weights = or_ones(weights, len(levels))
-        return cls(values, levels, weights, firms, groups, twins, readings, knowledge, layout)
+        return cls(values, levels, weights, firms, groups, duplicates, readings, knowledge, layout)
 
     @property
     def good(self) -> Flags:
@@ -83,8 +83,8 @@ class Sample:
         columns: dict[str, Any] = dict(zip(self.readings, self.values.T, strict=True))
         for name, reading in self.readings.items():
             if reading.levels is not None:
-                places = np.nan_to_num(columns[name], nan=-1).astype(int)
-                columns[name] = pd.Categorical.from_codes(places, pd.Index(reading.levels, dtype=object))
+                indices = np.nan_to_num(columns[name], nan=-1).astype(int)
+                columns[name] = pd.Categorical.from_codes(indices, pd.Index(reading.levels, dtype=object))
         return pd.DataFrame(columns, copy=False)
 
     def take(self, rows: Flags | Indices) -> "Sample":
@@ -97,10 +97,10 @@ class Sample:
 
         Of those rows, at most `most` of each class are kept.
         """
-        keys = self.twins * len(self.layout.grades) + self.levels
-        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        keys = self.duplicates * len(self.layout.grades) + self.levels
+        _, firsts, indices = np.unique(keys, return_index=True, return_inverse=True)
         kept = sample_rows(self.good[firsts], most, seed) if most else slice(None)
-        return replace(self.take(firsts[kept]), weights=totals(places, self.weights)[kept])
+        return replace(self.take(firsts[kept]), weights=totals(indices, self.weights)[kept])
 
     def firms_by_kind(self, kinds: Indices, count: int) -> Floats:
         """A row with no firm is one of its own, or several if whole weights say how often it repeats."""
@@ -110,10 +110,10 @@ class Sample:
         return alone + firms_by_kind(kinds[named], self.firms[named], count)
 
 
-def _twins(values: Floats) -> Indices:
+def _duplicates(values: Floats) -> Indices:
     """Numbers for the distinct rows, which neither units nor the order of rows or columns change."""
     ranks = np.array([np.unique(column, return_inverse=True)[1] for column in values.T])
     hashes = pd.util.hash_pandas_object(pd.DataFrame(ranks.T), index=False).to_numpy()
-    _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
+    _, firsts, indices = np.unique(hashes, return_index=True, return_inverse=True)
     # The hashes, which do depend on the order of columns, only break ties.
-    return np.argsort(np.argsort((ranks[:, firsts] ** 2).sum(axis=0), kind="stable"))[places]
+    return np.argsort(np.argsort((ranks[:, firsts] ** 2).sum(axis=0), kind="stable"))[indices]

@@ -28,7 +28,7 @@ class Shaping:
 
     def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
         self._all, self._settings = sample, settings
-        order = np.lexsort((sample.levels, sample.twins))
+        order = np.lexsort((sample.levels, sample.duplicates))
         self._rows = rows = sample.take(order[sample_rows(sample.good[order], most or MOST_ROWS, 0)])
         self._levels = rows.levels if settings.all_grades else np.where(rows.good, 0, 1)
         self._quality = 1 - midranks(self._levels, rows.weights)

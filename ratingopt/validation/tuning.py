@@ -12,7 +12,7 @@ from ratingopt.optimize.local.stepwise import sketch
 from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.validation.candidates import Candidate
-from ratingopt.validation.folds import Split, deal
+from ratingopt.validation.folds import Split, make_folds
 from ratingopt.validation.metrics import grade_auc
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.training import Training
@@ -36,7 +36,7 @@ def choose(training: Training) -> Choice:
     """The folds are the same for every seed, so that the seed cannot change the choice."""
     settings, sample = training.settings, training.sample
     options = training.viable(settings)
-    splits = deal(sample.good, sample.groups, TUNING_FOLDS, 0) if len(options) > 1 else []
+    splits = make_folds(sample.good, sample.groups, TUNING_FOLDS, 0) if len(options) > 1 else []
     merits = compare(sample, [splits], options, settings, "Choosing the settings")[0] if splits else {}
     return Choice(best(options, merits, settings), merits)
 

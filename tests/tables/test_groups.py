@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from ratingopt import BAUCClassifier
-from ratingopt.validation.folds import deal, group_rows
+from ratingopt.validation.folds import group_rows, make_folds
 from ratingopt.validation.sample import Sample
 
 FLAG = {"target": "Default", "good": "0"}
@@ -28,7 +28,7 @@ def noise_panel(random, firms=60, years=6, wobble=0.3):
 def memorising_auc(sample):
     """Of a model that only recognises firms. It is near 1 if any firm stands on both sides."""
     scores = np.zeros(len(sample.good))
-    for train, test in deal(sample.good, sample.groups, 5, 0):
+    for train, test in make_folds(sample.good, sample.groups, 5, 0):
         model = KNeighborsClassifier(1).fit(sample.values[train], sample.good[train])
         scores[test] = model.predict(sample.values[test])
     return roc_auc_score(sample.good, scores)

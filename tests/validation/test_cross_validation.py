@@ -12,7 +12,7 @@ from ratingopt.settings import Settings
 from ratingopt.validation import assessment, holdout
 from ratingopt.validation.assessment import validate
 from ratingopt.validation.candidates import allowed
-from ratingopt.validation.folds import deal, group_rows, split_in_time
+from ratingopt.validation.folds import group_rows, make_folds, split_in_time
 from ratingopt.validation.sample import Sample
 from ratingopt.validation.training import Training
 from ratingopt.validation.tuning import choose
@@ -43,7 +43,7 @@ def test_a_copy_joins_one_firm_and_never_links_two():
 def test_no_firm_stands_on_both_sides_and_few_of_a_class_give_fewer_folds(bad_firms, count):
     groups = np.random.default_rng(bad_firms).permutation(np.repeat(np.arange(40), 3))
     good = groups >= bad_firms
-    folds = deal(good, groups, 5, 0)
+    folds = make_folds(good, groups, 5, 0)
     assert len(folds) == count
     assert np.all(sum(fold.test for fold in folds) == bool(count))
     for train, test in folds:
@@ -110,7 +110,7 @@ def test_held_out_rows_have_no_say_in_anything_that_scores_them(monkeypatch, fol
     x, good = firms(1, rows=120)
     sample, dates = sample_of(x, good), years(np.arange(120) % 4)
     settings = Settings(folds=folds, max_variables=2, classifier="ellipsoidal", inside="good", jobs=1)
-    splits, seen = deal(good, sample.groups, folds, 0), []
+    splits, seen = make_folds(good, sample.groups, folds, 0), []
 
     def spy(sample, split, merits, settings, with_sizes):
         seen.append({candidate: aucs.tolist() for candidate, aucs in merits.items()})
