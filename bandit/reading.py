@@ -8,16 +8,16 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from bandit.arrays import Floats, Indices
+from ratingopt.dataset.column import Column
+from ratingopt.dataset.column_spec import Reading
 from ratingopt.errors import InputError
+from ratingopt.runtime.cell_text import plain, text_of
 from ratingopt.settings import Settings
-from ratingopt.tables.cells import plain, text_of
-from ratingopt.tables.column import Column
-from ratingopt.tables.dates import mostly_days
-from ratingopt.tables.files import read_sheets
-from ratingopt.tables.numbers import Numbers, read_numbers
-from ratingopt.tables.reading import Reading
-from ratingopt.tables.roles import holds_codes
-from ratingopt.tables.table import Table, quoted, read_table
+from ratingopt.tables.files.formats import read_sheets
+from ratingopt.tables.layout.table import Table, quoted, read_table
+from ratingopt.tables.roles.kinds import holds_codes
+from ratingopt.tables.values.dates import mostly_days
+from ratingopt.tables.values.numbers import Numbers, read_numbers
 
 USUAL_NAMES = {
     "--arm": ("arm", "action"),

@@ -16,9 +16,9 @@ from benchmarks.common import command_line, judge
 from benchmarks.peers import PEERS, SIZES, Scores
 from benchmarks.splits import PUBLISHED, SPLITS, Table, load
 from ratingopt.arrays import Flags
-from ratingopt.fitting import fit_model
 from ratingopt.settings import Settings
-from ratingopt.validation.sample import Sample
+from ratingopt.training.pipeline import fit_model
+from ratingopt.training.sample import Sample
 
 TARGETS = {"ratingopt, 5": 0.810, "ratingopt, 10": 0.820, "ratingopt, all": 0.832}
 POLISH = 0.89  # with 10 variables

@@ -7,13 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from ratingopt.arrays import Flags, Floats
+from ratingopt.dataset.dataset import Dataset
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import NO_RULES, Problem
 from ratingopt.optimize.result import Result
 from ratingopt.optimize.rules import Rules
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import Dataset, read_dataset
+from ratingopt.tables.reader import read_dataset
 
 # The public tables, and the options that each needs.
 OPTIONS = {

@@ -17,7 +17,7 @@ from benchmarks.commands import Commands
 from benchmarks.common import command_line, judge, public_table
 from benchmarks.peers import binned_subset
 from ratingopt.arrays import Flags, Floats
-from ratingopt.validation.sample import Sample
+from ratingopt.training.sample import Sample
 
 RATINGS = ("corporate_rating.csv", "sovereign_sp.csv", "fitch_items.csv", "watch_flags.csv")
 DEFAULTS = (

@@ -13,13 +13,13 @@ import numpy as np
 
 from ratingopt import BAUCClassifier
 from ratingopt.arrays import Flags, Floats
-from ratingopt.fitting import fit
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import Problem
-from ratingopt.report.workbook import build_report
+from ratingopt.report.fit.document import build_report
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
+from ratingopt.tables.reader import read_dataset
+from ratingopt.training.pipeline import fit
 
 FIXED = {"classifier": "ellipsoidal", "inside": "good", "q": -0.05}
 Work = Callable[[], object]

@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import OPTIONS, judge
+from ratingopt.dataset.dataset import Dataset
 from ratingopt.synthetic import synthetic_ratings
-from ratingopt.tables.dataset import Dataset, read_dataset
-from ratingopt.tables.setup_sheets import settings_for
+from ratingopt.tables.reader import read_dataset
+from ratingopt.tables.template.reading import settings_for
 
 ROWS, COLUMNS = 20_000, 60
 # Rows, bad rows and candidate columns of numbers.

@@ -10,8 +10,8 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks.common import public_table
 from ratingopt.arrays import Flags, Indices
+from ratingopt.training.sample import Sample
 from ratingopt.validation.folds import group_rows
-from ratingopt.validation.sample import Sample
 
 PUBLISHED = "corporate, published folds"
 # How many test sets, each a fifth of the firms. A large table's AUC settles on fewer.

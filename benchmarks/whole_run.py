@@ -13,10 +13,10 @@ from optbinning import BinningProcess, Scorecard
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.common import command_line, judge
-from ratingopt.fitting import fit_model
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
-from ratingopt.validation.sample import Sample
+from ratingopt.tables.reader import read_dataset
+from ratingopt.training.pipeline import fit_model
+from ratingopt.training.sample import Sample
 
 SIZES = (5, 10, 25)
 FIXED = {"classifier": "ellipsoidal", "inside": "good", "q": -0.05}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Floats
-from ratingopt.tables.ratings import GRADES
+from ratingopt.dataset.ratings import GRADES
 
 SECTORS = ("Consumer", "Energy", "Health", "Industrials", "Technology", "Utilities")
 ABOUT = (

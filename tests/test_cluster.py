@@ -16,7 +16,7 @@ from ratingopt.cluster import cluster
 from ratingopt.errors import InputError, RatingOptError
 from ratingopt.runtime import dask_client
 from ratingopt.runtime.parallel import in_parallel, in_processes
-from ratingopt.validation import assessment
+from ratingopt.training import nested
 from tests.processes import TWO_VALUED, save_firms
 
 distributed = pytest.importorskip("distributed")
@@ -84,7 +84,7 @@ def test_results_are_the_same_when_a_worker_dies_in_a_fold(address, solve, tmp_p
         return work(index)
 
     monkeypatch.setattr(
-        assessment, "in_parallel", lambda work, *rest: in_parallel(partial(dying_once, work), *rest)
+        nested, "in_parallel", lambda work, *rest: in_parallel(partial(dying_once, work), *rest)
     )
     assert without_times(solve(source, *options, "--scheduler", address).facts) == without_times(local)
     assert mark.exists()

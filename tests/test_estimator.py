@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import ratingopt
 from ratingopt import BAUCClassifier, bauc_score, bauc_scorer, load_model
 from tests.report.reading import words
-from tests.validation.test_knowledge import firms
+from tests.training.test_constraints import firms
 
 ROOT = Path(__file__).parents[1]
 QUICK = {"classifier": "quadratic", "q": -0.02, "polish": False}

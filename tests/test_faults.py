@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from ratingopt.cli import outputs
-from ratingopt.cli.main import exit_status
+from ratingopt.runtime.command import exit_status
 from tests.processes import posix_only, started
 
 pytestmark = posix_only

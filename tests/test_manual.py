@@ -13,7 +13,7 @@ import pytest
 import bandit.cli.main
 import ratingopt.cli.main
 from ratingopt import load_model
-from ratingopt.cli.options import Parser
+from ratingopt.runtime.command import Parser
 from ratingopt.synthetic import synthetic_ratings
 from tests.processes import ROOT
 

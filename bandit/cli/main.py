@@ -6,10 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from bandit.cli import log, regret, run, table
-from ratingopt.cli.main import exit_status
-from ratingopt.cli.options import Parser
-from ratingopt.cli.outputs import check_outputs, report_path, workbook_path, write_outputs
-from ratingopt.cli.scheduler import scheduled
+from ratingopt.runtime.command import Parser, exit_status
+from ratingopt.runtime.scheduler import scheduled
+from ratingopt.runtime.writing import check_outputs, report_path, workbook_path, write_outputs
 
 # Each has a docstring, add_options(parser), and find(options), which returns its Findings.
 COMMANDS = {"run": run, "regret": regret, "table": table, "log": log}

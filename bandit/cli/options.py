@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bandit.catalogue import CLASSES, PRINTED, SOUND
-from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import InputError
+from ratingopt.runtime.scheduler import add_scheduler
 
 if TYPE_CHECKING:
     from bandit.study import Plan

@@ -10,7 +10,7 @@ from scipy.special import chdtrc, ndtri
 from bandit.arrays import Floats, Indices
 from bandit.policies.checks import Arm, checked_arms, checked_contexts, checked_reward
 from ratingopt.errors import InputError
-from ratingopt.tables.cells import plain
+from ratingopt.runtime.cell_text import plain
 
 FALSE_ALARM = 0.001  # the chance that one of these tests refuses a sound log
 ROUNDING = 0.05  # propensities may be this far out, as 0.33 is for a third

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import bandit
 from bandit.catalogue import CLASSES
-from ratingopt.cli.outputs import write_outputs
 from ratingopt.errors import InputError
+from ratingopt.runtime.writing import write_outputs
 
 if TYPE_CHECKING:
     from bandit.policies.base import Policy

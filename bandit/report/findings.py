@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit.arrays import Floats, Indices
 from bandit.catalogue import PRINTED, SOUND, family, label
-from ratingopt.report.page import Field
+from ratingopt.workbook.page import Field
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = dict(zip(SOUND, ("#7F7F7F", "#E69F00", "#009E73", "#0072B2", "#D55E00"), strict=True))

@@ -6,7 +6,7 @@ from typing import Any
 from bandit.catalogue import label
 from bandit.logs.estimators import Evaluation
 from bandit.report.findings import Findings
-from ratingopt.report.page import Field
+from ratingopt.workbook.page import Field
 
 ESTIMATORS = {"replay": "Replay", "ips": "IPS", "snips": "Self-normalised IPS"}
 FEW_ROUNDS = 100

@@ -8,7 +8,7 @@ from bandit.arrays import Floats
 from bandit.catalogue import PAPER_ORDER, PRINTED, label
 from bandit.report.findings import Curve, Findings, Panel
 from bandit.study import Results, deviation
-from ratingopt.report.page import Field
+from ratingopt.workbook.page import Field
 
 TABLE_2 = "Table 2"
 STARVED = 3  # plays of some arm, at most

@@ -7,8 +7,8 @@ import numpy as np
 from xlsxwriter import Workbook
 
 from bandit.report.findings import Findings, Panel
-from ratingopt.report import charts
-from ratingopt.report.page import Field, Page, workbook_bytes, write_listing
+from ratingopt.workbook import charts
+from ratingopt.workbook.page import Field, Page, workbook_bytes, write_listing
 
 CHART_WIDTHS = [16] * 8
 

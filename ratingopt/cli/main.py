@@ -1,17 +1,13 @@
 """Running a command. Exit status: 0 done, 2 wrong input or options, 1 anything else."""
 
-import io
-import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ratingopt import __version__
 from ratingopt.cli import sample, score, solve, sweep, template
 from ratingopt.cli.lists import one_value_each
-from ratingopt.cli.options import Parser
-from ratingopt.cli.progress import progress
-from ratingopt.cli.scheduler import scheduled
-from ratingopt.errors import InputError, RatingOptError
+from ratingopt.runtime.command import Parser, exit_status
+from ratingopt.runtime.scheduler import scheduled
 
 # Each has a docstring, add_options(parser), and run(options), which returns what to print.
 COMMANDS = {"solve": solve, "score": score, "template": template, "sweep": sweep, "sample": sample}
@@ -31,32 +27,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return COMMANDS[options.command].run(options)
 
     return exit_status(work)
-
-
-def exit_status(work: Callable[[], str]) -> int:
-    """Do the work with progress on stderr, then print its outcome, or its error as one line."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a heading's letters
-    try:
-        with progress():
-            outcome = work()
-    except RatingOptError as error:
-        print("Error:", *str(error).split(), file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print(
-            "Error: Out of memory. Use fewer rows or columns, a lower --jobs, or a larger machine.",
-            file=sys.stderr,
-        )
-        return 1
-    try:
-        print(outcome, flush=True)
-    except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
-        if not isinstance(error, BrokenPipeError):
-            print(f"Error: The files are written, but printing failed: {error.strerror}.", file=sys.stderr)
-        return 1
-    return 0

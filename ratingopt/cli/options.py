@@ -1,30 +1,12 @@
 """Settings as options."""
 
 import argparse
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
-from ratingopt.description import Description
-from ratingopt.errors import InputError
 from ratingopt.settings import DESCRIPTIONS, Settings, option_for, shown_default
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, **details: Any) -> None:
-        super().__init__(allow_abbrev=False, **details)
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See {self.prog} --help.")
-
-    def parse_words(self, arguments: Sequence[str]) -> argparse.Namespace:
-        words = list(arguments)
-        # argparse would take a value such as -1e-2 for an option.
-        for option in ("--q", "--blank"):
-            while option in words[:-1]:
-                place = words.index(option)
-                words[place : place + 2] = [f"{option}={words[place + 1]}"]
-        return self.parse_args(words)
+from ratingopt.settings.description import Description
 
 
 def add_settings(
@@ -56,7 +38,7 @@ def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = 
     given = {name: _frozen(value) for name, value in vars(options).items() if name in DESCRIPTIONS}
     if not getattr(options, "input", None):
         return Settings(**given)
-    from ratingopt.tables.setup_sheets import settings_for
+    from ratingopt.tables.template.reading import settings_for
 
     return settings_for(options.input, given, sheet_may_set)
 

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ratingopt.cli.outputs import check_new_workbook, solve_command, write_outputs
+from ratingopt.cli.outputs import solve_command
+from ratingopt.runtime.writing import check_new_workbook, write_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

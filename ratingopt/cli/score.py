@@ -5,8 +5,9 @@ import logging
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, check_replaceable_scores, write_outputs
+from ratingopt.cli.outputs import check_replaceable_scores
 from ratingopt.errors import InputError
+from ratingopt.runtime.writing import check_outputs, write_outputs
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +39,9 @@ def run(options: argparse.Namespace) -> str:
     check_replaceable_scores(output)
 
     from ratingopt.model.saved import load_model
-    from ratingopt.report.monitoring import digest, score_firms
+    from ratingopt.report.review.monitoring import digest, score_firms
+    from ratingopt.report.review.scored import build_scored
     from ratingopt.report.rows import withheld_note
-    from ratingopt.report.scored import build_scored
     from ratingopt.tables.new_firms import read_new_firms
 
     model = load_model(options.model)

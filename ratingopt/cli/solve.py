@@ -6,9 +6,9 @@ import logging
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, report_path, write_outputs
-from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import InputError
+from ratingopt.runtime.scheduler import add_scheduler
+from ratingopt.runtime.writing import check_outputs, report_path, write_outputs
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,14 @@ def run(options: argparse.Namespace) -> str:
 
     # Imports wait until they are needed, so that --help and mistakes answer at once.
     log.info("Reading %s", source.name)
-    from ratingopt.tables.dataset import read_dataset
+    from ratingopt.tables.reader import read_dataset
 
     dataset = read_dataset(source, settings)
     log.info("Loading the solvers")
-    from ratingopt.fitting import fit
     from ratingopt.model.saved import to_json
-    from ratingopt.report.facts import digest, facts
-    from ratingopt.report.workbook import build_report
+    from ratingopt.report.fit.document import build_report
+    from ratingopt.report.fit.facts import digest, facts
+    from ratingopt.training.pipeline import fit
 
     fitted = fit(dataset, settings)
     log.info("Writing the report")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ratingopt.cli.lists import flags, read_list
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_outputs, report_path, write_outputs
-from ratingopt.cli.scheduler import add_scheduler
 from ratingopt.errors import RatingOptError
+from ratingopt.runtime.scheduler import add_scheduler
+from ratingopt.runtime.writing import check_outputs, report_path, write_outputs
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> str:
     check_outputs([report, journal], source)
 
     from ratingopt.sweep.grid import grid
-    from ratingopt.tables.dataset import read_dataset
+    from ratingopt.tables.reader import read_dataset
 
     cells = grid({name: values for name in LISTS if (values := getattr(options, f"{name}_list"))}, shared)
     log.info("Reading %s", source.name)

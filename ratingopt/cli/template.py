@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ratingopt.cli.options import add_settings, settings_from
-from ratingopt.cli.outputs import check_new_workbook, solve_command, write_outputs
+from ratingopt.cli.outputs import solve_command
+from ratingopt.runtime.writing import check_new_workbook, write_outputs
 
 if TYPE_CHECKING:
-    from ratingopt.tables.dataset import Dataset
+    from ratingopt.dataset.dataset import Dataset
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -28,13 +29,13 @@ def run(options: argparse.Namespace) -> str:
     path = options.path
     check_new_workbook(path, "template")
 
-    from ratingopt.tables.template import build_template
+    from ratingopt.tables.template.writing import build_template
 
     settings = settings_from(options)
 
     def describe(dataset: "Dataset") -> dict[str, str]:
-        from ratingopt.validation.sample import Sample
-        from ratingopt.validation.shaping import Shaping
+        from ratingopt.training.sample import Sample
+        from ratingopt.training.shaping import Shaping
 
         evidence = Shaping(Sample.from_dataset(dataset), replace(settings, shapes="turning")).evidence
         return {name: str(each) for name, each in evidence.items() if not dataset.knowledge.direction(name)}

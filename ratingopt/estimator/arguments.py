@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.dataset.ratings import GRADES, UNRATED, read_rating
+from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.settings import DESCRIPTIONS, Settings
 from ratingopt.tables.frames import column_of
-from ratingopt.tables.ratings import GRADES, UNRATED, read_rating
-from ratingopt.tables.target import Target
 
 # Whole weights up to this say how often a row repeats. Larger ones are amounts, whose unit must not matter.
 MOST_REPEATS = 100

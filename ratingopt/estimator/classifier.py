@@ -13,15 +13,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_X_y, validate_data
 
 from ratingopt.arrays import Floats
+from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError
 from ratingopt.estimator.arguments import column_names, in_pythons_words, settings_from, target_from
 from ratingopt.estimator.metric import checked_weights
 from ratingopt.estimator.odds import crossing_even
-from ratingopt.fitting import fit_model
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import Dataset
 from ratingopt.tables.frames import column_of, dataset_from_frame, read_frame
-from ratingopt.validation.sample import Sample
+from ratingopt.training.pipeline import fit_model
+from ratingopt.training.sample import Sample
 
 RARE = 1 / 3  # of the rows
 

@@ -5,7 +5,7 @@ import numpy as np
 from ratingopt.model.grading import calibrate
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.validation.sample import Sample
+from ratingopt.training.sample import Sample
 
 
 def crossing_even(model: RatingModel, sample: Sample) -> tuple[Polyline, float]:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ratingopt.cli.outputs import check_outputs, write_outputs
+from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError
-from ratingopt.fitting import Fitted, fit
-from ratingopt.report.workbook import build_report
+from ratingopt.report.fit.document import build_report
+from ratingopt.runtime.writing import check_outputs, write_outputs
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import Dataset
+from ratingopt.training.pipeline import Fitted, fit
 
 
 def write_report(path: Path, dataset: Dataset, settings: Settings, folds: int, fitted: Fitted) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ratingopt.arrays import Flags, Floats, Indices
-from ratingopt.tables.reading import Reading
+from ratingopt.dataset.column_spec import Reading
 
 
 @dataclass(frozen=True)

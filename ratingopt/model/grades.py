@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratingopt.arrays import Floats, Indices
+from ratingopt.dataset.ratings import GRADES
 from ratingopt.model.polyline import Polyline
-from ratingopt.tables.ratings import GRADES
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from scipy.optimize import brentq, isotonic_regression, minimize
 from scipy.special import expit, ndtr, ndtri
 
 from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.dataset.ratings import GRADES
+from ratingopt.dataset.schema import Layout
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.polyline import Polyline, distinct
 from ratingopt.model.weighing import midranks, or_ones, quantiles, totals
-from ratingopt.tables.dataset import Layout
-from ratingopt.tables.ratings import GRADES
 
 DEFAULTED = GRADES.index("D")
 LEAST_CORRELATION = 0.3  # below this, nearly every firm would get the middle grade

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.dataset.constraints import Knowledge
+from ratingopt.dataset.schema import Layout
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.score import Score
 from ratingopt.model.units import Magnitudes
-from ratingopt.tables.cells import name_key
-from ratingopt.tables.dataset import Layout
-from ratingopt.tables.named import Knowledge
+from ratingopt.runtime.cell_text import name_key
 
 MOST_MISSING = 0.5  # of the model's weight, that a row's blanks may carry if it is to get a grade
 

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.constraints import Knowledge
+from ratingopt.dataset.schema import Layout
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Histogram
@@ -16,10 +19,7 @@ from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
 from ratingopt.model.units import Magnitudes
-from ratingopt.tables.dataset import Layout
-from ratingopt.tables.files import WORKBOOKS, read_sheets
-from ratingopt.tables.named import Knowledge
-from ratingopt.tables.reading import Reading
+from ratingopt.tables.files.formats import WORKBOOKS, read_sheets
 
 FORMAT = "ratingopt model"
 VERSION = 2

@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.dataset.column_spec import Reading
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.effects import Effects, kind_count, kinds_of
 from ratingopt.model.scaling import CLIP, Scaling, scale
-from ratingopt.tables.reading import Reading
 
 CURVE_POINTS = 41
 # A slope below this share of the variable's coefficients is a solver's rounding, and has no sign.

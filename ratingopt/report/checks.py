@@ -4,12 +4,12 @@ from collections import Counter
 
 from xlsxwriter import Workbook
 
-from ratingopt.report.page import Page
-from ratingopt.tables.cells import text_of
-from ratingopt.tables.dataset import Dataset
-from ratingopt.tables.firms import Firms
-from ratingopt.tables.ratings import UNRATED
-from ratingopt.tables.target import Target
+from ratingopt.dataset.dataset import Dataset
+from ratingopt.dataset.firms import Firms
+from ratingopt.dataset.ratings import UNRATED
+from ratingopt.dataset.target import Target
+from ratingopt.runtime.cell_text import text_of
+from ratingopt.workbook.page import Page
 
 WIDTHS = (44, 30, 46, 40, 11)
 STYLES = ("prose", "prose", "prose", "prose", "whole")

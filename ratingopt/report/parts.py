@@ -7,12 +7,12 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Indices
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.report import charts
-from ratingopt.report.chart_data import ChartData
-from ratingopt.report.charts import Axis
-from ratingopt.report.page import Field, Page
 from ratingopt.validation.backtests import Agreement, Tally, cross_table
 from ratingopt.validation.metrics import CURVE_POINTS, Estimate, Measures
+from ratingopt.workbook import charts
+from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.charts import Axis
+from ratingopt.workbook.page import Field, Page
 
 MEASURES_NOTE = (
     "AUC is the chance that a good firm outscores a bad one. bAUC is a cautious form of it that also counts "

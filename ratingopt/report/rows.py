@@ -7,11 +7,11 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from ratingopt.arrays import Flags
+from ratingopt.dataset.firms import Firms
+from ratingopt.dataset.target import Target
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.report.page import Field, write_listing
 from ratingopt.report.wording import counted
-from ratingopt.tables.firms import Firms
-from ratingopt.tables.target import Target
+from ratingopt.workbook.page import Field, write_listing
 
 MOST_REASONS = 4
 # A contribution under this share of a firm's largest is no reason.

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ratingopt.model.classifier import Shape
-from ratingopt.report.chart_data import ChartData
-from ratingopt.report.charts import COLOURS, Axis, Series, bars, lines
-from ratingopt.report.page import Block, Page
 from ratingopt.sweep.running import Sweep
+from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.charts import COLOURS, Axis, Series, bars, lines
+from ratingopt.workbook.page import Block, Page
 
 MOST_CHARTS = 12
 NAMES = {"ha": "HA", "exact": "Exact", "cpa": "CPA"}

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from ratingopt.report.facts import table_facts
+from ratingopt.report.fit.facts import table_facts
 from ratingopt.report.wording import counted
 from ratingopt.sweep.grid import Cell
 from ratingopt.sweep.outcome import FAILED, UNFINISHED

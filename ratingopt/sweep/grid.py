@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import Q_GRID, allowed
+from ratingopt.training.candidates import Q_GRID, allowed
 
 SIZES = (5, 10, 15)
 QUICKEST_FIRST = ("local", "ha", "exact", "cpa")

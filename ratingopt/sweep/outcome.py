@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass
 
 from ratingopt.errors import RatingOptError, SolverError, ZeroModelError
-from ratingopt.fitting import fit_model
 from ratingopt.optimize.methods import solvers_ready
 from ratingopt.settings import Settings
-from ratingopt.validation.candidates import Candidate
+from ratingopt.training.candidates import Candidate
+from ratingopt.training.pipeline import fit_model
+from ratingopt.training.sample import Sample
+from ratingopt.training.tuning import compare
 from ratingopt.validation.folds import make_folds
 from ratingopt.validation.metrics import area_under_curve
-from ratingopt.validation.sample import Sample
-from ratingopt.validation.tuning import compare
 
 # Beside the statuses of a fit.
 ZERO, FAILED, UNFINISHED = "zero_model", "failed", "unfinished"

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from ratingopt.dataset.dataset import Dataset
 from ratingopt.optimize.methods import solvers_ready
 from ratingopt.runtime.parallel import DIED, in_processes
 from ratingopt.settings import Settings
 from ratingopt.sweep.grid import QUICKEST_FIRST, Cell
 from ratingopt.sweep.journal import Journal
 from ratingopt.sweep.outcome import FAILED, UNFINISHED, Outcome, fit_cell
-from ratingopt.tables.dataset import Dataset
-from ratingopt.validation.sample import Sample
+from ratingopt.training.sample import Sample
 
 log = logging.getLogger(__name__)
 

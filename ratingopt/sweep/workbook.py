@@ -5,16 +5,16 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from ratingopt.report import charts
-from ratingopt.report.chart_data import ChartData
 from ratingopt.report.checks import write_checks
-from ratingopt.report.page import Block, Field, Page, workbook_bytes, write_listing
-from ratingopt.report.run_record import write_record
+from ratingopt.report.fit.run_record import write_record
 from ratingopt.report.wording import has_bound
 from ratingopt.sweep.charts import NAMES, accuracy_charts, time_chart
 from ratingopt.sweep.facts import best_in_words, in_words, tally, warnings
 from ratingopt.sweep.grid import Cell
 from ratingopt.sweep.running import Sweep
+from ratingopt.workbook import charts
+from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.page import Block, Field, Page, workbook_bytes, write_listing
 
 SUMMARY_WIDTHS = (22, 108)
 SWEPT = ("max_variables", "q", "classifier", "inside", "method")

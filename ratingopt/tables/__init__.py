@@ -1,1 +1,1 @@
-"""From a file to cells, typed columns and a Dataset. Only this package knows cell addresses."""
+"""From a file or a DataFrame to a Dataset."""

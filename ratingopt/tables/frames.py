@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
+from ratingopt.dataset.column import Column
+from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.dataset import Dataset
+from ratingopt.dataset.groups import find_groups
+from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables.candidates import reading_for
-from ratingopt.tables.column import Column
-from ratingopt.tables.dataset import Dataset
-from ratingopt.tables.firms import read_variables
-from ratingopt.tables.groups import find_groups
-from ratingopt.tables.named import named_columns
-from ratingopt.tables.numbers import LARGEST, Numbers, read_numbers
-from ratingopt.tables.reading import Reading
-from ratingopt.tables.special_codes import with_found_codes
-from ratingopt.tables.table import Table
-from ratingopt.tables.target import Target
+from ratingopt.tables.layout.table import Table
+from ratingopt.tables.roles.candidates import reading_for
+from ratingopt.tables.roles.named import named_columns
+from ratingopt.tables.values.numbers import LARGEST, Numbers, read_numbers
+from ratingopt.tables.values.special_codes import with_found_codes, without_codes
+from ratingopt.tables.variables import read_variables
 
 SOURCE = "A table from Python"
 
@@ -43,7 +43,7 @@ def dataset_from_frame(
     for read in numbers:
         if read.column in named.required and len(read.blanks) == len(frame):
             raise InputError(f"--require '{read.column.name}' cannot be a variable: it is empty.")
-        read = Reading(named.codes[read.column]).without_codes(read)
+        read = without_codes(read, Reading(named.codes[read.column]))
         variables[read.column.name] = read, reading_for(read, named, target.rated)
     ratios, checks = read_variables(variables)
     columns = {read.column: reading for read, reading in variables.values()}
@@ -74,7 +74,9 @@ def dataset_from_frame(
 def read_frame(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> tuple[pd.DataFrame, list[str]]:
     """New rows for a fitted model, and what there is to warn of."""
     pairs = zip(_read(frame, list(readings)), readings.values(), strict=True)
-    ratios, checks = read_variables({read.column.name: (how.without_codes(read), how) for read, how in pairs})
+    ratios, checks = read_variables(
+        {read.column.name: (without_codes(read, how), how) for read, how in pairs}
+    )
     return ratios, [str(check) for check in checks if check.warns]
 
 

@@ -6,22 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
+from ratingopt.dataset.column import Check, Column
+from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.firms import Firms
+from ratingopt.dataset.ratings import UNRATED
+from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
+from ratingopt.runtime.cell_text import plain
 from ratingopt.settings import Settings
-from ratingopt.tables import roles
-from ratingopt.tables.body import NOT_A_FIRM, TITLE
-from ratingopt.tables.cells import plain
-from ratingopt.tables.column import Check, Column
-from ratingopt.tables.dataset import Layout
-from ratingopt.tables.firm_column import find_firm_columns
-from ratingopt.tables.firms import Firms, read_firms
-from ratingopt.tables.identity import identify
-from ratingopt.tables.numbers import Numbers, read_numbers
-from ratingopt.tables.ratings import UNRATED
-from ratingopt.tables.reading import Reading
-from ratingopt.tables.table import Table, read_table
-from ratingopt.tables.target import Target, read_levels
-from ratingopt.tables.weights import weighted
+from ratingopt.tables.layout.body import NOT_A_FIRM, TITLE
+from ratingopt.tables.layout.table import Table, read_table
+from ratingopt.tables.roles import kinds
+from ratingopt.tables.roles.firm_column import find_firm_columns
+from ratingopt.tables.roles.identity import identify
+from ratingopt.tables.roles.target import read_levels
+from ratingopt.tables.roles.weights import weighted
+from ratingopt.tables.values.numbers import Numbers, read_numbers
+from ratingopt.tables.values.special_codes import without_codes
+from ratingopt.tables.variables import read_firms
 
 # In fewer rows than this, a variable with words and no numbers may be a matter of a stray cell or two.
 FEWEST_FOR_TEXT = 5
@@ -59,10 +62,10 @@ def read_new_firms(
     firm = role(settings.id, "--id", fitted.firm if fitted else None)
     if not firm and (guesses := find_firm_columns(free, list(numbers.values()))):
         firm = guesses[0].read.column
-    date = role(settings.date, "--date", fitted.date if fitted else None) or roles.find_date(free, firm)
+    date = role(settings.date, "--date", fitted.date if fitted else None) or kinds.find_date(free, firm)
 
     chosen = {
-        name: (reading.without_codes(numbers[column]), reading)
+        name: (without_codes(numbers[column], reading), reading)
         for (name, reading), column in zip(readings.items(), columns, strict=True)
     }
     firms = read_firms(path, table, chosen, identify(firm, date, settings.date_order))

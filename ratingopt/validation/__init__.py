@@ -1,1 +1,1 @@
-"""Choosing settings, and measuring the whole procedure on firms that it has not seen."""
+"""Judging scores: folds, metrics, challengers and backtests."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Days, Flags, Floats, Indices
-from ratingopt.tables.groups import find_copies, find_groups, labels_of
+from ratingopt.dataset.groups import find_copies, find_groups, labels_of
 from ratingopt.validation.metrics import has_both_classes
 
 RARE_FIRMS_TO_A_FOLD = 2

@@ -7,7 +7,7 @@ from ratingopt.cli.main import main
 from ratingopt.model.saved import load_model
 from tests.cli.test_template import settings_of
 from tests.report.reading import sheet, words
-from tests.validation.test_knowledge import firms
+from tests.training.test_constraints import firms
 
 QUICK = ["--classifier", "quadratic", "--q", "-0.02", "--no-polish", "--folds", "2"]
 KNOWN = [

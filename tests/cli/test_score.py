@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from ratingopt.cli.main import main
-from ratingopt.fitting import fit
 from ratingopt.model.saved import to_json
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
+from ratingopt.tables.reader import read_dataset
+from ratingopt.training.pipeline import fit
 
 ROOT = Path(__file__).parents[2]
 

@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from ratingopt import fitting
 from ratingopt.errors import SolverError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.saved import load_model
 from ratingopt.synthetic import synthetic_ratings
+from ratingopt.training import pipeline
 from tests.support import SHAPES, assert_shape_holds, explicit_objective, firms
 
 ROOT = Path(__file__).parents[2]
@@ -140,8 +140,8 @@ def test_the_input_is_never_an_output(solve, table, tmp_path):
 @pytest.mark.parametrize(
     ("owner", "name", "error"),
     [
-        (fitting, "fit_problem", SolverError("CLARABEL failed.")),
-        (fitting, "fit_problem", KeyboardInterrupt()),
+        (pipeline, "fit_problem", SolverError("CLARABEL failed.")),
+        (pipeline, "fit_problem", KeyboardInterrupt()),
         (os, "fsync", OSError(28, "No space left on device")),
     ],
 )

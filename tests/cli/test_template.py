@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 from ratingopt.cli.main import main
-from ratingopt.cli.options import Parser, add_settings, settings_from
+from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.errors import InputError
+from ratingopt.runtime.command import Parser
 from ratingopt.settings import DESCRIPTIONS, Settings
-from ratingopt.tables.dataset import read_dataset
+from ratingopt.tables.reader import read_dataset
 
 ROOT = Path(__file__).parents[2]
 FILLED = ROOT / "tests" / "fixtures" / "template_v1.xlsx"

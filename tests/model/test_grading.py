@@ -5,9 +5,9 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from ratingopt.dataset.ratings import GRADES
 from ratingopt.model.grading import fit_scale
-from ratingopt.tables.ratings import GRADES
-from ratingopt.validation.sample import GOOD_OR_BAD
+from ratingopt.training.sample import GOOD_OR_BAD
 
 AGENCY = replace(GOOD_OR_BAD, grades=GRADES, worst_good=9, is_ratings=True)
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ratingopt.dataset.column_spec import Reading
 from ratingopt.model.drift import Histogram
 from ratingopt.model.effects import Effects
 from ratingopt.model.scaling import PowerScaling
 from ratingopt.model.score import Score
-from ratingopt.tables.reading import Reading
 from tests.support import fit_scalings
 
 

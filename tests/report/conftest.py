@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from ratingopt.fitting import fit
-from ratingopt.report.workbook import build_report
+from ratingopt.report.fit.document import build_report
 from ratingopt.settings import Settings
 from ratingopt.synthetic import synthetic_ratings
-from ratingopt.tables.dataset import read_dataset
+from ratingopt.tables.reader import read_dataset
+from ratingopt.training.pipeline import fit
 
 QUICK = {"classifier": "quadratic", "q": -0.05, "max_variables": 4}
 

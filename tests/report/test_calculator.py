@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from ratingopt.model.saved import load_model, to_json
-from ratingopt.report.calculator import ROWS
-from ratingopt.report.formulas import NOT_A_NUMBER
+from ratingopt.report.fit.calculator import ROWS
+from ratingopt.report.fit.formulas import NOT_A_NUMBER
 from ratingopt.synthetic import synthetic_ratings
 from tests.report.reading import sheet
-from tests.validation.test_knowledge import firms as firms_with_text
+from tests.training.test_constraints import firms as firms_with_text
 
 FIRST_ROW, FIRMS = 5, 60
 LEARNT = {

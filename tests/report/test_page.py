@@ -3,7 +3,7 @@ import io
 
 import openpyxl
 
-from ratingopt.report.page import Field, workbook_bytes, write_listing
+from ratingopt.workbook.page import Field, workbook_bytes, write_listing
 
 
 def written(cells, style="text"):

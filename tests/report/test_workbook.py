@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from ratingopt import fitting
+from ratingopt.dataset.ratings import GRADES
 from ratingopt.model.saved import load_model
-from ratingopt.report import facts, rows, variables
-from ratingopt.report.workbook import build_report
-from ratingopt.tables.ratings import GRADES
+from ratingopt.report import rows
+from ratingopt.report.fit import facts, variables
+from ratingopt.report.fit.document import build_report
+from ratingopt.training import pipeline
 from tests.report.reading import sheet, tables, words
 
 SHEETS = [
@@ -179,9 +180,9 @@ def test_a_bound_of_zero_is_no_bound(ratings, tmp_path):
 
 
 def test_validation_comes_before_the_final_fit(report_on, firms, monkeypatch):
-    order, real = [], fitting.fit_problem
-    monkeypatch.setattr(fitting, "validate", lambda *_: order.append("validate"))
-    monkeypatch.setattr(fitting, "fit_problem", lambda *given: order.append("fit") or real(*given))
+    order, real = [], pipeline.fit_problem
+    monkeypatch.setattr(pipeline, "validate", lambda *_: order.append("validate"))
+    monkeypatch.setattr(pipeline, "fit_problem", lambda *given: order.append("fit") or real(*given))
     report_on(firms)
     assert order == ["validate", "fit"]
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import read_dataset
+from ratingopt.tables.reader import read_dataset
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratingopt.tables.reading import Reading
+from ratingopt.dataset.column_spec import Reading
 from tests.tables.support import INVESTMENT_GRADE
 
 ROW = np.arange(200)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ratingopt.tables.cells import csv_text, number
-from ratingopt.tables.dates import day_of
-from ratingopt.tables.ratings import GRADES, UNRATED, read_rating
+from ratingopt.dataset.ratings import GRADES, UNRATED, read_rating
+from ratingopt.runtime.cell_text import csv_text, number
+from ratingopt.tables.values.dates import day_of
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ratingopt.errors import InputError
-from ratingopt.tables import sheet
+from ratingopt.tables.files import sheet
 from tests.tables.support import assert_is
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -5,8 +5,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from ratingopt import BAUCClassifier
+from ratingopt.training.sample import Sample
 from ratingopt.validation.folds import group_rows, make_folds
-from ratingopt.validation.sample import Sample
 
 FLAG = {"target": "Default", "good": "0"}
 SCRIPTS = ((0x61, 0x7A), (0x430, 0x44F), (0x3B1, 0x3C1), (0x4E00, 0x4FFF), (0xAC00, 0xAFFF), (0xE01, 0xE2E))

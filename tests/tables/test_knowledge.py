@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ratingopt.dataset.constraints import Knowledge
 from ratingopt.errors import InputError
 from ratingopt.synthetic import synthetic_ratings
-from ratingopt.tables.named import Knowledge
 from tests.tables.support import INVESTMENT_GRADE
 
 DEBT, GROWTH, CASH = "Debt to assets", "Sales growth", "Current ratio"

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.schema import Layout
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables.dataset import Layout
 from ratingopt.tables.new_firms import read_new_firms
-from ratingopt.tables.reading import Reading
 
 DEFAULTS = Layout("Default", ("0", "1"), 0, is_ratings=False, firm="Borrower", date=None)
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ratingopt.description import grade_list
 from ratingopt.errors import InputError
+from ratingopt.settings.description import grade_list
 
 
 @pytest.mark.parametrize(

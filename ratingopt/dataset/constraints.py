@@ -1,0 +1,17 @@
+"""What the analyst demands of a model."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What the analyst demands of the model, by the names of candidate variables."""
+
+    required: tuple[str, ...] = ()
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
+    one_of: tuple[tuple[str, ...], ...] = ()
+    negative_worst: tuple[str, ...] = ()
+
+    def direction(self, name: str) -> int:
+        return (name in self.increasing) - (name in self.decreasing)

@@ -1,0 +1,66 @@
+"""What the analyst asked of the model, and what came of it, in words."""
+
+from collections.abc import Iterator
+
+from ratingopt.training.pipeline import Fit
+from ratingopt.validation.metrics import grade_auc
+
+WEIGHTS, GRADE_PAIRS = "Weights", "All pairs of grades"
+
+
+def demands(fit: Fit) -> Iterator[tuple[str, str]]:
+    """A label and a sentence for each."""
+    model, knowledge = fit.model, fit.model.knowledge
+
+    def listed(names: tuple[str, ...]) -> str:
+        return ", ".join(name + " (not chosen)" * (name not in model.variables) for name in names)
+
+    if knowledge.increasing:
+        yield "Higher never lowers the score", f"{listed(knowledge.increasing)}."
+    if knowledge.decreasing:
+        yield "Higher never raises the score", f"{listed(knowledge.decreasing)}."
+    if knowledge.negative_worst:
+        yield "Negative values are the worst", f"{listed(knowledge.negative_worst)}."
+    if knowledge.required:
+        yield "Required", f"{listed(knowledge.required)}."
+    for group in knowledge.one_of:
+        yield "At most one of", f"{listed(group)}."
+    if fit.settings.blank:
+        yield "Codes for a blank", f"{'; '.join(fit.settings.blank)}."
+    if model.layout.weight:
+        yield WEIGHTS, f"Rows count by {model.layout.weight} in the fit, the grades and every rate and AUC."
+    if model.pairs == "grades" and fit.settings.pairs == "grades":
+        fitted, unseen = grade_aucs(fit)
+        tested = "" if unseen is None else f", and {unseen:.1%} of unseen ones"
+        yield GRADE_PAIRS, f"The better grade scores higher in {fitted:.1%} of pairs of fitted firms{tested}."
+
+
+def grade_aucs(fit: Fit) -> tuple[float, float | None]:
+    """On fitted and on unseen firms."""
+    fitted = grade_auc(fit.sample.levels, fit.fitted_scores, fit.sample.weights)
+    return fitted, fit.validation.folds.grade_auc if fit.validation else None
+
+
+def warnings(fit: Fit) -> Iterator[str]:
+    model = fit.model
+    if idle := [name for name, size in zip(model.variables, model.sizes, strict=True) if size == 0]:
+        yield (
+            f"Required, but without effect on any score: {', '.join(idle)}. At q = {model.q:g} the data give "
+            "no reason for one. A q nearer zero may."
+        )
+    if fit.dataset.target.moved:
+        yield (
+            f"No cut-off parted these firms, so good here means that {model.good_means}. "
+            "That sets the AUC and the folds; the fit compares all grades."
+        )
+
+
+def rule(fit: Fit, name: str) -> str:
+    knowledge = fit.model.knowledge
+    marks = {
+        "required": knowledge.required,
+        "increasing": knowledge.increasing,
+        "decreasing": knowledge.decreasing,
+        "one of a group": [member for group in knowledge.one_of for member in group],
+    }
+    return ", ".join(word for word, names in marks.items() if name in names).capitalize()

@@ -1,0 +1,103 @@
+"""A fit in brief: for scripts as JSON, and for the terminal."""
+
+from dataclasses import asdict
+
+from ratingopt.dataset.dataset import Dataset
+from ratingopt.report.fit import demands, findings, variables
+from ratingopt.report.wording import has_bound, with_interval
+from ratingopt.training.pipeline import Fit
+
+
+def table_facts(dataset: Dataset) -> dict[str, object]:
+    return {
+        "rows_read": len(dataset.ratios),
+        "rows_used": len(dataset.good),
+        "good": int(dataset.good.sum()),
+        "bad": int((~dataset.good).sum()),
+        "target": dataset.target.column.name,
+        "id": dataset.firm.name if dataset.firm else None,
+        "date": dataset.date.name if dataset.date else None,
+        "weight": dataset.layout.weight,
+        "candidates": list(dataset.ratios.columns),
+        "notes": dataset.notes,
+    }
+
+
+def facts(fit: Fit) -> dict[str, object]:
+    """Outside scripts rely on these keys. Add freely, but rename none."""
+    model, result = fit.model, fit.result
+    folds, later = fit.validation or (None, None)
+    rivals = folds.challengers if folds else []
+    by_grades = demands.grade_aucs(fit) if model.pairs == "grades" else (None, None)
+    own = list(zip(model.variables, model.readings, model.effects, strict=True))
+    return {
+        **table_facts(fit.dataset),
+        "variables": list(model.variables),
+        "classifier": model.shape.classifier,
+        "inside": model.shape.inside,
+        "q": model.q,
+        "scaling": fit.candidate.scaling,
+        "b": model.b.tolist(),
+        "B": model.B.tolist(),
+        "blank_effects": {
+            name: effect
+            for name, effect in zip(model.variables, model.blank_effects.tolist(), strict=True)
+            if effect
+        },
+        "level_effects": {
+            name: dict(zip(reading.levels, effects.levels, strict=True))
+            for name, reading, effects in own
+            if reading.levels
+        },
+        "turning": variables.turning(fit),
+        "directions": variables.directions(fit),
+        **asdict(model.knowledge),
+        "negative_worst": variables.negative_worst(fit),
+        "zero_apart": variables.zero_apart(fit),
+        "rows_without_grade": int(model.withheld(fit.dataset.ratios).sum()),
+        "pairs": model.pairs,
+        "grades": list(model.scale.names),
+        "cutoffs": list(model.scale.cutoffs),
+        "method": fit.settings.method,
+        "objective": result.objective,
+        "bound": result.bound,
+        "gap": result.gap,
+        "nodes": result.nodes,
+        "status": result.status,
+        "solvers": list(result.solvers),
+        "auc_train": fit.measures.auc,
+        "auc_validation": folds.auc.value if folds else None,
+        "auc_interval": [folds.auc.low, folds.auc.high] if folds else None,
+        "auc_folds": [each.auc for each in folds.measures] if folds else [],
+        "auc_out_of_time": later.test.auc.value if later else None,
+        "grade_auc_train": by_grades[0],
+        "grade_auc_validation": by_grades[1],
+        "challengers": [
+            {"name": name, "auc": auc.value, "lead": lead.value, "lead_interval": [lead.low, lead.high]}
+            for name, auc, lead in rivals
+        ],
+        "fit_seconds": fit.seconds,
+        "warnings": findings.warnings(fit),
+    }
+
+
+def digest(fit: Fit) -> str:
+    model, result, good, validation = fit.model, fit.result, fit.dataset.good, fit.validation
+    bounded = has_bound(result.bound, result.gap)
+    bound = f"bound {result.bound:.5f}, gap {result.gap:.2%}" if bounded else "no lower bound"
+    nodes = "" if result.nodes is None else f", {result.nodes:,} nodes"
+    unseen = f"{with_interval(validation.folds.auc)} on unseen firms, " if validation else ""
+    learnt = variables.sign_off(fit)
+    lines = [
+        f"Rows: {len(good):,} used, {good.sum():,} good ({model.good_means}), {(~good).sum():,} bad",
+        f"Model: {model.shape}, q = {model.q:g}",
+        f"Fit: {fit.settings.method}, {result.status}; objective {result.objective:.5f}, {bound}{nodes}",
+        f"Variables: {', '.join(model.variables)}",
+        *(["Directions learnt from the data, to sign off or overrule:"] if learnt else []),
+        *(f"  {line}" for line in learnt),
+        f"Grades: {', '.join(model.scale.names)}",
+        f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",
+        *([f"Challengers: {findings.challenge(validation)}"] if validation else []),
+        *(f"Warning: {warning}" for warning in findings.warnings(fit)),
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,146 @@
+"""What the figures come to, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ratingopt.model.grading import FEWEST_GRADES
+from ratingopt.report.fit import demands, variables
+from ratingopt.report.fit.unseen import judged_grades, unseen
+from ratingopt.report.parts import commonest_guess
+from ratingopt.report.rows import withheld_note
+from ratingopt.report.wording import counted, has_bound
+from ratingopt.training.holdout import TRAINING_ROWS
+from ratingopt.training.nested import Challenger, Validation
+from ratingopt.training.pipeline import Fit
+from ratingopt.validation.backtests import Agreement, Tally
+from ratingopt.validation.folds import rare_firms
+
+FEW_FIRMS = 30  # of a class
+WIDE_DROP = 0.05  # in AUC
+TOO_GOOD = 0.99
+
+
+def method_name(fit: Fit) -> str:
+    settings = fit.settings
+    names = {
+        "ha": f"HA{' and swaps' * settings.polish}",
+        "local": f"Local search{' with swaps' * settings.polish}",
+        "exact": "Exact search",
+        "cpa": "Cutting planes (CPA)",
+    }
+    return names[settings.method]
+
+
+def status(fit: Fit) -> str:
+    result = fit.result
+    within = f", within {result.gap:.2%} of the best possible" * has_bound(result.bound, result.gap)
+    unproved = f"The model is the best found by then{within}."
+    verdict = {
+        "optimal": f"Proved best for this classifier and q, to within {fit.settings.gap:.2%}.",
+        "heuristic": "The best model found. It is not proved to be the best possible.",
+        "time_limit": f"Stopped at the time limit. {unproved}",
+        "interrupted": f"Interrupted. {unproved}",
+    }[result.status]
+    return f"{method_name(fit)}. {verdict}"
+
+
+def method_note(fit: Fit) -> str:
+    count = len(fit.validation.folds.holdouts) if fit.validation else 0
+    good = fit.sample.good
+    thinned = f", on at most {TRAINING_ROWS:,} rows of each class" * bool(
+        max(good.sum(), (~good).sum()) > TRAINING_ROWS
+    )
+    return (
+        f"The firms were dealt into {count} folds, with identical rows kept together. "
+        "Each fold was rated by a model whose scaling, variables, classifier, q and grades were learnt "
+        "without it. Those models select variables by a quick swap search in place of the final fit's "
+        f"method{thinned}. Figures are means over the folds."
+    )
+
+
+def why_not_validated(fit: Fit) -> str:
+    reason = "a class has only one firm" if fit.settings.folds else "--folds is 0"
+    return f"The model was not tested on unseen firms, because {reason}. Figures on fitted firms flatter it."
+
+
+def standing(challenger: Challenger) -> str:
+    lead = challenger.lead
+    if abs(lead.value) < 0.0005:
+        return "level"
+    side = "better" if lead.value > 0 else "worse"
+    return f"clearly {side}" if lead.low > 0 or lead.high < 0 else f"{side}, within noise"
+
+
+def challenge(validation: Validation) -> str:
+    name, auc, lead = rival = validation.folds.best_challenger
+    if standing(rival) == "level":
+        return f"{name} is level with this model, at AUC {auc.value:.3f}."
+    noise = " The gap is within noise." * (lead.low <= 0 <= lead.high)
+    if lead.value > 0:
+        margin = f"{lead.value:.3f} (interval {lead.low:+.3f} to {lead.high:+.3f})"
+        others = [each.name for each in validation.folds.challengers if "better" in standing(each)]
+        also = f" Also ahead: {', '.join(each for each in others if each != name)}." * (len(others) > 1)
+        return f"{name} beat this model by {margin}, at AUC {auc.value:.3f}.{noise}{also}"
+    return f"None beat this model. {name} came nearest, at AUC {auc.value:.3f}.{noise}"
+
+
+def grade_agreement(fit: Fit) -> tuple[Agreement, str, Agreement]:
+    """The model's, then the commonest grade and what guessing it gives."""
+    gaps = fit.model.notch_gaps(fit.sample.levels, judged_grades(fit)[0])
+    return Agreement.of(gaps, fit.sample.weights), *commonest_guess(
+        fit.model, fit.sample.levels, fit.sample.weights
+    )
+
+
+def warnings(fit: Fit) -> list[str]:
+    """Most serious first."""
+    found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
+    if fit.result.status in ("time_limit", "interrupted"):
+        found.append("The search stopped early, so a better model may exist.")
+    if withheld := withheld_note(fit.model, fit.dataset.ratios):
+        found.append(withheld)
+    return [*variables.turn_warnings(fit), *found, *demands.warnings(fit), *_of_grades(fit)]
+
+
+def _of_validation(fit: Fit, validation: Validation) -> Iterator[str]:
+    auc, good, groups = validation.folds.auc, fit.sample.good, fit.sample.groups
+    if auc.low <= 0.5:
+        yield "On unseen firms the model is not clearly better than a coin toss. Do not rely on it."
+    if auc.value > TOO_GOOD:
+        yield "The ranking is almost perfect. Check that no variable gives the outcome away."
+    rare, folds = rare_firms(good, groups), len(validation.folds.holdouts)
+    kind = "bad" if len(np.unique(groups[~good])) == rare else "good"
+    if folds < fit.settings.folds:
+        yield (
+            f"With only {rare} {kind} firms, validation used {folds} folds instead of {fit.settings.folds}. "
+            "Its figures and intervals are rough."
+        )
+    elif rare < FEW_FIRMS:
+        yield f"There are only {rare} {kind} firms, so all figures and intervals are rough."
+    later = validation.out_of_time
+    for rows, test in (("unseen firms", validation.folds), ("later dates", later.test if later else None)):
+        if test and (clear := [each.name for each in test.challengers if standing(each) == "clearly better"]):
+            yield f"Clearly better than this model on {rows}: {', '.join(clear)}."
+    if fit.measures.auc - auc.value > WIDE_DROP and fit.measures.auc > auc.high:
+        yield "The model does much better on fitted than on unseen firms. Expect the lower figure in use."
+    if later and auc.value - later.test.auc.value > WIDE_DROP and later.test.auc.high < auc.value:
+        yield "The ranking is weaker on later dates, so the model may age quickly."
+
+
+def _of_grades(fit: Fit) -> Iterator[str]:
+    count = len(fit.model.scale.names)
+    if fit.model.layout.is_ratings:
+        own, grade, guess = grade_agreement(fit)
+        if own.mean_gap >= guess.mean_gap:
+            yield f"The grades come no nearer to the given ratings than always guessing {grade}."
+        return
+    if count < FEWEST_GRADES:
+        yield f"The data can carry only {counted(count, 'grade')} with rising default rates."
+    if held := unseen(fit):
+        # Among many grades, one would often fail at 5% by chance.
+        tally = Tally.of(held.grades, fit.sample.good, held.probabilities, count, fit.sample.weights)
+        failed = tally.jeffreys < 0.05 / count
+        if failed.any():
+            names = ", ".join(np.array(fit.model.scale.names)[failed])
+            yield f"On unseen firms, defaults clearly exceeded the stated probability in {names}."

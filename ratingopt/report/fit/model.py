@@ -1,0 +1,128 @@
+"""The Model sheet: what each variable does, and every constant that it takes to score a firm by hand."""
+
+from typing import Any
+
+import numpy as np
+
+from ratingopt.model.rating_model import RatingModel
+from ratingopt.model.score import Curve
+from ratingopt.report.fit import demands
+from ratingopt.report.fit.constants import SPAN, Constants, write_polyline, write_variables
+from ratingopt.report.fit.variables import effect, rising_shares
+from ratingopt.report.wording import figure
+from ratingopt.training.pipeline import Fit
+from ratingopt.workbook import charts
+from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.charts import Axis
+from ratingopt.workbook.page import Block, Field, Page
+from ratingopt.workbook.styles import text_width
+
+MOST_CHARTS = 24
+MOST_BARS = 15  # the commonest levels
+CHARTS_ACROSS, CHART_ROWS, CHART_LINES_TO_A_PAGE = 4, 13, 3
+
+
+def model_widths(model: RatingModel) -> list[float]:
+    names = min(48, max(24, 8 + max(map(text_width, model.variables))))
+    return [names, *[12.5] * max(SPAN - 1, len(model.variables))]
+
+
+def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
+    model, ratios = fit.model, fit.sample.ratios
+    names = [f"x{place}  {name}" for place, name in enumerate(model.variables, start=1)]
+    pairs = zip(model.variables, model.is_text, strict=True)
+    curves = [None if text else model.curve(name, ratios) for name, text in pairs]
+    page.sheet.set_landscape()
+
+    page.title("Model")
+    formula = "b'x + x'Bx" if model.shape.curved else "b'x"
+    formula += " + the effects of blanks and levels" * any(each.by_kind.any() for each in model.effects)
+    page.paragraph(
+        f"Score = {formula}, where x holds the scaled variables. The classifier is {model.shape}. "
+        f"A firm with the median of every variable scores {model.base:.4f}. A variable's share is its "
+        "part of all that moves the fitted firms away from that score. "
+        "A firm gets no grade if its blanks carry over half of these shares.",
+        span=SPAN,
+    )
+    summary = _write_summary(page, fit, names, curves)
+    matrix = None
+    if model.shape.curved:
+        page.section("Quadratic coefficients B")
+        columns = [Field(f"x{place}", column, "score") for place, column in enumerate(model.B.T, start=1)]
+        matrix = page.table([Field("Variable", names, "prose"), *columns]).cells(
+            0, 1, len(names) - 1, len(names)
+        )
+    _write_shapes(page, fit, curves, points)
+
+    fills, blanks = ([summary.cells(row, at, row, at) for row in range(len(names))] for at in (2, 4))
+    variables = write_variables(page, model, names, fills, blanks)
+    log_odds = None
+    if model.scale.log_odds:
+        page.section("Default probability")
+        page.paragraph("1 / (1 + exp(y)), where y is read off this table as a scaled value is.", span=SPAN)
+        log_odds = write_polyline(page, model.scale.log_odds, "Score", "y, the log odds of being good")
+    return Constants(variables, summary.column(1), summary.column(3), matrix, log_odds)
+
+
+def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | None]) -> Block:
+    model, ratios = fit.model, fit.sample.ratios
+    words = [(effect(fit, name), demands.rule(fit, name)) for name in model.variables]
+    page.section("Variables")
+    return page.table(
+        [
+            Field("Variable", names, "prose"),
+            Field("Share", model.importances, "share"),
+            Field("Median", np.where(model.is_text, np.nan, model.fills), "constant"),
+            Field("b", model.b, "score"),
+            Field("Added for a blank", [effects.blank for effects in model.effects], "change"),
+            Field("Turning point", [curve and curve.turn for curve in curves], "constant"),
+            Field("Blank", model.blank(ratios).mean(axis=0), "share"),
+            Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
+            Field("Higher is better for", rising_shares(fit), "share"),
+            Field("Effect", [". ".join(filter(None, each)) for each in words]),
+            *[Field("", [None] * len(names))] * 4,  # room for the words
+        ]
+    )
+
+
+def _write_shapes(page: Page, fit: Fit, curves: list[Curve | None], points: ChartData) -> None:
+    """All shapes share one vertical scale, so that a weak variable looks weak."""
+    model, breaks = fit.model, [page.row + 1]
+    page.section("Shapes")
+    page.paragraph(
+        "The change in the median firm's score as one variable moves, in its own units.", span=SPAN
+    )
+    shown = np.argsort(-model.shares(fit.sample.ratios), kind="stable")[:MOST_CHARTS]
+    pairs = zip(curves, model.effects, strict=True)
+    reach = max(np.abs(curve.effects if curve else effects.by_kind).max() for curve, effects in pairs)
+    step = 10.0 ** np.floor(np.log10(reach or 1))
+    limit = float(np.ceil(reach / step) * step) or 1.0
+    heights = Axis("Change in score", low=-limit, high=limit)
+    shapes = [
+        _line(page, model.variables[place], curve, heights, points)
+        if (curve := curves[place])
+        else _bars(page, model, place, heights, points)
+        for place in shown
+    ]
+    top = page.row
+    charts.place(page, shapes, CHARTS_ACROSS, charts.pixels(model_widths(model)[:SPAN]), CHART_ROWS)
+    breaks += [*range(top, page.row, CHART_ROWS * CHART_LINES_TO_A_PAGE)[1:], page.row + 1]
+    page.sheet.set_h_pagebreaks(breaks)
+
+
+def _line(page: Page, name: str, curve: Curve, heights: Axis, points: ChartData) -> Any:
+    low, high = curve.values[[0, -1]]
+    skewed = low > 0 and high > 50 * low
+    turn = "" if curve.turn is None else f"; turns at {figure(curve.turn)}"
+    digits = "0.0E+0" if max(-low, high) >= 1e6 else "General"
+    x = Axis(f"Value{', on a log scale' * bool(skewed)}{turn}", digits, logarithmic=bool(skewed))
+    return charts.lines(page, name, [points.series(heights.name, curve.values, curve.effects)], x, heights)
+
+
+def _bars(page: Page, model: RatingModel, place: int, heights: Axis, points: ChartData) -> Any:
+    levels, effects = model.readings[place].levels or (), model.effects[place].by_kind
+    common = np.argsort(-np.array(model.histograms[place].counts[:-2]), kind="stable")[:MOST_BARS]
+    order = common[np.argsort(-effects[common], kind="stable")]
+    series = points.series(heights.name, [levels[level] for level in order], effects[order])
+    x = Axis("Level" if len(levels) <= MOST_BARS else "The commonest levels")
+    return charts.bars(page, model.variables[place], [series], x, heights)

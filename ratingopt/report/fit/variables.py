@@ -1,0 +1,127 @@
+"""Which way each variable moves the score."""
+
+from itertools import compress
+
+import numpy as np
+
+from ratingopt.arrays import Floats
+from ratingopt.model.score import Curve
+from ratingopt.report.wording import figure
+from ratingopt.training.pipeline import Fit
+
+TIED = 0.01  # of the range of a variable's effects
+MOST_NAMED = 2
+
+
+def rising_shares(fit: Fit) -> Floats:
+    """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
+    model, ratios = fit.model, fit.sample.ratios
+    signs = model.signs(ratios)
+    moved = np.abs(signs).sum(axis=0)
+    return (signs > 0).sum(axis=0) / np.where(moved > 0, moved, np.nan)
+
+
+def turning(fit: Fit) -> list[str]:
+    """The variables in which higher is better for some firms and worse for others."""
+    model, ratios = fit.model, fit.sample.ratios
+    return [
+        name
+        for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True)
+        if not text and (0 < share < 1 or model.curve(name, ratios).turn is not None)
+    ]
+
+
+def directions(fit: Fit) -> dict[str, str]:
+    """For each variable of numbers: increasing, decreasing or turning."""
+    model, turns, found = fit.model, turning(fit), {}
+    for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True):
+        if not text:
+            # One that acts only through its blanks or zeros has no slope to go by.
+            rising = share > 0 if share >= 0 else name not in fit.evidence or fit.evidence[name].direction > 0
+            found[name] = "turning" if name in turns else "increasing" if rising else "decreasing"
+    return found
+
+
+def sign_off(fit: Fit) -> list[str]:
+    """Lines that list the directions which the data gave, for the analyst to check."""
+    model = fit.model
+    learnt = {name: way for name, way in directions(fit).items() if not model.knowledge.direction(name)}
+    groups = {
+        "Higher is better": [name for name, way in learnt.items() if way == "increasing"],
+        "Lower is better": [name for name, way in learnt.items() if way == "decreasing"],
+        "Turns round": [name for name, way in learnt.items() if way == "turning"],
+        "Negative values count as the worst": negative_worst(fit),
+        "An exact zero has its own effect": zero_apart(fit),
+    }
+    return [f"{label}: {', '.join(names)}" for label, names in groups.items() if names]
+
+
+def negative_worst(fit: Fit) -> list[str]:
+    return list(compress(fit.model.variables, (each.negative is not None for each in fit.model.scalings)))
+
+
+def zero_apart(fit: Fit) -> list[str]:
+    return list(compress(fit.model.variables, (each.zero is not None for each in fit.model.scalings)))
+
+
+def turn_warnings(fit: Fit) -> list[str]:
+    """One for each turn that was learnt, or one for all the turns of a model with free shapes."""
+    names, remedy = turning(fit), "Give it a direction, or use --shapes monotone, to rule that out."
+    if names and fit.settings.free_shapes:
+        return [
+            f"Higher is better for some firms and worse for others in {', '.join(names)}. "
+            "The shapes are free; --shapes monotone rules that out."
+        ]
+    monotone = [float(aucs.mean()) for candidate, aucs in fit.merits.items() if not candidate.turning]
+    compared = ""
+    if monotone and fit.candidate in fit.merits:
+        pairs = "over all pairs of grades " * (fit.model.pairs == "grades")
+        compared = (
+            f"Cross-validated AUC {pairs}is {fit.merits[fit.candidate].mean():.3f} with turns, "
+            f"and {max(monotone):.3f} for a monotone model. "
+        )
+    return [
+        f"The effect of {name} turns round. {_direction(fit.model.curve(name, fit.sample.ratios))}. "
+        f"{compared}{remedy}"
+        for name in names
+    ]
+
+
+def effect(fit: Fit, name: str) -> str:
+    """For a firm that is otherwise typical."""
+    model, place = fit.model, fit.model.variables.index(name)
+    levels, effects = model.readings[place].levels, model.effects[place]
+    words = []
+    if levels and np.ptp(effects.levels):
+        words.append(extremes(levels, np.array(effects.levels)))
+    if model.b[place] or model.B[place].any():
+        curve = model.curve(name, fit.sample.ratios)
+        if np.ptp(curve.effects) or model.B[place].any():
+            words.append(_direction(curve))
+    scaling = model.scalings[place]
+    if scaling.negative is not None:
+        words.append("Negative values are the worst")
+    if scaling.zero is not None:
+        words.append("Zero has its own effect")
+    if (blank := model.blank_effects[place]) and model.histograms[place].counts[-1]:
+        words.append(f"A blank is {'good' if blank > 0 else 'bad'}")
+    return ". ".join(words) or "No effect"
+
+
+def extremes(levels: tuple[str, ...], effects: Floats) -> str:
+    """The best and the worst level. The penalty often ties several, and then none of them is singled out."""
+    ends = []
+    for word, end in (("best", effects.max()), ("worst", effects.min())):
+        tied = list(compress(levels, np.abs(effects - end) <= TIED * np.ptp(effects)))
+        if len(tied) <= MOST_NAMED:
+            ends.append(f"{' and '.join(tied)} {'is' if len(tied) == 1 else 'are'} {word}")
+    return "; ".join(ends) or "Some levels are better than others"
+
+
+def _direction(curve: Curve) -> str:
+    if np.ptp(curve.effects) == 0:
+        return "Matters only together with others"
+    if curve.turn is None:
+        return "Higher is better" if curve.effects[-1] > curve.effects[0] else "Lower is better"
+    peak = curve.effects[curve.values == curve.turn][0] > curve.effects[[0, -1]].mean()
+    return f"{'Best' if peak else 'Worst'} near {figure(curve.turn)}"

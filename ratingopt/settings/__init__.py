@@ -1,0 +1,194 @@
+"""Everything that a user can set, described once and checked once.
+
+The options, --help, the template's sheets and the reading of those sheets all follow from the fields here.
+"""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ratingopt.errors import InputError
+from ratingopt.settings.description import Description, grade_list, number_or_auto, plain_number, whole_number
+
+TABLE, KNOWLEDGE, MODEL, FIT = (
+    "the table (found unless given)",
+    "what you know",
+    "the model (auto: chosen by cross-validation)",
+    "the fit",
+)
+
+
+def _setting(default: object, group: str, note: str, metavar: str | None = None, **details: Any) -> Any:
+    return field(default=default, metadata={"description": Description(group, note, metavar, **details)})
+
+
+def _choice(group: str, note: str, *choices: str) -> Any:
+    return _setting(choices[0], group, note, choices=choices)
+
+
+def _column(note: str, role: str, repeats: bool = False) -> Any:
+    return _setting(() if repeats else None, TABLE, note, "COL", mark=("Role", role), repeats=repeats)
+
+
+def _direction(word: str, never: str) -> Any:
+    note = f"a column in which a higher value must never {never} the score"
+    return _setting((), KNOWLEDGE, note, "COL", mark=("Direction", word), repeats=True)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None stands for "find it" in the first group and for "auto" in `q`."""
+
+    sheet: str | None = _setting(None, TABLE, "the sheet that holds the table", "NAME")
+    encoding: str | None = _setting(None, TABLE, "of a text file, such as cp1252", "NAME")
+    decimal: str = _choice(TABLE, "the decimal mark of numbers written as text", "auto", "point", "comma")
+    date_order: str = _choice(
+        TABLE, "how to read a date such as 01/02/2024", "auto", "day-first", "month-first", "year-first"
+    )
+    target: str | None = _column("the column of ratings, or one with two values", "target")
+    grades: tuple[str, ...] = _setting(
+        (), TABLE, "your own scale, best first, as in 1..10 or Strong,Fair,Weak", "LIST", parse=grade_list
+    )
+    cutoff: str | None = _setting(None, TABLE, "the lowest rating that is good", "GRADE", unset="BBB-")
+    good: str | None = _setting(None, TABLE, "the good value of a two-valued target", "VALUE")
+    id: str | None = _column("the column that names the firm", "firm")
+    date: str | None = _column("the column of dates", "date")
+    exclude: tuple[str, ...] = _column("a column that must not be a variable", "excluded", repeats=True)
+    require: tuple[str, ...] = _column(
+        "a column that the score must use, even if it looks like a code", "required", repeats=True
+    )
+    category: tuple[str, ...] = _column(
+        "a candidate whose values are labels, even if they are numbers", "category", repeats=True
+    )
+    weight: str | None = _column("the column that says how much each row counts", "weight")
+
+    increasing: tuple[str, ...] = _direction("increasing", "lower")
+    decreasing: tuple[str, ...] = _direction("decreasing", "raise")
+    negative_worst: tuple[str, ...] = _setting(
+        (),
+        KNOWLEDGE,
+        "a ratio whose negative values are its worst, as debt over negative equity is",
+        "COL",
+        mark=("Negatives", "worst"),
+        repeats=True,
+    )
+    one_of: tuple[tuple[str, ...], ...] = _setting(
+        (), KNOWLEDGE, "near-substitutes, of which the score may use one", "COL", repeats=True, several=True
+    )
+    blank: tuple[str, ...] = _setting(
+        (), KNOWLEDGE, "codes that mean a blank, as in -9; -8", "[COL=]CODE", repeats=True
+    )
+
+    max_variables: int = _setting(
+        10, MODEL, "the most variables that the score may use", "N", parse=whole_number, short="-S"
+    )
+    q: float | None = _setting(
+        None,
+        MODEL,
+        "zero or negative; further from zero is more cautious",
+        "X",
+        parse=number_or_auto,
+        unset="auto",
+    )
+    classifier: str = _choice(MODEL, "the form of the score", "auto", "linear", "quadratic", "ellipsoidal")
+    inside: str = _choice(MODEL, "the class inside the ellipsoid", "auto", "good", "bad")
+    shapes: str = _choice(
+        MODEL,
+        "effects keep one direction (monotone), turn where a variable's own data does, or are free",
+        *("auto", "monotone", "turning", "free"),
+    )
+    missing: str = _choice(
+        MODEL, "a blank never helps a firm (cautious), or may have either effect (free)", "cautious", "free"
+    )
+    pairs: str = _choice(
+        MODEL,
+        "rank good over bad (cutoff), or each grade over all worse ones (grades, unless a cut-off is given)",
+        *("auto", "cutoff", "grades"),
+    )
+    scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "ranks", "asinh", "yeo-johnson", "none")
+
+    method: str = _choice(
+        FIT,
+        "quick (ha), quicker without cvxpy (local), proved the best (exact), or the paper's baseline (cpa)",
+        "ha",
+        "local",
+        "exact",
+        "cpa",
+    )
+    polish: bool = _setting(
+        True,
+        FIT,
+        "the swap search after HA's three steps",
+        choices=("yes", "no"),
+        parse="yes".__eq__,
+        unset="yes",
+    )
+    solver: str = _choice(FIT, "the solver for the cvxpy steps", "free", "mosek")
+    gap: float = _setting(
+        0.001, FIT, "the relative gap within which a model is called optimal", "X", parse=plain_number
+    )
+    time_limit: float = _setting(600, FIT, "seconds allowed to exact and cpa", "SECONDS", parse=plain_number)
+    folds: int = _setting(5, FIT, "validation folds; 0 skips the validation", "N", parse=whole_number)
+    seed: int = _setting(
+        0,
+        FIT,
+        "the random seed for validation folds; the model does not depend on it",
+        "N",
+        parse=whole_number,
+    )
+    jobs: int = _setting(-1, FIT, "cores to use", "N", parse=whole_number, unset="all cores")
+
+    def __post_init__(self) -> None:
+        for name, description in DESCRIPTIONS.items():
+            value, choices = getattr(self, name), description.choices
+            _require(
+                not choices or description.parse is not str or value in choices,
+                f"{option_for(name)} must be one of {', '.join(choices)}, not '{value}'.",
+            )
+        _require(self.max_variables >= 1, f"-S must be at least 1, not {self.max_variables}.")
+        _require(
+            self.q is None or -math.inf < self.q <= 0,
+            f"--q must be zero or negative, such as -0.1, not {self.q}.",
+        )
+        _require(
+            self.inside == "auto" or self.classifier in ("auto", "ellipsoidal"),
+            f"--inside applies to the ellipsoidal classifier, not to the {self.classifier} one.",
+        )
+        _require(
+            self.good is None or (self.cutoff is None and not self.grades),
+            "--cutoff and --grades are for ratings, and --good is for a two-valued target. Give one kind.",
+        )
+        _require(len(self.grades) != 1, "--grades needs at least two grades, with commas between them.")
+        _require(0 <= self.gap < 1, f"--gap must be at least 0 and below 1, not {self.gap}.")
+        _require(self.time_limit > 0, f"--time-limit must be above 0 seconds, not {self.time_limit}.")
+        _require(self.folds == 0 or self.folds >= 2, f"--folds must be 0, or at least 2, not {self.folds}.")
+        _require(0 <= self.seed < 2**32, f"--seed must be between 0 and {2**32 - 1}, not {self.seed}.")
+        _require(self.jobs >= 1 or self.jobs == -1, f"--jobs must be at least 1, not {self.jobs}.")
+
+    @property
+    def all_grades(self) -> bool:
+        """Whether ratings are fitted on all pairs of grades, and not on good against bad."""
+        return self.pairs == "grades" or (self.pairs == "auto" and self.cutoff is None)
+
+    @property
+    def free_shapes(self) -> bool:
+        """Whether this is the paper's problem, in which only a stated direction binds an effect."""
+        curved = self.classifier in ("quadratic", "ellipsoidal") or self.inside != "auto"
+        return self.shapes == "free" or (self.shapes == "auto" and (curved or self.scaling != "robust"))
+
+
+DESCRIPTIONS: dict[str, Description] = {each.name: each.metadata["description"] for each in fields(Settings)}
+
+
+def option_for(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def shown_default(name: str) -> str | None:
+    default = getattr(Settings, name)
+    return DESCRIPTIONS[name].unset or (None if default in (None, ()) else str(default))
+
+
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise InputError(message)

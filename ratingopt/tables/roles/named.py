@@ -1,0 +1,109 @@
+"""The columns that the settings name, with their clashes refused."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import combinations, product
+
+from ratingopt.dataset.column import Column
+from ratingopt.dataset.constraints import Knowledge
+from ratingopt.errors import InputError
+from ratingopt.settings import Settings
+from ratingopt.tables.layout.table import Table, quoted
+
+
+@dataclass(frozen=True)
+class Named:
+    firm: Column | None
+    date: Column | None
+    weight: Column | None
+    excluded: list[Column]
+    required: list[Column]
+    categories: list[Column]
+    increasing: list[Column]
+    decreasing: list[Column]
+    negative_worst: list[Column]
+    one_of: list[list[Column]]
+    codes: dict[Column, tuple[str, ...]]  # for every column
+
+    @property
+    def taken(self) -> list[Column]:
+        """An excluded column is not among these: it may still be found to be the firm or the date."""
+        variables = (*self.required, *self.categories, *self.increasing, *self.decreasing)
+        return [column for column in (self.firm, self.date, self.weight, *variables) if column]
+
+    def knowledge(self, candidates: Collection[Column], texts: Collection[Column]) -> Knowledge:
+        """A member of a group that is no candidate cannot be chosen anyway."""
+        directed = self.increasing, self.decreasing, self.negative_worst
+        for option, columns in zip(
+            ("--increasing", "--decreasing", "--negative-worst"), directed, strict=True
+        ):
+            for column in columns:
+                if column in texts:
+                    raise InputError(f"{option} '{column.name}' is text, which has no direction.")
+
+        def names(columns: Iterable[Column]) -> tuple[str, ...]:
+            return tuple(column.name for column in columns if column in candidates)
+
+        groups = tuple(group for group in map(names, self.one_of) if len(group) > 1)
+        increasing, decreasing, negative_worst = map(names, directed)
+        return Knowledge(names(self.required), increasing, decreasing, groups, negative_worst)
+
+
+def named_columns(table: Table, settings: Settings, target: Column | None) -> Named:
+    def columns(option: str, *names: str | None) -> list[Column]:
+        return list(dict.fromkeys(table.column(name, option) for name in names if name))
+
+    roles = {f"--{name}": columns(f"--{name}", getattr(settings, name)) for name in ("id", "date", "weight")}
+    uses = {
+        f"--{name}": columns(f"--{name}", *getattr(settings, name))
+        for name in ("exclude", "require", "category", "increasing", "decreasing")
+    }
+    groups = [columns("--one-of", *group) for group in settings.one_of]
+    grouped = [column for group in groups for column in group]
+    _refuse_clashes({"the target": [target] if target else [], **roles}, uses | {"--one-of": grouped})
+    required = uses["--require"]
+    if len(required) > settings.max_variables:
+        counts = f"{len(required)} columns, but -S is {settings.max_variables}"
+        raise InputError(f"--require names {counts}: {quoted(required)}.")
+    for group in groups:
+        if len(group) < 2:
+            raise InputError(f"--one-of needs two columns or more, but one group has only {quoted(group)}.")
+        if len(both := [column for column in group if column in required]) > 1:
+            raise InputError(f"--require names {quoted(both)}, but --one-of allows only one of them.")
+    if twice := [column for column in grouped if grouped.count(column) > 1]:
+        raise InputError(f"Column '{twice[0].name}' stands in two groups of --one-of. Join them, or choose.")
+    firm, date, weight = (each[0] if each else None for each in roles.values())
+    excluded, _, categories, increasing, decreasing = uses.values()
+    codes = _codes(table, settings.blank)
+    directed = increasing, decreasing, columns("--negative-worst", *settings.negative_worst)
+    return Named(firm, date, weight, excluded, required, categories, *directed, groups, codes)
+
+
+def _refuse_clashes(roles: dict[str, list[Column]], uses: dict[str, list[Column]]) -> None:
+    wanted = ("--require", "--category", "--increasing", "--decreasing")
+    clashes = [
+        *combinations(roles, 2),
+        *product(roles, (*wanted, "--one-of")),
+        *product(wanted, ["--exclude"]),
+        *combinations(wanted[1:], 2),
+    ]
+    every = roles | uses
+    for first, second in clashes:
+        for column in every[first]:
+            if column in every[second]:
+                raise InputError(f"Column '{column.name}' cannot be both {first} and {second}.")
+
+
+def _codes(table: Table, entries: Iterable[str]) -> dict[Column, tuple[str, ...]]:
+    codes: dict[Column, tuple[str, ...]] = dict.fromkeys(table.columns, ())
+    for entry in entries:
+        name, _, listed = entry.rpartition("=")
+        found = [code.strip() for code in re.split("[;,]", listed) if code.strip()]
+        if not found or re.search(r"\d,\d", listed):
+            raise InputError(
+                f"--blank '{entry}' must give codes with semicolons between them, as in -9; -8 or Age=999.9."
+            )
+        for column in [table.column(name, "--blank")] if name else table.columns:
+            codes[column] = tuple(dict.fromkeys([*codes[column], *found]))
+    return codes

@@ -1,0 +1,1 @@
+"""The input workbook, in which a whole run can be set up."""

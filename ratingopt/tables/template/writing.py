@@ -1,0 +1,225 @@
+"""Writing the input workbook: its Data, Settings and Variables sheets."""
+
+import io
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.properties import PageSetupProperties
+from openpyxl.worksheet.worksheet import Worksheet
+
+from ratingopt.arrays import Floats
+from ratingopt.dataset.column import Column
+from ratingopt.dataset.dataset import Dataset
+from ratingopt.dataset.ratings import GRADES
+from ratingopt.runtime.cell_text import name_key
+from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
+from ratingopt.tables.files.sheet import MOST_COLUMNS
+from ratingopt.tables.layout.table import Table
+from ratingopt.tables.reader import dataset_from, find_table
+from ratingopt.tables.template import reading as setup
+from ratingopt.tables.values.numbers import read_numbers
+
+EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
+DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
+LEARNT_HEADING = "Learnt"
+NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
+KEY = PatternFill("solid", fgColor="EDEDED")  # a box of its own, which is not about the rows beside it
+FONT = "Calibri"
+NOTE_WIDTH = 72
+
+
+def build_template(
+    source: Path | None = None,
+    settings: Settings | None = None,
+    describe: Callable[[Dataset], Mapping[str, str]] | None = None,
+) -> bytes:
+    """Empty, or filled with the table in `source` and with the settings.
+
+    `describe` says, for each candidate of that table, which direction its data supports.
+    """
+    settings = settings or Settings()
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    data, options, variables = (
+        book.create_sheet(name) for name in (setup.DATA, setup.SETTINGS, setup.VARIABLES)
+    )
+    if source:
+        table = find_table(source, settings)
+        dataset = dataset_from(source, table, settings)
+        columns = [column for column in table.columns if not column.aside or column.name in dataset.ratios]
+        figures = _figures(table, dataset, settings)
+        cells = [_cells(column, figures.get(column.name)) for column in columns]
+        _write_data(data, [column.name for column in columns], cells)
+        settings = _with_roles_found(settings, dataset)
+        reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
+        notes = {column.name: reasons.get(column.name, "") for column in columns}
+        learnt = describe(dataset) if describe else {}
+    else:
+        _write_data(data, EXAMPLE_HEADINGS, [])
+        notes, learnt = dict.fromkeys(EXAMPLE_HEADINGS, ""), {}
+    _write_variables(variables, notes, learnt, settings)
+    everywhere = tuple(codes for codes in settings.blank if "=" not in codes)
+    _write_settings(options, replace(settings, sheet=None, blank=everywhere))
+    output = io.BytesIO()
+    book.save(output)
+    return output.getvalue()
+
+
+def _figures(table: Table, dataset: Dataset, settings: Settings) -> dict[str, Floats]:
+    """Of the variables and the weight. They become real numbers, so that no decimal mark is left in doubt."""
+    figures = {str(name): each.to_numpy() for name, each in dataset.ratios.select_dtypes("number").items()}
+    if dataset.weight:
+        others = [column for column in table.columns if column is not dataset.target.column]
+        figures[dataset.weight.name] = read_numbers(others, settings.decimal, table.separator)[
+            dataset.weight
+        ].values
+    return figures
+
+
+def _cells(column: Column, values: Floats | None) -> Sequence[object]:
+    """Whatever has no value stays as it was written."""
+    column.require_calculated()
+    if values is None:
+        return column.cells
+    cells, blank = values.astype(object), np.isnan(values)
+    cells[blank] = column.array[blank]
+    return list(cells)
+
+
+def _with_roles_found(settings: Settings, dataset: Dataset) -> Settings:
+    layout = dataset.layout
+    return replace(settings, target=layout.target, id=layout.firm, date=layout.date)
+
+
+def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequence[object]]) -> None:
+    _start(sheet, headings, [max(14, min(30, len(heading) + 4)) for heading in headings])
+    for row in zip(*columns, strict=True):
+        _append(sheet, row)
+    if not columns:
+        sheet.column_dimensions["A"].number_format = "@"  # keeps the zeros of a code such as 006840
+        sheet.add_data_validation(DataValidation(sqref="A2", prompt=DATA_HINT, showInputMessage=True))
+
+
+def _write_settings(sheet: Worksheet, settings: Settings) -> None:
+    _start(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
+    group = None
+    for name, description in DESCRIPTIONS.items():
+        if description.mark or description.several or name == "encoding":  # a workbook has no encoding
+            continue
+        if description.group != group:
+            group = description.group
+            _append(sheet, [_sentence(group)])[0].font = Font(FONT, 11, bold=True, color=NAVY)
+        value = getattr(settings, name)
+        typed = None if value == getattr(Settings, name) else _typed(value)
+        cells = _append(
+            sheet, [name.replace("_", " "), typed, shown_default(name), _sentence(description.note)]
+        )
+        cells[1].fill, cells[1].number_format = INPUT, "@"  # or Excel makes a date of 1-10
+        cells[3].alignment = Alignment(wrap_text=True)
+        if description.choices:
+            _drop_down(sheet, cells[1].coordinate, description.choices)
+        elif name == "cutoff":
+            _drop_down(sheet, cells[1].coordinate, GRADES[:-1], strict=False)
+    _append(sheet, [None])
+    _append(sheet, ["A blank value keeps the default. Columns get their roles on the Variables sheet."])
+    for cell in _append(sheet, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"]):
+        cell.font = Font(FONT, 11, color="808080")
+
+
+def _write_variables(
+    sheet: Worksheet, notes: Mapping[str, str], learnt: Mapping[str, str], settings: Settings
+) -> None:
+    marks = list(dict.fromkeys(["Role", "Direction", setup.GROUP_HEADING, setup.CODES_HEADING, *setup.MARKS]))
+    _start(
+        sheet,
+        [setup.NAME_HEADING, *marks, LEARNT_HEADING, "Note", "", "Key", ""],
+        [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 36, 30, 3, 12, NOTE_WIDTH],
+    )
+    marked, blank = setup.marks_of(settings), {each: setup.AUTO * (each in setup.MARKS) for each in marks}
+    listed = set(map(name_key, notes))
+    others = [name for name in dict.fromkeys(name for name, _ in marked) if name_key(name) not in listed]
+    chosen = {(name_key(name), heading): word for (name, heading), word in reversed(marked.items())}
+    rows = [
+        [
+            name,
+            *(chosen.get((name_key(name), each), blank[each]) for each in marks),
+            learnt.get(name),
+            notes.get(name),
+        ]
+        for name in (*notes, *others)
+    ]
+    # A cell holds one role, and these two go together.
+    for name in settings.category:
+        if chosen[name_key(name), "Role"] != "category":
+            rows.append([name, *(blank | {"Role": "category"}).values(), None, "A second role"])
+    for row in rows:
+        for cell in _append(sheet, row)[1:-2]:
+            cell.fill, cell.number_format = INPUT, "@"
+    key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
+    for heading, words in setup.MARKS.items():
+        letter = get_column_letter(2 + marks.index(heading))
+        _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
+        key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
+    key += [
+        (setup.GROUP_HEADING, "Give near-substitutes the same label. The score uses at most one of them"),
+        (setup.CODES_HEADING, "Values that mean a blank in this column, as in -9; -8"),
+        (LEARNT_HEADING, "What the column's own data shows. It is not read: overrule it under Direction"),
+        ("", "A column that is not listed is on auto"),
+    ]
+    for line, (word, meaning) in enumerate(key, start=2):
+        for column, text in enumerate((word, meaning), start=len(marks) + 5):
+            sheet.cell(line, column, text).fill = KEY
+    headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
+    sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))
+
+
+def _start(sheet: Worksheet, headings: Sequence[str], widths: Sequence[float]) -> None:
+    for cell, width in zip(_append(sheet, headings), widths, strict=True):
+        if cell.value:
+            cell.font, cell.fill = (
+                Font(FONT, 11, bold=True, color="FFFFFF"),
+                PatternFill("solid", fgColor=NAVY),
+            )
+        sheet.column_dimensions[cell.column_letter].width = width
+    sheet.freeze_panes = "A2"
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+
+
+def _append(sheet: Worksheet, values: Iterable[Any]) -> list[Cell]:
+    """Text is marked as text, or openpyxl would make a formula of =A1 and an error of #N/A."""
+    cells = []
+    for value in values:
+        is_text = isinstance(value, str)
+        cell = Cell(sheet, 1, 1, (ILLEGAL_CHARACTERS_RE.sub("", value) or None) if is_text else value)
+        if is_text and cell.value:
+            cell.data_type = "s"
+        cells.append(cell)
+    sheet.append(cells)
+    return cells
+
+
+def _drop_down(sheet: Worksheet, cells: str, choices: Sequence[str], strict: bool = True) -> None:
+    listed = f'"{",".join(choices)}"'
+    rule = DataValidation(
+        type="list", formula1=listed, sqref=cells, allow_blank=True, showErrorMessage=strict
+    )
+    sheet.add_data_validation(rule)
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, tuple):
+        return "; ".join(value)
+    return ("no", "yes")[value] if isinstance(value, bool) else str(value)
+
+
+def _sentence(note: str) -> str:
+    return note[0].upper() + note[1:]

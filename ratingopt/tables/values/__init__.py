@@ -1,0 +1,1 @@
+"""Reading cells as numbers, dates and codes for a blank."""

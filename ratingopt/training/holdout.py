@@ -1,0 +1,115 @@
+"""The whole procedure, run without some rows and then tested on them, beside its challengers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.dataset.constraints import Knowledge
+from ratingopt.errors import ZeroModelError
+from ratingopt.model.rating_model import RatingModel
+from ratingopt.optimize.kernel import Solution
+from ratingopt.optimize.local import swaps
+from ratingopt.optimize.local.stepwise import sketch
+from ratingopt.optimize.problem import Problem
+from ratingopt.settings import Settings
+from ratingopt.training.candidates import Candidate, allowed, first_scaling
+from ratingopt.training.sample import Sample
+from ratingopt.training.shaping import Shaping
+from ratingopt.training.trainer import Training
+from ratingopt.training.tuning import Merits, best
+from ratingopt.validation.folds import Split
+from ratingopt.validation.metrics import area_under_curve
+
+TRAINING_ROWS = 10_000  # of each class, at most
+# The numbers of variables to try, up to half as many again as S.
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    rows: Indices  # of the sample: those tested
+    good: Flags
+    levels: Indices
+    weights: Floats
+    groups: Indices
+    model: RatingModel
+    scores: Floats
+    rivals: dict[str, Floats]  # each challenger's scores
+    auc_by_size: dict[int, float]
+
+
+def linear_only(settings: Settings) -> Settings:
+    shapes = "free" if settings.free_shapes else settings.shapes
+    return replace(settings, classifier="linear", inside="auto", shapes=shapes)
+
+
+def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, with_sizes: bool) -> Holdout:
+    """`merits` must come from the training rows alone."""
+    training, test = Training(sample.take(split.train), settings, TRAINING_ROWS), sample.take(split.test)
+    candidate, solution = _fit(training, merits, settings)
+    model = training.model(solution.coefficients, candidate)
+    by_size = {}
+    if with_sizes:
+        path = _path(
+            training.build_problem(candidate), solution, training.size(candidate), settings.max_variables
+        )
+        encoding = training.encoding(candidate.scaling, candidate.turning)
+        for size in sorted(path):
+            scores = encoding.score(path[size].coefficients, training.sample).scores(test.ratios)
+            by_size[size] = area_under_curve(test.good, scores, test.weights)
+    return Holdout(
+        np.flatnonzero(split.test),
+        test.good,
+        test.levels,
+        test.weights,
+        test.groups,
+        model,
+        model.scores(test.ratios),
+        _rivals(training, test, merits, model),
+        by_size,
+    )
+
+
+def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candidate, Solution]:
+    """The best candidate and its model."""
+    try:
+        candidate = best(training.viable(settings), merits, settings)
+    except ZeroModelError:
+        return allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
+    problem, size = training.build_problem(candidate), training.size(candidate)
+    return candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
+
+
+def _rivals(training: Training, test: Sample, merits: Merits, model: RatingModel) -> dict[str, Floats]:
+    from ratingopt.validation import challengers  # scikit-learn takes a second to load
+
+    settings, kept = training.settings, training.kept
+    # The challengers are bound by no direction, and may make what they like of a blank.
+    free = replace(settings, shapes="free", missing="free")
+    encoding = Shaping(replace(kept, knowledge=Knowledge()), free).encoding(first_scaling(free), False)
+    known, x = encoding.table(kept), encoding.table(test)
+    rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
+    if settings.classifier != "linear":
+        if model.shape.curved:
+            candidate, solution = _fit(training, merits, linear_only(settings))
+            model = training.model(solution.coefficients, candidate)
+        rivals[challengers.LINEAR] = model.scores(test.ratios)
+    raw, new = encoding.unscaled(kept, known), encoding.unscaled(test, x)
+    rivals[challengers.BOOSTING] = challengers.boosting_scores(
+        raw, kept.good, new, settings.seed, kept.weights
+    )
+    return rivals
+
+
+def _path(problem: Problem, fitted: Solution, size: int, cap: int) -> dict[int, Solution]:
+    """Quick models with fewer and with more variables than `size`, each made from its neighbour."""
+    cap, required = min(cap, len(problem.variables)), len(problem.rules.required)
+    most = min(max(cap + 3, cap * 3 // 2), len(problem.variables))
+    shown = sorted({cap, *(each for each in SIZES if required <= each <= most)})
+    path = {}
+    for sizes in ([each for each in shown[::-1] if each <= size], [each for each in shown if each > size]):
+        solution = fitted
+        for each in sizes:
+            path[each] = solution = fitted if each == size else sketch(problem, solution, each)
+    return path

@@ -1,0 +1,117 @@
+"""Nested validation: each held-out row is scored by a model for which nothing was chosen with it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ratingopt.arrays import Days, Flags
+from ratingopt.runtime.parallel import in_parallel
+from ratingopt.settings import Settings
+from ratingopt.tables.values.dates import day_text
+from ratingopt.training.candidates import allowed
+from ratingopt.training.holdout import Holdout, hold_out, linear_only
+from ratingopt.training.sample import Sample
+from ratingopt.training.tuning import TUNING_FOLDS, compare
+from ratingopt.validation.folds import Split, make_folds, split_in_time
+from ratingopt.validation.metrics import (
+    Estimate,
+    Measures,
+    Scores,
+    auc_intervals,
+    grade_auc,
+    measures,
+)
+
+INNER_FOLDS = TUNING_FOLDS - 1
+
+
+class Challenger(NamedTuple):
+    name: str
+    auc: Estimate
+    lead: Estimate  # its AUC less the model's, on the same folds and the same resamples
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """Figures are means over the holdouts."""
+
+    holdouts: list[Holdout]
+    measures: list[Measures]  # of each holdout
+    auc: Estimate
+    challengers: list[Challenger]
+
+    @property
+    def mean(self) -> Measures:
+        return Measures(*np.mean(self.measures, axis=0).tolist())
+
+    @property
+    def grade_auc(self) -> float:
+        return float(np.mean([grade_auc(each.levels, each.scores, each.weights) for each in self.holdouts]))
+
+    @property
+    def best_challenger(self) -> Challenger:
+        return max(self.challengers, key=lambda challenger: challenger.auc.value)
+
+
+class OutOfTime(NamedTuple):
+    start: str  # the first date tested
+    test: Test
+
+
+class Validation(NamedTuple):
+    folds: Test
+    out_of_time: OutOfTime | None
+
+
+def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validation | None:
+    """None if there are too few firms to make folds."""
+    from ratingopt.validation.challengers import quietly  # scikit-learn takes a second to load
+
+    folds = make_folds(sample.good, sample.groups, settings.folds, settings.seed)
+    if not folds:
+        return None
+    periods = None if dates is None else split_in_time(sample.values, sample.good, dates)
+    # The same folds, cut in time. A firm's earlier rows would give its later ones away.
+    cut = [Split(fold.train & periods.train, fold.test & periods.test) for fold in folds] if periods else []
+    later = [split for split in cut if split.has_both_classes(sample.good)]
+    splits = [*folds, *later]
+    options = list(dict.fromkeys([*allowed(linear_only(settings)), *allowed(settings)]))
+    choosing = len(allowed(settings)) > 1
+    plans = [_inner(sample, split.train, folds, settings.seed) if choosing else [] for split in splits]
+    merits = compare(sample, plans, options, settings, "Choosing settings within folds")
+
+    def run(index: int) -> Holdout:
+        return hold_out(sample, splits[index], merits[index], settings, with_sizes=index < len(folds))
+
+    with quietly():
+        holdouts = in_parallel(run, range(len(splits)), settings.jobs, "Validating")
+    out_of_time = None
+    if later and periods and dates is not None:
+        out_of_time = OutOfTime(
+            day_text(dates[periods.test].min()), _test(holdouts[len(folds) :], settings.seed)
+        )
+    return Validation(_test(holdouts[: len(folds)], settings.seed), out_of_time)
+
+
+def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[Split]:
+    """Splits within the training rows.
+
+    The other outer folds serve where they can: the fits without folds i and j then do for both.
+    """
+    others = [Split(train & fold.train, train & fold.test) for fold in folds]
+    others = [split for split in others if split.has_both_classes(sample.good)]
+    if len(others) >= 2 and len(folds) <= TUNING_FOLDS:
+        return others
+    return make_folds(sample.good, sample.groups, INNER_FOLDS, seed, among=train)
+
+
+def _test(holdouts: list[Holdout], seed: int) -> Test:
+    tests = [
+        Scores(each.good, [each.scores, *each.rivals.values()], each.groups, each.weights)
+        for each in holdouts
+    ]
+    (own, *others), (_, *leads) = auc_intervals(tests, seed)
+    challengers = list(map(Challenger, holdouts[0].rivals, others, leads))
+    each_measures = [measures(each.good, each.scores, each.weights) for each in holdouts]
+    return Test(holdouts, each_measures, own, challengers)

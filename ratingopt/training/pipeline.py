@@ -1,0 +1,122 @@
+"""The whole fit: choose the settings left on auto, validate, and find the model."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ratingopt.arrays import Floats
+from ratingopt.dataset.dataset import Dataset
+from ratingopt.errors import InputError, SolverError, ZeroModelError
+from ratingopt.model.rating_model import RatingModel
+from ratingopt.optimize.methods import fit_problem, solvers_ready
+from ratingopt.optimize.problem import Problem, usual_size
+from ratingopt.optimize.result import Result
+from ratingopt.settings import Settings
+from ratingopt.training.candidates import Candidate, workable_q
+from ratingopt.training.evidence import Evidence
+from ratingopt.training.nested import Validation, validate
+from ratingopt.training.sample import Sample
+from ratingopt.training.trainer import Training
+from ratingopt.training.tuning import Choice, Merits, choose
+from ratingopt.validation.metrics import Measures, measures
+
+# Beyond this, the squares span more digits than the solvers can resolve.
+WILDEST = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    model: RatingModel
+    candidate: Candidate  # as given or chosen
+    merits: Merits  # of the candidates that the tuning compared
+    size: int  # the cap on variables that the problem had: S, or fewer if more would add nothing
+    evidence: dict[str, Evidence]  # of each candidate variable that had to keep a direction
+    result: Result
+    seconds: float  # of the final fit alone
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Fitted):
+    """With all that a report needs."""
+
+    dataset: Dataset
+    sample: Sample  # its rated rows
+    settings: Settings
+    scores: Floats  # of every row of the table
+    measures: Measures  # on the fitted rows
+    validation: Validation | None
+
+    @property
+    def fitted_scores(self) -> Floats:
+        return self.scores[self.dataset.target.rated]
+
+
+def fit_model(sample: Sample, settings: Settings) -> Fitted:
+    """The model alone, with no validation."""
+    with solvers_ready(settings):
+        training = _prepare(sample, settings)
+        return _final_fit(training, choose(training))
+
+
+def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> Fit:
+    """With validation. `fitted` spares the final fit, if `fit_model` has made it from the same rows."""
+    sample, rated = Sample.from_dataset(dataset), dataset.target.rated
+    dates = None if dataset.dates is None else dataset.dates[rated]
+    with solvers_ready(settings):
+        training = _prepare(sample, settings)
+        choice = Choice(fitted.candidate, fitted.merits) if fitted else choose(training)
+        # First, so that a final fit that is interrupted leaves only the report to write.
+        validation = validate(sample, dates, settings) if settings.folds else None
+        fitted = fitted or _final_fit(training, choice)
+        fitted = replace(fitted, model=fitted.model.written_as(dataset.percent))
+        scores = fitted.model.scores(dataset.ratios)
+    return Fit(
+        **vars(fitted),
+        dataset=dataset,
+        sample=sample,
+        settings=settings,
+        scores=scores,
+        measures=measures(sample.good, scores[rated], sample.weights),
+        validation=validation,
+    )
+
+
+def _prepare(sample: Sample, settings: Settings) -> Training:
+    training = Training(sample, settings)
+    if settings.classifier != "linear" and settings.scaling in ("yeo-johnson", "none"):
+        table = training.encoding(settings.scaling).table(sample)
+        for name, column in zip(sample.readings, table.T, strict=False):
+            if np.abs(column).max() > WILDEST * usual_size(column):
+                raise InputError(
+                    f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
+                    "Use --scaling robust or --classifier linear, or --exclude it."
+                )
+    return training
+
+
+def _final_fit(training: Training, choice: Choice) -> Fitted:
+    candidate, size = choice.candidate, training.size(choice.candidate)
+    # The restarts are the same for every seed, so that a firm's grade cannot depend on it.
+    problem, settings = (
+        training.build_problem(candidate),
+        replace(training.settings, max_variables=size, seed=0),
+    )
+    started = time.perf_counter()
+    result = fit_problem(problem, settings)
+    seconds = time.perf_counter() - started
+    _refuse_zero_model(problem, result, settings)
+    model = training.model(result.coefficients, candidate)
+    return Fitted(model, candidate, choice.merits, size, training.shaping.evidence, result, seconds)
+
+
+def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:
+    if result.coefficients.norm:
+        return
+    gap = problem.widest_gap(settings.max_variables)
+    if -problem.q < 0.9 * gap and gap >= 1e-9:
+        raise SolverError("The fit found no model, although there is one. Try --scaling robust.")
+    raise ZeroModelError(
+        f"At q = {problem.q:g} the best score is zero for every firm, which is no model. "
+        f"Try --q={workable_q(gap, problem.rules):g}, or --q auto."
+    )

@@ -1,0 +1,192 @@
+"""Giving each candidate its shape: a direction, a scaling, and a place for blanks, negatives and zeros."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ratingopt.arrays import Flags, Floats
+from ratingopt.dataset.groups import FEWEST_FIRMS
+from ratingopt.model.effects import kind_count, kinds_of, learnable
+from ratingopt.model.scaling import FLAT, Scaling, TableScaling, fit_scaling
+from ratingopt.model.weighing import midranks, tallied, totals
+from ratingopt.optimize.problem import sample_rows
+from ratingopt.settings import Settings
+from ratingopt.training.curves import Ramps, fit_additive
+from ratingopt.training.encoding import Encoding, Variable
+from ratingopt.training.evidence import Evidence, Rows, weigh_evidence
+from ratingopt.training.sample import Sample
+from ratingopt.training.screening import Screen, Term, screen
+
+LEARNT = "learnt"  # the scaling in which the most promising variables have curves of their own
+POOL = 16  # variables that get a learnt curve, at least
+MOST_ROWS = 10_000  # of each class, that shapes are learnt from
+
+
+class Shaping:
+    """What the training rows say of each candidate's shape. No seed and no order of rows changes it."""
+
+    def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
+        self._all, self._settings = sample, settings
+        order = np.lexsort((sample.levels, sample.duplicates))
+        self._rows = rows = sample.take(order[sample_rows(sample.good[order], most or MOST_ROWS, 0)])
+        self._levels = rows.levels if settings.all_grades else np.where(rows.good, 0, 1)
+        self._quality = 1 - midranks(self._levels, rows.weights)
+        self._firms = np.unique(rows.groups, return_inverse=True)[1]
+        self._plain: dict[tuple[str, bool], list[Variable]] = {}
+        self._screens: dict[bool, Screen] = {}
+
+    @cached_property
+    def evidence(self) -> dict[str, Evidence]:
+        """For each column of numbers that must keep a direction."""
+        rows, knowledge, found = self._rows, self._rows.knowledge, {}
+        for values, (name, reading) in zip(rows.values.T, rows.readings.items(), strict=True):
+            stated, worst = knowledge.direction(name), name in knowledge.negative_worst
+            if not reading.is_text and (stated or worst or not self._settings.free_shapes):
+                known = Rows.of(values, self._quality, rows.weights, self._firms)
+                found[name] = weigh_evidence(known, stated, worst)
+        return found
+
+    @property
+    def has_turns(self) -> bool:
+        return any(each.turn is not None for each in self.evidence.values())
+
+    def encoding(self, scaling: str, turning: bool) -> Encoding:
+        """With `turning`, a variable whose own evidence shows a turn may have one."""
+        variables = self._with_curves(turning) if scaling == LEARNT else self._variables(scaling, turning)
+        return Encoding(variables, self._all.knowledge, self._settings.missing == "cautious")
+
+    def screen(self, turning: bool) -> Screen:
+        """The variables in order of promise."""
+        if turning not in self._screens:
+            terms = [
+                term
+                for index, variable in enumerate(self._variables("ranks", False))
+                for term in self._terms(index, variable, turning)
+            ]
+            most = max(POOL, self._settings.max_variables + 6)
+            self._screens[turning] = screen(terms, self._outcome, self._rows.weights, self._firms, most)
+        return self._screens[turning]
+
+    @cached_property
+    def _outcome(self) -> Floats:
+        """Higher is better: 1 and 0 for two classes, and otherwise the standardised grade."""
+        levels, weights = self._levels, self._rows.weights
+        if len(np.unique(levels)) <= 2:
+            return 1.0 * (levels == levels.min())
+        centred = np.average(levels, weights=weights) - levels
+        return centred / np.sqrt(np.average(centred**2, weights=weights))
+
+    def _variables(self, scaling: str, turning: bool) -> list[Variable]:
+        if (scaling, turning) not in self._plain:
+            names = enumerate(self._all.readings)
+            self._plain[scaling, turning] = [self._variable(*each, scaling, turning) for each in names]
+        return self._plain[scaling, turning]
+
+    def _variable(self, index: int, name: str, method: str, turning: bool) -> Variable:
+        sample, reading, values = self._all, self._all.readings[name], self._all.values[:, index]
+        count, cautious = kind_count(reading), self._settings.missing == "cautious"
+        features: Floats = np.zeros((count, 0))
+        weights: Floats = np.zeros(count)
+        learns_blank = False
+        if reading.is_text or np.isnan(values).any():
+            kinds = kinds_of(values, reading)
+            firms, weights = sample.firms_by_kind(kinds, count), totals(kinds, sample.weights, count)
+            features = learnable(reading, firms, weights, FEWEST_FIRMS)
+            learns_blank = bool(features[-1].any())
+        if reading.is_text:
+            return Variable(name, reading, FLAT, 0, features, weights, learns_blank)
+        evidence = self.evidence.get(name)
+        if evidence is None or (turning and evidence.turn is not None):
+            # A direction holds over a box, so with any direction no input may leave it.
+            scaling = fit_scaling(values, sample.weights, method, clipped=bool(self.evidence))
+            if cautious and learns_blank and not self._blanks_do_worse(index):
+                features = features[:, :0]
+            return Variable(name, reading, scaling, 0, features, weights, learns_blank)
+        apart = (values < 0) & evidence.negative_worst | (values == 0) & evidence.zero_apart
+        scaling = fit_scaling(values, sample.weights, method, clipped=True, apart=apart)
+        scaling = self._placed(scaling, index, evidence, learns_blank and cautious)
+        if cautious:
+            scaling, features = scaling.with_cautious_blank(evidence.direction), features[:, :0]
+        return Variable(name, reading, scaling, evidence.direction, features, weights, learns_blank)
+
+    def _mean_quality(self, rows: Flags) -> float:
+        weights = self._rows.weights * rows
+        return float(weights @ self._quality / max(weights.sum(), 1e-300))
+
+    def _blanks_do_worse(self, index: int) -> bool:
+        blank = np.isnan(self._rows.values[:, index])
+        return self._mean_quality(blank) < self._mean_quality(~blank)
+
+    def _placed(self, scaling: Scaling, index: int, evidence: Evidence, learns_blank: bool) -> Scaling:
+        """Negatives at the bad end, and zeros and blanks beside the values whose firms do as theirs do."""
+        values, direction = self._rows.values[:, index], evidence.direction
+        low, high = scaling.extent
+        if evidence.negative_worst:
+            scaling = replace(scaling, negative=low if direction > 0 else high)
+        if not (evidence.zero_apart or learns_blank):
+            return scaling
+        blank, zero = np.isnan(values), (values == 0) & evidence.zero_apart
+        x, weights = scaling.apply(values), self._rows.weights * ~(blank | zero)
+        centre = weights @ x / max(weights.sum(), 1e-300)
+        slope = weights @ ((x - centre) * self._quality) / max(weights @ (x - centre) ** 2, 1e-300)
+        slope, usual = direction * max(1e-9, direction * slope), self._mean_quality(~(blank | zero))
+        at_blank, at_zero = (
+            float(np.clip(centre + (self._mean_quality(rows) - usual) / slope, low, high))
+            for rows in (blank, zero)
+        )
+        return replace(
+            scaling, blank=at_blank if learns_blank else None, zero=at_zero if evidence.zero_apart else None
+        )
+
+    def _terms(self, index: int, variable: Variable, turning: bool) -> list[Term]:
+        """The ways in which a variable could help, for the screen."""
+        values, weights, terms = self._rows.values[:, index], self._rows.weights, []
+        if count := variable.features.shape[1]:
+            kinds, size = kinds_of(values, variable.reading), len(variable.features)
+            flagged = np.unique(variable.features, axis=0, return_inverse=True)[1].ravel()[kinds]
+            means = totals(flagged, weights * self._outcome, size) / np.maximum(
+                totals(flagged, weights, size), 1e-300
+            )
+            terms.append(Term(index, means[flagged], max(1, count - 1)))
+        if evidence := self.evidence.get(variable.name):
+            scaling = variable.scaling
+            x = scaling.apply(values)
+            terms.append(Term(index, evidence.direction * x))
+            if variable.learns_blank and scaling.blank is not None:
+                terms.append(Term(index, -1.0 * np.isnan(values)))
+            if evidence.zero_apart:
+                terms += [Term(index, sign * (values == 0)) for sign in (1.0, -1.0)]
+            if turning and evidence.turn is not None:
+                distances = np.abs(x - scaling.curve(np.array([evidence.turn])))
+                terms.append(Term(index, -distances if evidence.peak else distances))
+        return terms
+
+    def _with_curves(self, turning: bool) -> list[Variable]:
+        variables, rows = list(self._variables("ranks", False)), self._rows
+        pool = sorted({*self.screen(turning).order, *map(list(rows.readings).index, rows.knowledge.required)})
+        ramps = {}
+        for index in pool:
+            variable = variables[index]
+            if isinstance(variable.scaling, TableScaling):
+                evidence = self.evidence[variable.name]
+                evidence = evidence if turning else replace(evidence, turn=None)
+                learns_blank = variable.learns_blank and variable.scaling.blank is not None
+                ramps[index] = Ramps(variable.scaling, evidence, learns_blank)
+        if not ramps:
+            return variables
+        terms = [each.terms(rows.values[:, index]) for index, each in ramps.items()]
+        penalties = [each.roughness(len(block)) for each, block in zip(ramps.values(), terms, strict=True)]
+        flags = np.hstack([variables[index].flags(rows.values[:, index]) for index in pool]).T
+        weights = rows.weights * (self._firms.max() + 1) / rows.weights.sum()
+        fitted = fit_additive(terms, penalties, flags, self._outcome, weights)
+        for (index, each), coefficients in zip(ramps.items(), fitted, strict=True):
+            scaling, direction = each.learnt(coefficients)
+            if self._settings.missing == "cautious":
+                scaling = scaling.with_cautious_blank(direction)
+            x, masses = tallied(scaling.apply(self._all.values[:, index]), self._all.weights)
+            mean = float(np.average(x, weights=masses))
+            if (deviation := float(np.average((x - mean) ** 2, weights=masses)) ** 0.5) > 1e-6:
+                scaling = scaling.rescaled(mean, deviation)
+                variables[index] = replace(variables[index], scaling=scaling, direction=direction)
+        return variables

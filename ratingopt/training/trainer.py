@@ -1,0 +1,98 @@
+"""The one way from raw columns to the solvers' problem, and from their coefficients back to a model.
+
+The final fit and every fold go through it, so whatever is learnt here is learnt on training rows only.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ratingopt.errors import ZeroModelError
+from ratingopt.model.classifier import Coefficients
+from ratingopt.model.drift import Histogram
+from ratingopt.model.grading import fit_scale
+from ratingopt.model.rating_model import RatingModel
+from ratingopt.model.units import Magnitudes
+from ratingopt.optimize.problem import Problem
+from ratingopt.settings import Settings
+from ratingopt.training.candidates import Candidate, allowed, viable
+from ratingopt.training.encoding import Encoding
+from ratingopt.training.sample import Sample
+from ratingopt.training.shaping import Shaping
+
+
+class Training:
+    """Its problems hold the `kept` rows, at most `most` of each class, scaled as all the rows are."""
+
+    def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
+        self.sample, self.settings, self.kept = sample, settings, sample.merged(most)
+        self.shaping = Shaping(sample, settings, most)
+        self._encodings: dict[tuple[str, bool], Encoding] = {}
+        self._problems: dict[tuple[str, bool], Problem] = {}
+
+    def encoding(self, scaling: str, turning: bool = False) -> Encoding:
+        key = scaling, turning and self.shaping.has_turns
+        if key not in self._encodings:
+            self._encodings[key] = self.shaping.encoding(*key)
+        return self._encodings[key]
+
+    def viable(self, settings: Settings) -> list[Candidate]:
+        """The candidates that these settings allow and that give a model on these rows, simplest first."""
+        options = allowed(settings)
+        monotone = [each for each in options if not each.turning]
+        turning = [each for each in options if each.turning and self.shaping.has_turns]
+        found = []
+        if turning:
+            with suppress(ZeroModelError):
+                found = viable(self.build_problem(turning[0]), turning, settings)
+        try:
+            return viable(self.build_problem(monotone[0]), monotone, settings) + found
+        except ZeroModelError:
+            if not found:
+                raise
+            return found
+
+    def size(self, candidate: Candidate) -> int:
+        """The cap on variables: S, less those that add nothing if q is left to the tuning."""
+        settings = self.settings
+        if settings.q is not None or settings.free_shapes:
+            return settings.max_variables
+        order, useful = self.shaping.screen(candidate.turning and self.shaping.has_turns)
+        required = map(list(self.sample.readings).index, self.sample.knowledge.required)
+        return min(settings.max_variables, len({*order[: max(1, useful)], *required}) or 1)
+
+    def build_problem(self, candidate: Candidate) -> Problem:
+        key = candidate.scaling, candidate.turning and self.shaping.has_turns
+        if key not in self._problems:
+            encoding, kept = self.encoding(*key), self.kept
+            labels = kept.levels if self.settings.all_grades else kept.good
+            weights = kept.weights if np.ptp(kept.weights) else None
+            self._problems[key] = Problem.build(
+                encoding.table(kept), labels, candidate.shape, candidate.q, weights, encoding.rules
+            )
+        return replace(self._problems[key], shape=candidate.shape, q=candidate.q)
+
+    def model(self, coefficients: Coefficients, candidate: Candidate) -> RatingModel:
+        sample, settings = self.sample, self.settings
+        score = self.encoding(candidate.scaling, candidate.turning).score(coefficients, sample)
+        scores, values = score.scores(sample.ratios), score.values(sample.ratios).T
+        sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))
+        terms = int((sizes > 1e-6 * coefficients.norm).sum())
+        columns = list(zip(values, score.readings, strict=True))
+        return RatingModel(
+            **vars(score),
+            shape=candidate.shape,
+            q=candidate.q,
+            pairs="grades" if settings.all_grades and sample.layout.is_ratings else "cutoff",
+            knowledge=sample.knowledge,
+            layout=sample.layout,
+            scale=fit_scale(scores, sample.levels, sample.layout, terms, sample.weights),
+            score_histogram=Histogram.of(scores),
+            histograms=tuple(
+                Histogram.of(each) if how.levels is None else Histogram.of_levels(each, len(how.levels))
+                for each, how in columns
+            ),
+            importances=tuple(score.shares(sample.ratios).tolist()),
+            magnitudes=tuple(None if how.is_text else Magnitudes.of(each) for each, how in columns),
+        )

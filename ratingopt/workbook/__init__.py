@@ -1,0 +1,1 @@
+"""Pages, styles and charts of an Excel workbook. It knows nothing of ratings."""
