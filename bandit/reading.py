@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from bandit.arrays import Floats, Indices
 from ratingopt.dataset.column import Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.errors import InputError
 from ratingopt.runtime.cell_text import plain, text_of
 from ratingopt.settings import Settings
@@ -146,7 +146,7 @@ def _labels(read: Numbers) -> Indices:
     cells = np.array(read.column.cells, object)
     exact = np.abs(read.values) < 1e15  # a float would lose the last digits of a longer code
     cells[exact] = read.values[exact]
-    return Reading.of_text(cells.tolist()).text(cells).codes.astype(np.int64)
+    return ColumnSpec.of_text(cells.tolist()).text(cells).codes.astype(np.int64)
 
 
 def _holds_days(read: Numbers) -> bool:

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import command_line, judge
 from benchmarks.peers import PEERS, SIZES, Scores
 from benchmarks.splits import PUBLISHED, SPLITS, Table, load
-from ratingopt.arrays import Flags
+from ratingopt.arrays import Mask
 from ratingopt.settings import Settings
 from ratingopt.training.pipeline import fit_model
 from ratingopt.training.sample import Sample
@@ -27,15 +27,15 @@ EBM_SPLITS = {PUBLISHED: 5, "corporate_rating.csv": 5, "russia.csv": 5, "consume
 WIDEST_UNCAPPED = 30
 
 
-def ours(table: Table, test: Flags) -> Scores:
+def ours(table: Table, test: Mask) -> Scores:
     return _scores("ratingopt", Sample.of(table.ratios, table.good, list(map(str, table.groups))), test)
 
 
-def with_text(table: Table, test: Flags) -> Scores:
+def with_text(table: Table, test: Mask) -> Scores:
     return _scores("ratingopt with text", table.with_text, test) if table.with_text else {}
 
 
-def _scores(tool: str, sample: Sample, test: Flags) -> Scores:
+def _scores(tool: str, sample: Sample, test: Mask) -> Scores:
     width = sample.ratios.shape[1]
     sizes = {str(size): size for size in SIZES} | ({"all": width} if width <= WIDEST_UNCAPPED else {})
     models = {
@@ -48,8 +48,8 @@ def _scores(tool: str, sample: Sample, test: Flags) -> Scores:
     }
 
 
-def theirs(peer: str) -> Callable[[Table, Flags], Scores]:
-    def run(table: Table, test: Flags) -> Scores:
+def theirs(peer: str) -> Callable[[Table, Mask], Scores]:
+    def run(table: Table, test: Mask) -> Scores:
         x = table.ratios.to_numpy()
         with threadpool_limits(1):
             return PEERS[peer](x[~test], table.good[~test], x[test])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.methods import fit_problem, solvers_ready
@@ -51,7 +51,7 @@ def command_line(about: str | None) -> argparse.ArgumentParser:
 
 
 def timed_fit(
-    x: Floats, good: Flags, shape: Shape, q: float, size: int, rules: Rules = NO_RULES, **choices: object
+    x: Floats, good: Mask, shape: Shape, q: float, size: int, rules: Rules = NO_RULES, **choices: object
 ) -> tuple[Result, float]:
     settings = Settings(max_variables=size, **choices)
     with solvers_ready(settings):
@@ -60,7 +60,7 @@ def timed_fit(
         return result, time.perf_counter() - started
 
 
-def paper_size(data: Path) -> tuple[Floats, Flags]:
+def paper_size(data: Path) -> tuple[Floats, Mask]:
     table = pd.read_csv(data / "paper_size.csv")
     return table.drop(columns="good").to_numpy(), table["good"].to_numpy() == 1
 

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.commands import Commands
 from benchmarks.common import command_line, judge, public_table
 from benchmarks.peers import binned_subset
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.training.sample import Sample
 
 RATINGS = ("corporate_rating.csv", "sovereign_sp.csv", "fitch_items.csv", "watch_flags.csv")
@@ -37,20 +37,20 @@ class Case:
         if name == "watch_flags.csv":  # a row's assets are its successor's previous ones
             now, before = (self.ratios[f"Total Assets_{when}"].to_numpy() for when in ("curr", "prev"))
             self.groups = connected_components((now[:, None] == before) | (now[:, None] == now))[1]
-        self.levels, layout = sample.levels, sample.layout
+        self.levels, schema = sample.levels, sample.schema
         if name == "corporate_rating.csv":  # it has no + or -, so a notch is a whole letter
             self.levels = np.unique(sample.levels, return_inverse=True)[1]
-        outcomes = np.array(layout.grades)[sample.levels] if layout.is_ratings else 1 - sample.good
+        outcomes = np.array(schema.grades)[sample.levels] if schema.is_ratings else 1 - sample.good
         self._table = self.ratios.assign(Firm=[f"Firm {each}" for each in self.groups], Outcome=outcomes)
         self._table.drop(columns="Outcome").to_csv(folder / "all.csv", index=False)
         self._options = ["--id", "Firm", "--target", "Outcome", "--folds", 0, "--jobs", 1]
         self._own_scale = (
-            ["--grades", ",".join(layout.grades)] * layout.grades[0].isdigit() * layout.is_ratings
+            ["--grades", ",".join(schema.grades)] * schema.grades[0].isdigit() * schema.is_ratings
         )
-        self._options += self._own_scale if layout.is_ratings else ["--good", 0]
-        self._middle = layout.grades[len(layout.grades) // 2 - 1]
+        self._options += self._own_scale if schema.is_ratings else ["--good", 0]
+        self._middle = schema.grades[len(schema.grades) // 2 - 1]
 
-    def rated(self, run: Commands, train: Flags, released: bool, seed: int = 0) -> pd.DataFrame:
+    def rated(self, run: Commands, train: Mask, released: bool, seed: int = 0) -> pd.DataFrame:
         """Every row's score and grade, from a default fit on the `train` rows."""
         source, model, scores = (self._folder / name for name in ("train.csv", "model.json", "scores.csv"))
         self._table[train].to_csv(source, index=False)
@@ -59,14 +59,14 @@ class Case:
         run("score", model, self._folder / "all.csv", "-o", scores, "--id", "Firm")
         return pd.read_csv(scores, usecols=["score", "Grade"], dtype={"Grade": str}).fillna({"Grade": ""})
 
-    def notch_error(self, scores: Floats, train: Flags) -> float:
+    def notch_error(self, scores: Floats, train: Mask) -> float:
         """After an isotonic map from the score to the grade, learnt on the training rows."""
         grades = IsotonicRegression(increasing="auto", out_of_bounds="clip").fit(
             scores[train], self.levels[train]
         )
         return float(np.abs(grades.predict(scores[~train]) - self.levels[~train]).mean())
 
-    def peers(self, train: Flags) -> dict[str, Floats]:
+    def peers(self, train: Mask) -> dict[str, Floats]:
         x, levels = pd.get_dummies(self.ratios).to_numpy(float), self.levels[train]
         trees = {
             "extra trees": ExtraTreesRegressor(150, min_samples_leaf=3, random_state=0),

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ratingopt import BAUCClassifier
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import Problem
@@ -25,7 +25,7 @@ FIXED = {"classifier": "ellipsoidal", "inside": "good", "q": -0.05}
 Work = Callable[[], object]
 
 
-def simulated(rows: int, columns: int) -> tuple[Floats, Flags]:
+def simulated(rows: int, columns: int) -> tuple[Floats, Mask]:
     """Correlated ratios, of which 15 tell, and four of those through a cap. 3,990 in 6,778 are good."""
     random = np.random.default_rng(columns)
     loadings, slopes = random.normal(0, 0.4, (5, columns)), random.normal(0, 0.5, min(columns, 15))

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 
 SIZES = (5, 10)
 # Its default of 14 takes minutes on these tables.
@@ -19,11 +19,11 @@ EBM_BAGS = 4
 Scores = dict[str, Floats]
 
 
-def scorecards(x: Floats, good: Flags, new: Floats) -> Scores:
+def scorecards(x: Floats, good: Mask, new: Floats) -> Scores:
     """optbinning's bins, then its scorecard's choice by information value, or abess's best subset."""
     from optbinning import BinningProcess
 
-    bins = BinningProcess([f"x{place}" for place in range(x.shape[1])]).fit(x, good.astype(int))
+    bins = BinningProcess([f"x{index}" for index in range(x.shape[1])]).fit(x, good.astype(int))
     woe, new_woe = (bins.transform(rows, metric_missing="empirical") for rows in (x, new))
     order = np.argsort(-bins.summary()["iv"].to_numpy(float), kind="stable")
     scores = _best_subsets("optbinning + abess", woe, good, new_woe)
@@ -48,14 +48,14 @@ def binned_subset(x: Floats, levels: Floats, new: Floats) -> Floats:
     return new[:, varies] @ fitted.coef_
 
 
-def best_subset(x: Floats, good: Flags, new: Floats) -> Scores:
+def best_subset(x: Floats, good: Mask, new: Floats) -> Scores:
     """On normal scores of ranks: on raw ratios it would be no contest."""
     ranks = QuantileTransformer(n_quantiles=min(len(x), 1000), output_distribution="normal", random_state=0)
     scaler = make_pipeline(SimpleImputer(strategy="median"), ranks).fit(x)
     return _best_subsets("abess", scaler.transform(x).clip(-3, 3), good, scaler.transform(new).clip(-3, 3))
 
 
-def _best_subsets(name: str, x: Floats, good: Flags, new: Floats) -> Scores:
+def _best_subsets(name: str, x: Floats, good: Mask, new: Floats) -> Scores:
     from abess import LogisticRegression as BestSubset
 
     varies = np.ptp(x, axis=0) > 0
@@ -64,7 +64,7 @@ def _best_subsets(name: str, x: Floats, good: Flags, new: Floats) -> Scores:
     return {f"{name}, {size}": new @ fit.coef_ for size, fit in fits.items()}
 
 
-def trees(x: Floats, good: Flags, new: Floats) -> Scores:
+def trees(x: Floats, good: Mask, new: Floats) -> Scores:
     boosting = HistGradientBoostingClassifier(random_state=0)
     forest = RandomForestClassifier(300, min_samples_leaf=3, max_samples=min(len(x), 20_000), random_state=0)
     return {
@@ -73,7 +73,7 @@ def trees(x: Floats, good: Flags, new: Floats) -> Scores:
     }
 
 
-def ebm(x: Floats, good: Flags, new: Floats) -> Scores:
+def ebm(x: Floats, good: Mask, new: Floats) -> Scores:
     from interpret.glassbox import ExplainableBoostingClassifier
 
     machine = ExplainableBoostingClassifier(outer_bags=EBM_BAGS, n_jobs=1, random_state=0)

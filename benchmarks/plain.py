@@ -8,7 +8,7 @@ from collections.abc import Callable
 import cvxpy as cp
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.model.classifier import Shape
 
 DELTA = 2.0
@@ -18,7 +18,7 @@ Constraints = Callable[[cp.Variable, cp.Variable | None], list[cp.Constraint]]
 
 
 def _pair_loss(
-    x: Floats, good: Flags, q: float, b: cp.Variable, B: cp.Expression | None
+    x: Floats, good: Mask, q: float, b: cp.Variable, B: cp.Expression | None
 ) -> tuple[cp.Minimize, list[cp.Constraint]]:
     r, t = cp.Variable(len(x)), cp.Variable()
     i, j = (index.ravel() for index in np.meshgrid(np.flatnonzero(good), np.flatnonzero(~good)))
@@ -29,7 +29,7 @@ def _pair_loss(
 
 
 def solve_plain(
-    x: Floats, good: Flags, shape: Shape, q: float, added: Constraints = lambda b, B: []
+    x: Floats, good: Mask, shape: Shape, q: float, added: Constraints = lambda b, B: []
 ) -> tuple[float, Floats]:
     """(L), (Q) or (E) without selection, under any constraints `added` on b and B: the least f, and B."""
     count = x.shape[1]
@@ -43,7 +43,7 @@ def solve_plain(
     return value, np.zeros((count, count)) if B is None else B.value
 
 
-def select_plain(x: Floats, good: Flags, q: float, hat: Floats, size: int) -> Flags:
+def select_plain(x: Floats, good: Mask, q: float, hat: Floats, size: int) -> Mask:
     """HA's Step 2, with B_pq = lambda * hat_pq * z_p * z_q."""
     count = x.shape[1]
     b, z, lam = cp.Variable(count), cp.Variable(count, boolean=True), cp.Variable(bounds=[0, DELTA])

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.common import public_table
-from ratingopt.arrays import Flags, Indices
+from ratingopt.arrays import Indices, Mask
 from ratingopt.training.sample import Sample
 from ratingopt.validation.folds import group_rows
 
@@ -29,9 +29,9 @@ SPLITS = {
 
 class Table(NamedTuple):
     ratios: pd.DataFrame  # the columns of numbers, which every tool is given
-    good: Flags
+    good: Mask
     groups: Indices
-    tests: list[Flags]
+    tests: list[Mask]
     with_text: Sample | None  # if the table has text candidates
 
 
@@ -49,7 +49,7 @@ def load(data: Path, name: str) -> Table:
     return Table(numbers, dataset.good, groups, tests, with_text)
 
 
-def _tests(groups: Indices, count: int) -> Iterator[Flags]:
-    for place in range(count):
-        splits = GroupKFold(5, shuffle=True, random_state=100 + place // 5).split(groups, groups=groups)
-        yield np.isin(np.arange(len(groups)), list(splits)[place % 5][1])
+def _tests(groups: Indices, count: int) -> Iterator[Mask]:
+    for index in range(count):
+        splits = GroupKFold(5, shuffle=True, random_state=100 + index // 5).split(groups, groups=groups)
+        yield np.isin(np.arange(len(groups)), list(splits)[index % 5][1])

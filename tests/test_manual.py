@@ -104,8 +104,8 @@ def run_command(command, really):
 def enter(sheet, row, column, value):
     book = openpyxl.load_workbook("run.xlsx")
     headings, *rows = book[sheet].rows
-    place = [cell.value for cell in headings].index(column)
-    next(cells for cells in rows if cells[0].value == row)[place].value = value
+    index = [cell.value for cell in headings].index(column)
+    next(cells for cells in rows if cells[0].value == row)[index].value = value
     book.save("run.xlsx")
 
 

@@ -36,7 +36,7 @@ def _write(findings: Findings, book: Workbook) -> None:
         points.title("The points of the charts")
         points.sheet.set_landscape()
         drawn = [_chart(points, panel, findings.limits(panel)) for panel in findings.panels]
-        charts.place(figures, drawn, across=2, width=charts.pixels(CHART_WIDTHS), rows=19)
+        charts.arrange(figures, drawn, across=2, width=charts.pixels(CHART_WIDTHS), rows=19)
     for name, fields in findings.listings.items():
         write_listing(book, name, fields)
 

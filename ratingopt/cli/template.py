@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> str:
         from ratingopt.training.shaping import Shaping
 
         evidence = Shaping(Sample.from_dataset(dataset), replace(settings, shapes="turning")).evidence
-        return {name: str(each) for name, each in evidence.items() if not dataset.knowledge.direction(name)}
+        return {name: str(each) for name, each in evidence.items() if not dataset.constraints.direction(name)}
 
     write_outputs({path: build_template(options.input, settings, describe)})
     task = "Check its Settings and Variables sheets" if options.input else "Fill it in"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.errors import InputError
 from ratingopt.runtime.cell_text import BLANKS, number, plain, text_of
 
@@ -29,12 +29,12 @@ def _whole(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnSpec:
     codes: tuple[str, ...] = ()  # that stand for a blank
     levels: tuple[str, ...] | None = None  # of a text column
 
     @classmethod
-    def of_text(cls, cells: Sequence[object], codes: tuple[str, ...] = ()) -> "Reading":
+    def of_text(cls, cells: Sequence[object], codes: tuple[str, ...] = ()) -> "ColumnSpec":
         """Each level takes its commonest spelling. "None" is an answer, as it is to "Collateral"."""
         counts = sorted(Counter(cells).items(), key=lambda each: (each[1], text_of(each[0])))
         spellings = {_key(cell): _whole(" ".join(text_of(cell).split())) for cell, _ in counts}
@@ -55,7 +55,7 @@ class Reading:
     def blank_numbers(self) -> list[float]:
         return [value for code in self.codes if (value := number(code, "point")) is not None]
 
-    def is_code(self, values: Floats) -> Flags:
+    def is_code(self, values: Floats) -> Mask:
         """In single precision 999.9 is 999.90002. But 99999999 is 100000000, which may be a real figure."""
         codes = np.array(self.blank_numbers)
         with np.errstate(over="ignore"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class Constraints:
     """What the analyst demands of the model, by the names of candidate variables."""
 
     required: tuple[str, ...] = ()

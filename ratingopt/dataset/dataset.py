@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column import Column
-from ratingopt.dataset.column_spec import Reading
-from ratingopt.dataset.constraints import Knowledge
+from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.dataset.constraints import Constraints
 from ratingopt.dataset.firms import Firms
-from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.schema import Schema
 from ratingopt.dataset.target import Target
 
 
@@ -18,17 +18,17 @@ class Dataset(Firms):
     """Only the rated rows are fitted; all are scored. `ratios` holds the candidate variables."""
 
     target: Target
-    readings: dict[str, Reading]  # of each candidate
-    knowledge: Knowledge
+    specs: dict[str, ColumnSpec]  # of each candidate
+    constraints: Constraints
     groups: Indices  # of each rated row; rows of one group stay on one side of every validation split
     weight: Column | None = None
     left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
 
     @property
-    def layout(self) -> Layout:
+    def schema(self) -> Schema:
         target = self.target
         names = (column.name if column else None for column in (self.firm, self.date, self.weight))
-        return Layout(target.column.name, target.grades, target.worst_good, target.is_ratings, *names)
+        return Schema(target.column.name, target.grades, target.worst_good, target.is_ratings, *names)
 
     @property
     def x(self) -> Floats:
@@ -36,7 +36,7 @@ class Dataset(Firms):
         return self.ratios.select_dtypes("number").to_numpy()[self.target.rated]
 
     @property
-    def good(self) -> Flags:
+    def good(self) -> Mask:
         return self.target.good[self.target.rated]
 
     @property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.arrays import Days, Floats, Indices, Mask
 from ratingopt.dataset import likeness
 
 # A level, or a blank, has an effect of its own only if this many firms have it.
@@ -119,7 +119,7 @@ def _runs(x: Floats, groups: Indices, order: Indices, named: np.bool_) -> Indice
     return runs
 
 
-def _cuts(ranks: Floats) -> Flags:
+def _cuts(ranks: Floats) -> Mask:
     """After which rows a run ends. Joining two firms costs little and cutting one leaks, so cuts are few."""
     rows, last = np.arange(len(ranks) - 1), len(ranks) - 1
     # One odd year makes a wide step too, but the rows round it are still close.

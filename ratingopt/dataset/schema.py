@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Layout:
+class Schema:
     """What a saved model remembers of its table, so that a new one is read in the same way."""
 
     target: str

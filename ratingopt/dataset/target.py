@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.ratings import UNRATED
 
@@ -23,7 +23,7 @@ class Target:
         return f"{self.column.name} is {self.grades[self.worst_good]}{' or better' * self.is_ratings}"
 
     @property
-    def rated(self) -> Flags:
+    def rated(self) -> Mask:
         """A row of weight zero counts as unrated."""
         return (self.levels != UNRATED) & (self.weights is None or self.weights > 0)
 
@@ -32,5 +32,5 @@ class Target:
         return None if self.weights is None else self.weights[self.rated]
 
     @property
-    def good(self) -> Flags:
+    def good(self) -> Mask:
         return self.rated & (self.levels <= self.worst_good)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.ratings import GRADES, UNRATED, read_rating
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
@@ -59,7 +59,7 @@ def settings_from(
     )
 
 
-def target_from(y: Any, good: Flags, name: str, weights: Floats | None, grades: Any) -> Target:
+def target_from(y: Any, good: Mask, name: str, weights: Floats | None, grades: Any) -> Target:
     if weights is not None and ((weights % 1).any() or weights.max() > MOST_REPEATS):
         weights = weights / weights[weights > 0].mean()
     values = tuple(str(y[side][0]) for side in (good, ~good))
@@ -100,7 +100,7 @@ def _levels(cells: list[Any]) -> tuple[Indices, tuple[str, ...]]:
     if not any(isinstance(cell, str) for cell in cells):
         scale, levels = np.unique(cells, return_inverse=True)
         return levels, tuple(map(str, scale))
-    places = {cell: read_rating(cell) for cell in dict.fromkeys(cells)}
-    if wrong := [cell for cell, place in places.items() if place in (None, UNRATED)]:
+    indices = {cell: read_rating(cell) for cell in dict.fromkeys(cells)}
+    if wrong := [cell for cell, index in indices.items() if index in (None, UNRATED)]:
         raise InputError(f"grades must all be numbers, or all be agency ratings, unlike '{wrong[0]}'.")
-    return np.array([places[cell] for cell in cells]), GRADES
+    return np.array([indices[cell] for cell in cells]), GRADES

@@ -138,7 +138,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
 
     def _safe_for_blanks(self, sample: Sample) -> Settings:
         """If a rare `classes_[1]` really marks a default, caution towards it would reward every blank."""
-        if self.good is not None or sample.layout.is_ratings or sample.good.mean() > RARE:
+        if self.good is not None or sample.schema.is_ratings or sample.good.mean() > RARE:
             return self._settings
         if self._settings.missing == "cautious" and np.isnan(sample.values).any():
             _warn([f"Class {self._good} is rare and may be the bad one, so blanks are free. Give `good`."])
@@ -157,7 +157,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         X = validate_data(
             self, X, reset=reset, skip_check_array=as_it_is, ensure_all_finite=False, dtype=float
         )
-        names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(self.n_features_in_)])
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
         return pd.DataFrame(X).set_axis(list(names), axis=1).reset_index(drop=True)
 
     def _dataset(self, frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, grades: Any) -> Dataset:
@@ -172,7 +172,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         frame, model = self._frame(X, reset=False), self.model_
         with in_pythons_words():
-            ratios, notes = read_frame(frame, dict(zip(model.variables, model.readings, strict=True)))
+            ratios, notes = read_frame(frame, dict(zip(model.variables, model.specs, strict=True)))
             names = list(frame.columns)
             model.check_units(
                 ratios,

@@ -8,10 +8,10 @@ from ratingopt.errors import InputError
 from ratingopt.report.fit.document import build_report
 from ratingopt.runtime.writing import check_outputs, write_outputs
 from ratingopt.settings import Settings
-from ratingopt.training.pipeline import Fitted, fit
+from ratingopt.training.pipeline import FinalFit, fit
 
 
-def write_report(path: Path, dataset: Dataset, settings: Settings, folds: int, fitted: Fitted) -> None:
+def write_report(path: Path, dataset: Dataset, settings: Settings, folds: int, fitted: FinalFit) -> None:
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The report is a workbook, so its name must end in .xlsx, unlike {path}.")
     check_outputs([path])

@@ -39,10 +39,10 @@ class Histogram:
         return cls(edges, tuple(_counts(edges, values).tolist()))
 
     @classmethod
-    def of_levels(cls, places: Floats, count: int) -> "Histogram":
+    def of_levels(cls, indices: Floats, count: int) -> "Histogram":
         """A bin for each level of a text column, and one for unseen levels."""
         edges = tuple((np.arange(count) + 0.5).tolist())
-        return cls(edges, tuple(_counts(edges, places).tolist()))
+        return cls(edges, tuple(_counts(edges, indices).tolist()))
 
     def drift(self, values: Floats) -> Drift:
         """PSI = sum of (a - e) ln(a / e), over the bins that either sample fills."""

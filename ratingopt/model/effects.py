@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.column_spec import ColumnSpec
 
 
 @dataclass(frozen=True)
@@ -27,24 +27,24 @@ class Effects:
         return np.array([*self.levels, self.unseen, self.blank])
 
 
-def kind_count(reading: Reading) -> int:
-    return len(reading.levels or ()) + 2
+def kind_count(spec: ColumnSpec) -> int:
+    return len(spec.levels or ()) + 2
 
 
-def kinds_of(values: Floats, reading: Reading) -> Indices:
-    """From `Reading.numbers`."""
-    known = values if reading.is_text else 0
-    return np.where(np.isnan(values), kind_count(reading) - 1, known).astype(np.int64)
+def kinds_of(values: Floats, spec: ColumnSpec) -> Indices:
+    """From `ColumnSpec.numbers`."""
+    known = values if spec.is_text else 0
+    return np.where(np.isnan(values), kind_count(spec) - 1, known).astype(np.int64)
 
 
-def learnable(reading: Reading, firms: Floats, weights: Floats, fewest: int) -> Floats:
+def learnable(spec: ColumnSpec, firms: Floats, weights: Floats, fewest: int) -> Floats:
     """The features that a column's effects are fitted by: a row for each kind, and a column for each flag.
 
     `firms` and `weights` are totals by kind. A flag needs `fewest` firms, and as many without it.
     """
     common, kinds = firms >= fewest, np.eye(len(firms), dtype=bool)
-    if not reading.is_text:
-        flags: Flags = kinds[:, 1:] if common.all() else kinds[:, :0]
+    if not spec.is_text:
+        flags: Mask = kinds[:, 1:] if common.all() else kinds[:, :0]
         share = weights @ flags / weights.sum()
         return flags / np.sqrt(share * (1 - share))  # standardised as a variable is, to bear the same penalty
     rare = (firms > 0) & ~common

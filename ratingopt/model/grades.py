@@ -23,25 +23,25 @@ class Scale:
         if self.log_odds and (self.log_odds.slopes < 0).any():
             raise ValueError("The odds of being good must rise with the score.")
 
-    def places(self, scores: Floats) -> Indices:
-        """Each score's place in `names`."""
+    def indices(self, scores: Floats) -> Indices:
+        """Each score's index in `names`."""
         return np.searchsorted(-np.array(self.cutoffs), -scores)
 
     def grades(self, scores: Floats) -> NDArray[np.object_]:
         """Each score's grade."""
-        return np.array(self.names, object)[self.places(scores)]
+        return np.array(self.names, object)[self.indices(scores)]
 
     def probabilities(self, scores: Floats) -> Floats:
         """Of default. A scale of ratings has none."""
         return 1 / (1 + np.exp(self.log_odds(scores))) if self.log_odds else np.full(len(scores), np.nan)
 
     def levels(self, scores: Floats, grades: tuple[str, ...]) -> Indices:
-        """Each score's place on the user's whole scale of ratings, of which `names` is a part."""
-        return np.array([grades.index(name) for name in self.names])[self.places(scores)]
+        """Each score's index on the user's whole scale of ratings, of which `names` is a part."""
+        return np.array([grades.index(name) for name in self.names])[self.indices(scores)]
 
 
 def letters(grades: tuple[str, ...]) -> Indices | None:
-    """For each grade of an agency's scale, the place of its plain letters. None for any other scale."""
+    """For each grade of an agency's scale, the index of its plain letters. None for any other scale."""
     if grades != GRADES:
         return None
     return np.array([GRADES.index(grade.rstrip("+-")) for grade in GRADES])

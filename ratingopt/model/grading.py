@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import brentq, isotonic_regression, minimize
 from scipy.special import expit, ndtr, ndtri
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.ratings import GRADES
-from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.schema import Schema
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.polyline import Polyline, distinct
 from ratingopt.model.weighing import midranks, or_ones, quantiles, totals
@@ -23,14 +23,14 @@ LEAST_KEPT = 0.05  # of the log odds, by shrinkage
 
 
 def fit_scale(
-    scores: Floats, levels: Indices, layout: Layout, terms: int = 0, weights: Floats | None = None
+    scores: Floats, levels: Indices, schema: Schema, terms: int = 0, weights: Floats | None = None
 ) -> Scale:
     """`terms` counts the coefficients that were fitted to these same rows."""
     order = np.lexsort((levels, -scores))
     scores, levels, weights = scores[order], levels[order], or_ones(weights, len(order))[order]
-    if layout.is_ratings:
-        return _rating_scale(scores, levels, weights, layout.grades)
-    return _default_scale(scores, levels > layout.worst_good, weights, terms)
+    if schema.is_ratings:
+        return _rating_scale(scores, levels, weights, schema.grades)
+    return _default_scale(scores, levels > schema.worst_good, weights, terms)
 
 
 def _rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tuple[str, ...]) -> Scale:
@@ -61,7 +61,7 @@ def _rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tupl
     )
 
 
-def _default_scale(scores: Floats, bad: Flags, weights: Floats, terms: int) -> Scale:
+def _default_scale(scores: Floats, bad: Mask, weights: Floats, terms: int) -> Scale:
     """Bands, pooled wherever a worse one has no higher a default rate than the one before."""
     log_odds = _shrunk(calibrate(scores, ~bad, weights), scores, ~bad, weights, terms)
     chance = expit(log_odds(scores))
@@ -76,10 +76,10 @@ def _default_scale(scores: Floats, bad: Flags, weights: Floats, terms: int) -> S
             best = ends
         if len(best) >= FEWEST_GRADES:
             break
-    return Scale(tuple(f"G{place + 1}" for place in range(len(best))), _cutoffs(scores, best), log_odds)
+    return Scale(tuple(f"G{index + 1}" for index in range(len(best))), _cutoffs(scores, best), log_odds)
 
 
-def _pooled(bad: Flags, weights: Floats, ends: Indices) -> Indices:
+def _pooled(bad: Mask, weights: Floats, ends: Indices) -> Indices:
     kept = [0]
     for end in ends:
         if end - kept[-1] >= FEWEST_IN_A_GRADE and len(bad) - end >= FEWEST_IN_A_GRADE:
@@ -90,7 +90,7 @@ def _pooled(bad: Flags, weights: Floats, ends: Indices) -> Indices:
     return edges[1:][np.append(np.diff(rates) > 1e-12, True)]
 
 
-def calibrate(scores: Floats, good: Flags, weights: Floats) -> Polyline:
+def calibrate(scores: Floats, good: Mask, weights: Floats) -> Polyline:
     """Logistic regression on straight pieces of the score, each of which must rise."""
     goods, bads = weights[good].sum(), weights[~good].sum()
     rare = np.flatnonzero(good if goods < bads else ~good)
@@ -103,17 +103,17 @@ def calibrate(scores: Floats, good: Flags, weights: Floats) -> Polyline:
     # Platt's targets: half a step short of certainty, so that separated classes give finite odds.
     targets = np.where(good, (goods + 1) / (goods + 2), 1 / (bads + 2))
 
-    def surprise(rises: Floats) -> tuple[float, Floats]:
+    def log_loss(rises: Floats) -> tuple[float, Floats]:
         odds = design @ rises
         losses, errors = np.logaddexp(0, odds) - targets * odds, expit(odds) - targets
         return float(weights @ losses), (weights * errors) @ design
 
     bounds = [(None, None)] + [(LEAST_RISE, None)] * (len(knots) - 1)
-    found = minimize(surprise, np.ones(len(knots)), jac=True, bounds=bounds, options={"ftol": 1e-13})
+    found = minimize(log_loss, np.ones(len(knots)), jac=True, bounds=bounds, options={"ftol": 1e-13})
     return Polyline.through(knots, np.cumsum(found.x))
 
 
-def _shrunk(log_odds: Polyline, scores: Floats, good: Flags, weights: Floats, terms: int) -> Polyline:
+def _shrunk(log_odds: Polyline, scores: Floats, good: Mask, weights: Floats, terms: int) -> Polyline:
     """Fitted rows overstate a score's power. Keep 1 - terms / chi-squared of it, and the mean probability."""
     odds = log_odds(scores)
     flat = np.log(weights[good].sum() / weights[~good].sum())

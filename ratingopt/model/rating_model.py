@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats, Indices
-from ratingopt.dataset.constraints import Knowledge
-from ratingopt.dataset.schema import Layout
+from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.constraints import Constraints
+from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
@@ -25,8 +25,8 @@ class RatingModel(Score):
     shape: Shape
     q: float
     pairs: str  # that it was fitted to: "cutoff" or "grades"
-    knowledge: Knowledge
-    layout: Layout  # of the table that it was fitted to
+    constraints: Constraints
+    schema: Schema  # of the table that it was fitted to
     scale: Scale
     score_histogram: Histogram  # on the fitted rows
     histograms: tuple[Histogram, ...]  # of each variable
@@ -41,14 +41,14 @@ class RatingModel(Score):
 
     @property
     def good_means(self) -> str:
-        layout = self.layout
-        return f"{layout.target} is {layout.grades[layout.worst_good]}{' or better' * layout.is_ratings}"
+        schema = self.schema
+        return f"{schema.target} is {schema.grades[schema.worst_good]}{' or better' * schema.is_ratings}"
 
     def missing_weights(self, ratios: pd.DataFrame) -> Floats:
         """For each row, the share of the model's weight that its blanks and unseen levels carry."""
         return (self.blank(ratios) | self.unseen(ratios)) @ np.array(self.importances or [0.0] * len(self.b))
 
-    def withheld(self, ratios: pd.DataFrame) -> Flags:
+    def withheld(self, ratios: pd.DataFrame) -> Mask:
         """The rows that get no grade, because over half of the weight is missing."""
         return self.missing_weights(ratios) > MOST_MISSING + 1e-9
 
@@ -98,10 +98,10 @@ class RatingModel(Score):
 
     def coarse(self, levels: Indices) -> Indices:
         """Ratings at the fineness of the model's scale: without + and -, if it has none."""
-        plain = letters(self.layout.grades) if self.scale.letters_only else None
+        plain = letters(self.schema.grades) if self.scale.letters_only else None
         return levels if plain is None else plain[levels]
 
     def notch_gaps(self, given: Indices, fitted: Indices) -> Indices:
         """By how many notches each fitted rating is the better one."""
-        notches = np.unique(self.coarse(np.arange(len(self.layout.grades))), return_inverse=True)[1]
+        notches = np.unique(self.coarse(np.arange(len(self.schema.grades))), return_inverse=True)[1]
         return notches[given] - notches[fitted]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ratingopt.dataset.column_spec import Reading
-from ratingopt.dataset.constraints import Knowledge
-from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.dataset.constraints import Constraints
+from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Histogram
@@ -30,21 +30,21 @@ def to_json(model: RatingModel) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "layout": asdict(model.layout),
+        "layout": asdict(model.schema),
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
         "q": model.q,
         "pairs": model.pairs,
-        "knowledge": asdict(model.knowledge),
+        "knowledge": asdict(model.constraints),
         "variables": [
             {
                 "name": name,
-                "reading": asdict(model.readings[place]),
-                "scaling": asdict(model.scalings[place]),
-                "effects": asdict(model.effects[place]),
-                "histogram": asdict(model.histograms[place]),
+                "reading": asdict(model.specs[index]),
+                "scaling": asdict(model.scalings[index]),
+                "effects": asdict(model.effects[index]),
+                "histogram": asdict(model.histograms[index]),
             }
-            for place, name in enumerate(model.variables)
+            for index, name in enumerate(model.variables)
         ],
         "importances": model.importances,
         "magnitudes": [each and asdict(each) for each in model.magnitudes],
@@ -82,16 +82,16 @@ def _model(document: dict[str, Any]) -> RatingModel:
     variables = document["variables"]
     model = RatingModel(
         variables=tuple(variable["name"] for variable in variables),
-        readings=tuple(Reading(**_fields(variable["reading"])) for variable in variables),
+        specs=tuple(ColumnSpec(**_fields(variable["reading"])) for variable in variables),
         scalings=tuple(_scaling(variable["scaling"]) for variable in variables),
         effects=tuple(Effects(**_fields(variable["effects"])) for variable in variables),
         b=np.array(document["b"], float).reshape(len(variables)),
         B=np.array(document["B"], float).reshape(len(variables), len(variables)),
         pairs=document["pairs"],
-        knowledge=Knowledge(**_fields(document["knowledge"])),
+        constraints=Constraints(**_fields(document["knowledge"])),
         shape=Shape.of(document["classifier"], document["inside"]),
         q=document["q"],
-        layout=Layout(**_fields(document["layout"])),
+        schema=Schema(**_fields(document["layout"])),
         scale=Scale(**_fields(document["scale"])),
         score_histogram=Histogram(**_fields(document["score_histogram"])),
         histograms=tuple(Histogram(**_fields(variable["histogram"])) for variable in variables),
@@ -100,7 +100,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
     )
     if not variables or not np.isfinite(model.base):
         raise ValueError("The model gives no score.")
-    if model.layout.is_ratings and not set(model.scale.names) <= set(model.layout.grades):
+    if model.schema.is_ratings and not set(model.scale.names) <= set(model.schema.grades):
         raise ValueError("A grade is not on the scale.")
     return model
 

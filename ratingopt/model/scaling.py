@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.model.polyline import Polyline, distinct
 from ratingopt.model.weighing import median, quantiles, tallied
 
@@ -143,13 +143,13 @@ FLAT = PowerScaling(0.0, clip=(0.0, 0.0))  # always zero, for a column with no n
 
 def scale(table: Floats, scalings: Sequence[Scaling]) -> Floats:
     scaled = np.empty(table.shape, order="F")
-    for place, scaling in enumerate(scalings):
-        scaled[:, place] = scaling.apply(table[:, place])
+    for index, scaling in enumerate(scalings):
+        scaled[:, index] = scaling.apply(table[:, index])
     return scaled
 
 
 def fit_scaling(
-    column: Floats, rows: Floats, method: str, clipped: bool = False, apart: Flags | None = None
+    column: Floats, rows: Floats, method: str, clipped: bool = False, apart: Mask | None = None
 ) -> Scaling:
     """A column's scaling, learnt from these rows alone. `rows` are their weights.
 

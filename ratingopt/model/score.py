@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats, Indices
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.effects import Effects, kind_count, kinds_of
@@ -35,11 +35,11 @@ class Curve(NamedTuple):
     turn: float | None  # the value at which the effect turns round
 
 
-def read_values(ratios: pd.DataFrame, readings: Mapping[str, Reading]) -> Floats:
-    if missing := [name for name in readings if name not in ratios]:
+def read_values(ratios: pd.DataFrame, specs: Mapping[str, ColumnSpec]) -> Floats:
+    if missing := [name for name in specs if name not in ratios]:
         raise InputError(f"The model needs these columns: {', '.join(missing)}.")
-    columns = [reading.numbers(ratios[name]) for name, reading in readings.items()]
-    return np.array(columns).reshape(len(readings), len(ratios)).T
+    columns = [spec.numbers(ratios[name]) for name, spec in specs.items()]
+    return np.array(columns).reshape(len(specs), len(ratios)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +50,20 @@ class Score:
     """
 
     variables: tuple[str, ...]
-    readings: tuple[Reading, ...]
+    specs: tuple[ColumnSpec, ...]
     scalings: tuple[Scaling, ...]
     effects: tuple[Effects, ...]
     b: Floats
     B: Floats
 
     def __post_init__(self) -> None:
-        for reading, effects in zip(self.readings, self.effects, strict=True):
-            if len(effects.by_kind) != kind_count(reading) or not np.isfinite(effects.by_kind).all():
+        for spec, effects in zip(self.specs, self.effects, strict=True):
+            if len(effects.by_kind) != kind_count(spec) or not np.isfinite(effects.by_kind).all():
                 raise ValueError("Each level needs one finite effect.")
 
     @property
-    def is_text(self) -> Flags:
-        return np.array([reading.is_text for reading in self.readings], bool)
+    def is_text(self) -> Mask:
+        return np.array([spec.is_text for spec in self.specs], bool)
 
     @property
     def fills(self) -> Floats:
@@ -95,7 +95,7 @@ class Score:
         return np.asarray(changes * (np.abs(changes) > 1e-12))
 
     def values(self, ratios: pd.DataFrame) -> Floats:
-        return read_values(ratios, dict(zip(self.variables, self.readings, strict=True)))
+        return read_values(ratios, dict(zip(self.variables, self.specs, strict=True)))
 
     def scaled(self, ratios: pd.DataFrame) -> Floats:
         return scale(self.values(ratios), self.scalings)
@@ -103,19 +103,19 @@ class Score:
     def added(self, ratios: pd.DataFrame) -> Floats:
         """By blanks and levels."""
         added = self.values(ratios)
-        for column, reading, effects in zip(added.T, self.readings, self.effects, strict=True):
-            column[:] = effects.by_kind[kinds_of(column, reading)]
+        for column, spec, effects in zip(added.T, self.specs, self.effects, strict=True):
+            column[:] = effects.by_kind[kinds_of(column, spec)]
         return added
 
-    def blank(self, ratios: pd.DataFrame) -> Flags:
+    def blank(self, ratios: pd.DataFrame) -> Mask:
         return np.isnan(self.values(ratios))
 
-    def clipped(self, ratios: pd.DataFrame) -> Flags:
+    def clipped(self, ratios: pd.DataFrame) -> Mask:
         values = self.values(ratios)
         low, high = np.array([scaling.limits for scaling in self.scalings]).T
         return ((values < low) | (values > high)) & ~self.is_text & ~self.apart(values).any(axis=0)
 
-    def unseen(self, ratios: pd.DataFrame) -> Flags:
+    def unseen(self, ratios: pd.DataFrame) -> Mask:
         """Levels that no fitted row had."""
         return (self.values(ratios) == [len(each.levels) for each in self.effects]) & self.is_text
 
@@ -169,13 +169,13 @@ class Score:
         negative, zero = self.apart(values)
         numeric = np.select([np.isnan(values), negative, zero], [4, 3, 2], values > self.fills)
         indices = np.empty(values.shape, np.int64)
-        for index, (name, reading) in enumerate(zip(self.variables, self.readings, strict=True)):
-            if reading.levels is None:
+        for index, (name, spec) in enumerate(zip(self.variables, self.specs, strict=True)):
+            if spec.levels is None:
                 words = [f"{word} {name}" for word in ("low", "high", "zero", "negative")]
                 kinds = numeric[:, index]
             else:
-                words = [*(f"{name} {level}" for level in reading.levels), f"unseen {name}"]
-                kinds = kinds_of(values[:, index], reading)
+                words = [*(f"{name} {level}" for level in spec.levels), f"unseen {name}"]
+                kinds = kinds_of(values[:, index], spec)
             indices[:, index] = len(phrases) + kinds
             phrases += [*words, f"blank {name}"]
         return phrases, indices
@@ -198,7 +198,7 @@ class Score:
     def _form(self, x: Floats) -> Floats:
         return Coefficients(np.arange(len(self.b)), self.b, self.B).scores(x)
 
-    def apart(self, values: Floats) -> Flags:
+    def apart(self, values: Floats) -> Mask:
         """Two tables: the negative values, and the zeros, that have scaled values of their own."""
         negative, zero = np.array(
             [(each.negative is not None, each.zero is not None) for each in self.scalings], bool

@@ -14,8 +14,8 @@ def tallied(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     if len(weights) and not np.ptp(weights):  # sorting values is several times quicker than sorting rows
         distinct, counts = np.unique(values, return_counts=True)
         return distinct, counts * weights[0]
-    distinct, places = np.unique(values, return_inverse=True)
-    return distinct, totals(places, weights)
+    distinct, indices = np.unique(values, return_inverse=True)
+    return distinct, totals(indices, weights)
 
 
 def totals(kinds: Indices, weights: Floats, count: int = 0) -> Floats:

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients, Shape
 from ratingopt.optimize.pairs import Pairs, hinge_loss, pair_loss, pairs_of, rank
@@ -35,7 +35,7 @@ class Problem:
     def build(
         cls,
         x: Floats,
-        labels: Flags | Indices,
+        labels: Mask | Indices,
         shape: Shape,
         q: float,
         weights: Floats | None = None,
@@ -127,7 +127,7 @@ def _unit(column: Floats) -> float:
     return float(np.sqrt(np.mean(sizes**2))) or 1.0
 
 
-def sample_rows(classes: Flags | Indices, most: int, seed: int) -> Indices:
+def sample_rows(classes: Mask | Indices, most: int, seed: int) -> Indices:
     """At most `most` rows of each class, in order."""
     random = np.random.default_rng(seed)
     kept = [random.permutation(np.flatnonzero(classes == each))[:most] for each in np.unique(classes)]

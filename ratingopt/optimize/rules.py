@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 
 
 def _none() -> Indices:
@@ -31,7 +31,7 @@ class Rules:
     def signs(self, variables: Indices) -> Indices:
         return self.directions[variables] if len(self.directions) else np.zeros_like(variables)
 
-    def rivals(self, variables: Indices) -> Flags:
+    def rivals(self, variables: Indices) -> Mask:
         """Which of these share a group with another of them."""
         clashing = np.zeros(len(variables), bool)
         for group in self.groups:

@@ -71,6 +71,6 @@ def _readings(target: Target) -> list[list[object]]:
     for text, index in sorted(firsts.items(), key=lambda each: (target.levels[each[1]] % 1000, each[0])):
         level = target.levels[index]
         kind = "good" if level <= target.worst_good else "bad"
-        reading = ["unrated", "none"] if level == UNRATED else [target.grades[level], kind]
-        rows.append([target.column.address(index), text or "(empty)", *reading, counts[text]])
+        spec = ["unrated", "none"] if level == UNRATED else [target.grades[level], kind]
+        rows.append([target.column.address(index), text or "(empty)", *spec, counts[text]])
     return rows

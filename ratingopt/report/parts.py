@@ -29,8 +29,8 @@ def interval_fields(
     heading: str, estimates: Sequence[Estimate | None], style: str = "measure"
 ) -> list[Field]:
     return [
-        Field(name, [estimate[place] if estimate else None for estimate in estimates], style)
-        for place, name in enumerate((heading, "95% from", "95% to"))
+        Field(name, [estimate[index] if estimate else None for estimate in estimates], style)
+        for index, name in enumerate((heading, "95% from", "95% to"))
     ]
 
 
@@ -65,7 +65,7 @@ def power_charts(
 def commonest_guess(model: RatingModel, given: Indices, weights: Floats | None) -> tuple[str, Agreement]:
     level = int(np.bincount(model.coarse(given), weights).argmax())
     gaps = model.notch_gaps(given, np.full(len(given), level))
-    return model.layout.grades[level], Agreement.of(gaps, weights)
+    return model.schema.grades[level], Agreement.of(gaps, weights)
 
 
 def write_agreement_table(
@@ -84,8 +84,8 @@ def write_agreement_table(
 def write_confusion(page: Page, model: RatingModel, given: Indices, fitted: Indices) -> None:
     given = model.coarse(given)
     shown = np.union1d(given, fitted)
-    counts = cross_table(given, fitted, len(model.layout.grades))[np.ix_(shown, shown)]
-    names = [model.layout.grades[level] for level in shown]
+    counts = cross_table(given, fitted, len(model.schema.grades))[np.ix_(shown, shown)]
+    names = [model.schema.grades[level] for level in shown]
     write_matrix(page, "Given (down), model (across)", names, counts, "cell", counts.sum(axis=1))
 
 

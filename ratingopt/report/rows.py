@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
 
-from ratingopt.arrays import Flags
+from ratingopt.arrays import Mask
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.target import Target
 from ratingopt.model.rating_model import RatingModel
@@ -50,15 +50,15 @@ def write_rows(book: Workbook, name: str, fields: list[Field], firms: Firms) -> 
     sheet = write_listing(book, name, fields, frozen=2 if firms.firm else 1).sheet
     headings = [field.heading for field in fields]
     sheet.print_area(0, 0, len(firms.lines), headings.index("Reason 1") + 1)
-    for place, heading in enumerate(headings):
+    for index, heading in enumerate(headings):
         if heading in NOTES:
-            sheet.data_validation(0, place, 0, place, {"validate": "any", "input_message": NOTES[heading]})
+            sheet.data_validation(0, index, 0, index, {"validate": "any", "input_message": NOTES[heading]})
 
 
 def grade_fields(model: RatingModel, ratios: pd.DataFrame, target: Target | None) -> list[Field]:
     """The grade and what goes with it. Their cells are empty where the grade is withheld."""
     fields = [Field("Grade", model.grades(ratios))]
-    if not model.layout.is_ratings:
+    if not model.schema.is_ratings:
         fields.append(Field("Default probability", model.probabilities(ratios), "rate"))
     elif target:
         gaps = model.notch_gaps(target.levels, model.scale.levels(model.scores(ratios), target.grades))
@@ -82,11 +82,11 @@ def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
     reasons = np.array([[f"{verb} by {each}" for each in phrases] for verb in ("Lowered", "Raised")], object)
     sizes, rows = np.abs(parts), np.arange(len(parts))
     faint, fields = FAINT * sizes.max(axis=1), []
-    for turn, places in enumerate(np.argsort(-sizes, kind="stable")[:, :MOST_REASONS].T, start=1):
-        words = reasons[(parts[rows, places] > 0).astype(int), states[rows, places]]
-        fields.append(Field(f"Reason {turn}", np.where(sizes[rows, places] > faint, words, "")))
+    for turn, indices in enumerate(np.argsort(-sizes, kind="stable")[:, :MOST_REASONS].T, start=1):
+        words = reasons[(parts[rows, indices] > 0).astype(int), states[rows, indices]]
+        fields.append(Field(f"Reason {turn}", np.where(sizes[rows, indices] > faint, words, "")))
 
-    def named(flags: Flags) -> list[str]:
+    def named(flags: Mask) -> list[str]:
         patterns = list(map(bytes, flags))
         texts = {each: ", ".join(compress(model.variables, each)) for each in set(patterns)}
         return [texts[each] for each in patterns]

@@ -52,6 +52,6 @@ class Parser(argparse.ArgumentParser):
         # argparse would take a value such as -1e-2 for an option.
         for option in ("--q", "--blank"):
             while option in words[:-1]:
-                place = words.index(option)
-                words[place : place + 2] = [f"{option}={words[place + 1]}"]
+                index = words.index(option)
+                words[index : index + 2] = [f"{option}={words[index + 1]}"]
         return self.parse_args(words)

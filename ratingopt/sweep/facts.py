@@ -60,13 +60,13 @@ def warnings(sweep: Sweep) -> list[str]:
 
 def digest(sweep: Sweep) -> str:
     width = max(len("Classifier"), *(len(str(cell.shape)) for cell in sweep.outcomes))
-    layout = f"{{:<{width}}} {{:>6}} {{:>3}}  {{:<6}} {{:>7}} {{:>6}} {{:>7}}  {{}}"
-    lines = [layout.format("Classifier", "q", "S", "Method", "f", "AUC", "Seconds", "Status")]
+    schema = f"{{:<{width}}} {{:>6}} {{:>3}}  {{:<6}} {{:>7}} {{:>6}} {{:>7}}  {{}}"
+    lines = [schema.format("Classifier", "q", "S", "Method", "f", "AUC", "Seconds", "Status")]
     for cell, each in sweep.outcomes.items():
         figures = zip((each.objective, each.auc_validation, each.fit_seconds), (5, 3, 1), strict=True)
         shown = ["" if value is None else f"{value:.{digits}f}" for value, digits in figures]
         lines.append(
-            layout.format(
+            schema.format(
                 str(cell.shape), f"{cell.q:g}", cell.size, cell.method, *shown, in_words(each.status)
             )
         )

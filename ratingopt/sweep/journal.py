@@ -11,7 +11,7 @@ from pathlib import Path
 from ratingopt import __version__
 from ratingopt.errors import RatingOptError
 from ratingopt.settings import Settings
-from ratingopt.sweep.outcome import Outcome
+from ratingopt.sweep.outcome import CellResult
 
 VERSION = 1
 
@@ -21,23 +21,23 @@ class Journal:
 
     def __init__(self, path: Path, table_hash: str) -> None:
         self._path, self._table_hash = path, table_hash
-        self._entries: dict[str, list[tuple[float, Outcome]]] = defaultdict(list)
+        self._entries: dict[str, list[tuple[float, CellResult]]] = defaultdict(list)
         for line in path.read_bytes().splitlines() if path.exists() else []:
             with suppress(ValueError, KeyError, TypeError):  # a kill may have cut it short
                 entry = json.loads(line)
                 if entry["format"] == VERSION:
-                    outcome = Outcome(**entry["outcome"])
+                    outcome = CellResult(**entry["outcome"])
                     outcome = replace(outcome, variables=tuple(outcome.variables))
                     self._entries[entry["key"]].append((float(entry["time_limit"]), outcome))
 
-    def find(self, settings: Settings) -> Outcome | None:
+    def find(self, settings: Settings) -> CellResult | None:
         for limit, outcome in self._entries[self._key(settings)]:
             in_time = outcome.status != "time_limit" and (outcome.fit_seconds or 0) < settings.time_limit
             if settings.method == "ha" or limit == settings.time_limit or in_time:
                 return outcome
         return None
 
-    def add(self, settings: Settings, outcome: Outcome) -> None:
+    def add(self, settings: Settings, outcome: CellResult) -> None:
         entry = {
             "format": VERSION,
             "key": self._key(settings),

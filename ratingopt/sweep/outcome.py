@@ -18,7 +18,7 @@ ZERO, FAILED, UNFINISHED = "zero_model", "failed", "unfinished"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CellResult:
     """The names are keys of the JSON, as in `solve`."""
 
     status: str
@@ -38,32 +38,32 @@ class Outcome:
         return self.status not in (FAILED, UNFINISHED, "interrupted")
 
 
-def fit_cell(sample: Sample, settings: Settings) -> Outcome:
+def fit_cell(sample: Sample, settings: Settings) -> CellResult:
     """Whatever goes wrong becomes the cell's outcome."""
     try:
         with solvers_ready(settings):
             return _fit(sample, settings)
     except RatingOptError as error:
-        return Outcome(FAILED, note=str(error))
+        return CellResult(FAILED, note=str(error))
     except Exception as error:
-        return Outcome(FAILED, note=f"{type(error).__name__}: {error}")
+        return CellResult(FAILED, note=f"{type(error).__name__}: {error}")
 
 
-def _fit(sample: Sample, settings: Settings) -> Outcome:
+def _fit(sample: Sample, settings: Settings) -> CellResult:
     started = time.perf_counter()
     try:
         fitted = fit_model(sample, settings)
     except ZeroModelError as error:
-        return Outcome(ZERO, fit_seconds=time.perf_counter() - started, note=str(error))
+        return CellResult(ZERO, fit_seconds=time.perf_counter() - started, note=str(error))
     except SolverError:
         seconds = time.perf_counter() - started
         if settings.method in ("ha", "local") or seconds < settings.time_limit:
             raise
-        return Outcome("time_limit", fit_seconds=seconds, note="No model was found in the time allowed.")
+        return CellResult("time_limit", fit_seconds=seconds, note="No model was found in the time allowed.")
     result = fitted.result
     # CPA may stop far from the optimum, and the folds then say nothing of its model.
     abandoned = settings.method == "cpa" and result.status == "time_limit"
-    return Outcome(
+    return CellResult(
         result.status,
         result.objective,
         result.bound,

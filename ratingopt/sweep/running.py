@@ -13,19 +13,19 @@ from ratingopt.runtime.parallel import DIED, in_processes
 from ratingopt.settings import Settings
 from ratingopt.sweep.grid import QUICKEST_FIRST, Cell
 from ratingopt.sweep.journal import Journal
-from ratingopt.sweep.outcome import FAILED, UNFINISHED, Outcome, fit_cell
+from ratingopt.sweep.outcome import FAILED, UNFINISHED, CellResult, fit_cell
 from ratingopt.training.sample import Sample
 
 log = logging.getLogger(__name__)
 
-CRASHED = Outcome(FAILED, note=DIED)
+CRASHED = CellResult(FAILED, note=DIED)
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
     dataset: Dataset
     settings: Settings  # those that the cells share
-    outcomes: dict[Cell, Outcome]
+    outcomes: dict[Cell, CellResult]
     reused: set[Cell]
 
     @cached_property
@@ -51,7 +51,7 @@ class Sweep:
         }
         return max(merits, key=merits.__getitem__, default=None)
 
-    def leader(self, cell: Cell) -> Outcome:
+    def leader(self, cell: Cell) -> CellResult:
         """Of all methods on this cell's problem, the outcome with the least f."""
         rivals = [self.outcomes[cell._replace(method=method)] for method in self.methods]
         return min(rivals, key=lambda each: float("inf") if each.objective is None else each.objective)
@@ -74,7 +74,7 @@ def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_pat
     journal_path : The file that keeps finished cells between runs.
     """
     journal = Journal(journal_path, dataset.sha256)
-    outcomes = {cell: journal.find(cell.settings(shared)) or Outcome(UNFINISHED) for cell in cells}
+    outcomes = {cell: journal.find(cell.settings(shared)) or CellResult(UNFINISHED) for cell in cells}
     reused = {cell for cell in cells if outcomes[cell].finished}
     waiting = [cell for cell in cells if cell not in reused]
     waiting.sort(key=lambda cell: QUICKEST_FIRST.index(cell.method))

@@ -56,7 +56,7 @@ def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
     for warning in warnings(sweep):
         page.paragraph(warning, "warning", "Warning")
     page.row += 1
-    charts.place(page, drawn, min(2, len(drawn)), charts.pixels(SUMMARY_WIDTHS))
+    charts.arrange(page, drawn, min(2, len(drawn)), charts.pixels(SUMMARY_WIDTHS))
     page.section("Reading the figures")
     page.paragraph(
         "The objective; lower is better. Compare it only between cells with the same q.", label="f"

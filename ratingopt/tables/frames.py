@@ -10,14 +10,14 @@ import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
 from ratingopt.dataset.column import Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.groups import find_groups
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table
-from ratingopt.tables.roles.candidates import reading_for
+from ratingopt.tables.roles.candidates import spec_for
 from ratingopt.tables.roles.named import named_columns
 from ratingopt.tables.values.numbers import LARGEST, Numbers, read_numbers
 from ratingopt.tables.values.special_codes import with_found_codes, without_codes
@@ -43,10 +43,10 @@ def dataset_from_frame(
     for read in numbers:
         if read.column in named.required and len(read.blanks) == len(frame):
             raise InputError(f"--require '{read.column.name}' cannot be a variable: it is empty.")
-        read = without_codes(read, Reading(named.codes[read.column]))
-        variables[read.column.name] = read, reading_for(read, named, target.rated)
+        read = without_codes(read, ColumnSpec(named.codes[read.column]))
+        variables[read.column.name] = read, spec_for(read, named, target.rated)
     ratios, checks = read_variables(variables)
-    columns = {read.column: reading for read, reading in variables.values()}
+    columns = {read.column: spec for read, spec in variables.values()}
     labels = pd.DataFrame({"level": target.levels, "weight": target.weights, "firm": firm and firm.keys})
     hashes = pd.util.hash_pandas_object(pd.concat([ratios, labels], axis=1), index=False)
     x = np.array([how.numbers(ratios[name])[target.rated] for name, (_, how) in variables.items()]).T
@@ -65,15 +65,15 @@ def dataset_from_frame(
         notes=[*notes, *(str(check) for check in checks if check.warns)],
         groups=groups.labels,
         target=target,
-        readings={column.name: reading for column, reading in columns.items()},
-        knowledge=named.knowledge(columns, [column for column, each in columns.items() if each.is_text]),
+        specs={column.name: spec for column, spec in columns.items()},
+        constraints=named.constraints(columns, [column for column, each in columns.items() if each.is_text]),
         weight=None if target.weights is None else Column("sample_weight", "", "", np.empty(0), ()),
     )
 
 
-def read_frame(frame: pd.DataFrame, readings: Mapping[str, Reading]) -> tuple[pd.DataFrame, list[str]]:
+def read_frame(frame: pd.DataFrame, specs: Mapping[str, ColumnSpec]) -> tuple[pd.DataFrame, list[str]]:
     """New rows for a fitted model, and what there is to warn of."""
-    pairs = zip(_read(frame, list(readings)), readings.values(), strict=True)
+    pairs = zip(_read(frame, list(specs)), specs.values(), strict=True)
     ratios, checks = read_variables(
         {read.column.name: (without_codes(read, how), how) for read, how in pairs}
     )

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ratingopt.dataset.column import Check, Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.ratings import UNRATED
-from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.schema import Schema
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.runtime.cell_text import plain
@@ -31,13 +31,13 @@ FEWEST_FOR_TEXT = 5
 
 
 def read_new_firms(
-    path: Path, readings: Mapping[str, Reading], settings: Settings, fitted: Layout | None = None
+    path: Path, specs: Mapping[str, ColumnSpec], settings: Settings, fitted: Schema | None = None
 ) -> tuple[Firms, Target | None]:
     """Every row, with the model's variables, and its outcomes if the table has them.
 
     `fitted` is the layout of the table that the model was fitted to. Options override it.
     """
-    variables = list(readings)
+    variables = list(specs)
     table = read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
     columns = _variable_columns(table, variables)
 
@@ -65,8 +65,8 @@ def read_new_firms(
     date = role(settings.date, "--date", fitted.date if fitted else None) or kinds.find_date(free, firm)
 
     chosen = {
-        name: (without_codes(numbers[column], reading), reading)
-        for (name, reading), column in zip(readings.items(), columns, strict=True)
+        name: (without_codes(numbers[column], spec), spec)
+        for (name, spec), column in zip(specs.items(), columns, strict=True)
     }
     firms = read_firms(path, table, chosen, identify(firm, date, settings.date_order))
     checks = [check for read, how in chosen.values() if not how.is_text for check in _check_has_numbers(read)]
@@ -118,7 +118,7 @@ def _check_has_numbers(read: Numbers) -> list[Check]:
     ]
 
 
-def _read_outcomes(column: Column, fitted: Layout) -> tuple[Target | None, list[Check]]:
+def _read_outcomes(column: Column, fitted: Schema) -> tuple[Target | None, list[Check]]:
     """No score depends on an outcome, so one that cannot be read is reported and stops nothing."""
     indices = read_levels(column, tuple(fitted.grades), between=fitted.is_ratings)
     checks = []

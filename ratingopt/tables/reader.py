@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Indices
+from ratingopt.arrays import Indices, Mask
 from ratingopt.dataset.column import Check, Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.groups import find_groups
@@ -20,7 +20,7 @@ from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table, read_table
 from ratingopt.tables.roles import kinds, leaks
-from ratingopt.tables.roles.candidates import CERTAIN, EXCLUDED, reading_for, why_left_out
+from ratingopt.tables.roles.candidates import CERTAIN, EXCLUDED, spec_for, why_left_out
 from ratingopt.tables.roles.firm_column import FirmColumn, find_firm_columns, joined_firms
 from ratingopt.tables.roles.headings import names_firms
 from ratingopt.tables.roles.identity import Identity, identify
@@ -57,7 +57,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
         [read for column, read in numbers.items() if column not in named.excluded], named.codes
     )
     named = replace(named, codes=codes)
-    numbers = {column: without_codes(read, Reading(codes[column])) for column, read in numbers.items()}
+    numbers = {column: without_codes(read, ColumnSpec(codes[column])) for column, read in numbers.items()}
     judged = {column: kinds.among(read, target.rated) for column, read in numbers.items()}
 
     free = [read for column, read in judged.items() if not column.aside and column not in named.taken]
@@ -70,28 +70,28 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     groups, firm_notes = _group(who, guesses, figures, target.rated, guessed=not named.firm)
     owners = np.zeros(len(outcomes), np.int64)
     owners[target.rated] = groups
-    readings, left_out = {}, {}
+    specs, left_out = {}, {}
     for column, read in judged.items():
         if column not in (firm, date):
-            reading = reading_for(read, named, target.rated)
-            if reason := why_left_out(read, reading, target, named, who, owners):
+            spec = spec_for(read, named, target.rated)
+            if reason := why_left_out(read, spec, target, named, who, owners):
                 left_out[column] = reason
             else:
-                readings[column] = reading
+                specs[column] = spec
     del judged, free, guesses, figures  # copies of the numbers
     reasons = _reasons(left_out)
-    if not readings:
+    if not specs:
         raise InputError(" ".join(["No column is left to use as a variable.", *reasons]))
-    knowledge = named.knowledge(readings, [column for column, each in readings.items() if each.is_text])
+    constraints = named.constraints(specs, [column for column, each in specs.items() if each.is_text])
 
-    variables = {column.name: (numbers[column], reading) for column, reading in readings.items()}
+    variables = {column.name: (numbers[column], spec) for column, spec in specs.items()}
     firms = read_firms(path, table, variables, who)
     checks = _row_checks(firms, target)
-    by_name = {column.name: reading for column, reading in readings.items()}
+    by_name = {column.name: spec for column, spec in specs.items()}
     notes = firm_notes
     if date:
         notes.append(f"Date: {date.name}." + " This is a guess; --date overrules it." * (not named.date))
-    if text := [name for name, reading in by_name.items() if reading.is_text]:
+    if text := [name for name, spec in by_name.items() if spec.is_text]:
         notes.append(f"Text candidates: {', '.join(text)}.")
     if set(left_out.values()) - CERTAIN:
         reasons.append("Where one of these guesses is wrong, --require or --category keeps the column.")
@@ -100,8 +100,8 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     return Dataset(
         **vars(firms),
         target=target,
-        readings=by_name,
-        knowledge=knowledge,
+        specs=by_name,
+        constraints=constraints,
         groups=groups,
         weight=named.weight,
         left_out=left_out,
@@ -141,7 +141,7 @@ def _row_checks(firms: Firms, target: Target) -> list[Check]:
 
 
 def _group(
-    who: Identity, guesses: Sequence[FirmColumn], figures: Sequence[Numbers], rated: Flags, guessed: bool
+    who: Identity, guesses: Sequence[FirmColumn], figures: Sequence[Numbers], rated: Mask, guessed: bool
 ) -> tuple[Indices, list[str]]:
     """The group of each rated row, and notes that say how the groups were made."""
     # A row number names no firm, so it does not tell a row from its copy.

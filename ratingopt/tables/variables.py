@@ -8,7 +8,7 @@ import pandas as pd
 
 from ratingopt.arrays import Floats
 from ratingopt.dataset.column import Check, Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.firms import Firms
 from ratingopt.tables.files.formats import sha256_of
 from ratingopt.tables.layout.table import Table
@@ -17,7 +17,7 @@ from ratingopt.tables.values.numbers import Numbers
 
 
 def read_firms(
-    path: Path, table: Table, variables: Mapping[str, tuple[Numbers, Reading]], who: Identity
+    path: Path, table: Table, variables: Mapping[str, tuple[Numbers, ColumnSpec]], who: Identity
 ) -> Firms:
     """The one way from cells to variables, for fitting and for scoring."""
     ratios, checks = read_variables(variables)
@@ -29,21 +29,21 @@ def read_firms(
     return Firms(table.source, sha256_of(path), lines, ratios, *roles, checks, notes, percent=percent)
 
 
-def read_variables(variables: Mapping[str, tuple[Numbers, Reading]]) -> tuple[pd.DataFrame, list[Check]]:
+def read_variables(variables: Mapping[str, tuple[Numbers, ColumnSpec]]) -> tuple[pd.DataFrame, list[Check]]:
     ratios: dict[str, Floats | pd.Categorical] = {}
     checks = []
-    for name, (read, reading) in variables.items():
-        ratios[name], found = _as_text(read.column, reading) if reading.is_text else read.as_variable()
+    for name, (read, spec) in variables.items():
+        ratios[name], found = _as_text(read.column, spec) if spec.is_text else read.as_variable()
         checks += found
     return pd.DataFrame(ratios), checks
 
 
-def _as_text(column: Column, reading: Reading) -> tuple[pd.Categorical, list[Check]]:
+def _as_text(column: Column, spec: ColumnSpec) -> tuple[pd.Categorical, list[Check]]:
     column.require_calculated()
-    text, checks = reading.text(column.cells), []
+    text, checks = spec.text(column.cells), []
     if blanks := np.flatnonzero(text.codes < 0).tolist():
         checks.append(column.check(blanks, "Blank", "Read as blank"))
-    if unseen := np.flatnonzero(text.codes >= len(reading.levels or ())).tolist():
+    if unseen := np.flatnonzero(text.codes >= len(spec.levels or ())).tolist():
         problem = f"A level that the model has not seen, such as {column.shown(unseen[0])}"
         checks.append(column.check(unseen, problem, "Scored as a blank is", warns=True))
     return text, checks

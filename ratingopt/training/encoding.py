@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.dataset.column_spec import Reading
-from ratingopt.dataset.constraints import Knowledge
+from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.dataset.constraints import Constraints
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.effects import Effects, kinds_of
 from ratingopt.model.scaling import Scaling, scale
@@ -21,7 +21,7 @@ class Variable:
     """How one candidate enters the problem."""
 
     name: str
-    reading: Reading
+    spec: ColumnSpec
     scaling: Scaling
     direction: int  # that the score must have in the scaled value; 0 leaves it free
     features: Floats  # the kinds of its rows by its flags
@@ -29,13 +29,13 @@ class Variable:
     learns_blank: bool  # enough firms have a blank, and enough a value, to show what a blank means
 
     def flags(self, values: Floats) -> Floats:
-        return self.features[kinds_of(values, self.reading)]
+        return self.features[kinds_of(values, self.spec)]
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
     variables: list[Variable]
-    knowledge: Knowledge
+    constraints: Constraints
     cautious: bool  # a blank must not score above the median
 
     @property
@@ -50,7 +50,7 @@ class Encoding:
 
     def unscaled(self, sample: Sample, table: Floats) -> Floats:
         """For trees: the numbers as they are, blanks included, and the flags of text from their `table`."""
-        text = np.array([each.reading.is_text for each in self.variables])
+        text = np.array([each.spec.is_text for each in self.variables])
         flags = table[:, len(text) :][:, text[self.owners]]
         return np.hstack([sample.values[:, ~text], flags])
 
@@ -71,13 +71,13 @@ class Encoding:
             directions=directions,
             low=box[:, 0],
             high=box[:, 1],
-            required=self.indices(self.knowledge.required),
-            groups=tuple(map(self.indices, self.knowledge.one_of)),
+            required=self.indices(self.constraints.required),
+            groups=tuple(map(self.indices, self.constraints.one_of)),
         )
 
     def score(self, coefficients: Coefficients, sample: Sample) -> Score:
         """On the variables that have an effect or are required. `sample` has the training rows."""
-        indices = np.union1d(coefficients.trimmed().variables, self.indices(self.knowledge.required))
+        indices = np.union1d(coefficients.trimmed().variables, self.indices(self.constraints.required))
         used, owners, chosen = coefficients.on(indices), self.owners, [self.variables[i] for i in indices]
         by_flag = used.effects if len(used.effects) else np.zeros(len(owners))  # the zero model has none
         effects = [
@@ -86,7 +86,7 @@ class Encoding:
         ]
         score = Score(
             variables=tuple(each.name for each in chosen),
-            readings=tuple(each.reading for each in chosen),
+            specs=tuple(each.spec for each in chosen),
             scalings=tuple(each.scaling for each in chosen),
             effects=tuple(effects),
             b=used.b,

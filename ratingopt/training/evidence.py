@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.model.scaling import CLIP
 from ratingopt.model.weighing import midranks
 
@@ -54,7 +54,7 @@ class Rows(NamedTuple):
         order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         return cls(values[order], quality[order], weights[order], firms[order])
 
-    def take(self, rows: Flags | slice) -> "Rows":
+    def take(self, rows: Mask | slice) -> "Rows":
         return Rows._make(each[rows] for each in self)
 
     @property
@@ -62,7 +62,7 @@ class Rows(NamedTuple):
         """The share of the weight below each value, with half of that on it."""
         return midranks(np.append(0, np.cumsum(self.values[1:] > self.values[:-1])), self.weights)
 
-    def trend(self, feature: Floats | Flags) -> float:
+    def trend(self, feature: Floats | Mask) -> float:
         """By how many standard errors the outcome improves with the feature."""
         products = self._centred(feature) * self._centred(self.quality) * self.weights
         by_firm = np.bincount(self.firms, products)
@@ -75,7 +75,7 @@ class Rows(NamedTuple):
         perfect = float(self.weights @ centred**2)  # what ranks that follow the outcome would give
         return float(self.weights @ (ranks * centred) / max(2 * perfect, 1e-12))
 
-    def _centred(self, values: Floats | Flags) -> Floats:
+    def _centred(self, values: Floats | Mask) -> Floats:
         return values - self.weights @ values / self.weights.sum()
 
 

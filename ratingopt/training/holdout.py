@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats, Indices
-from ratingopt.dataset.constraints import Knowledge
+from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.constraints import Constraints
 from ratingopt.errors import ZeroModelError
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.kernel import Solution
@@ -29,7 +29,7 @@ SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 @dataclass(frozen=True, eq=False)
 class Holdout:
     rows: Indices  # of the sample: those tested
-    good: Flags
+    good: Mask
     levels: Indices
     weights: Floats
     groups: Indices
@@ -87,7 +87,7 @@ def _rivals(training: Training, test: Sample, merits: Merits, model: RatingModel
     settings, kept = training.settings, training.kept
     # The challengers are bound by no direction, and may make what they like of a blank.
     free = replace(settings, shapes="free", missing="free")
-    encoding = Shaping(replace(kept, knowledge=Knowledge()), free).encoding(first_scaling(free), False)
+    encoding = Shaping(replace(kept, constraints=Constraints()), free).encoding(first_scaling(free), False)
     known, x = encoding.table(kept), encoding.table(test)
     rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
     if settings.classifier != "linear":

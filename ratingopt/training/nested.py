@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ratingopt.arrays import Days, Flags
+from ratingopt.arrays import Days, Mask
 from ratingopt.runtime.parallel import in_parallel
 from ratingopt.settings import Settings
 from ratingopt.tables.values.dates import day_text
@@ -94,7 +94,7 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     return Validation(_test(holdouts[: len(folds)], settings.seed), out_of_time)
 
 
-def _inner(sample: Sample, train: Flags, folds: list[Split], seed: int) -> list[Split]:
+def _inner(sample: Sample, train: Mask, folds: list[Split], seed: int) -> list[Split]:
     """Splits within the training rows.
 
     The other outer folds serve where they can: the fits without folds i and j then do for both.

@@ -26,7 +26,7 @@ WILDEST = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FinalFit:
     model: RatingModel
     candidate: Candidate  # as given or chosen
     merits: Merits  # of the candidates that the tuning compared
@@ -37,7 +37,7 @@ class Fitted:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit(Fitted):
+class ValidatedFit(FinalFit):
     """With all that a report needs."""
 
     dataset: Dataset
@@ -52,14 +52,14 @@ class Fit(Fitted):
         return self.scores[self.dataset.target.rated]
 
 
-def fit_model(sample: Sample, settings: Settings) -> Fitted:
+def fit_model(sample: Sample, settings: Settings) -> FinalFit:
     """The model alone, with no validation."""
     with solvers_ready(settings):
         training = _prepare(sample, settings)
         return _final_fit(training, choose(training))
 
 
-def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> Fit:
+def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) -> ValidatedFit:
     """With validation. `fitted` spares the final fit, if `fit_model` has made it from the same rows."""
     sample, rated = Sample.from_dataset(dataset), dataset.target.rated
     dates = None if dataset.dates is None else dataset.dates[rated]
@@ -71,7 +71,7 @@ def fit(dataset: Dataset, settings: Settings, fitted: Fitted | None = None) -> F
         fitted = fitted or _final_fit(training, choice)
         fitted = replace(fitted, model=fitted.model.written_as(dataset.percent))
         scores = fitted.model.scores(dataset.ratios)
-    return Fit(
+    return ValidatedFit(
         **vars(fitted),
         dataset=dataset,
         sample=sample,
@@ -86,7 +86,7 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
     training = Training(sample, settings)
     if settings.classifier != "linear" and settings.scaling in ("yeo-johnson", "none"):
         table = training.encoding(settings.scaling).table(sample)
-        for name, column in zip(sample.readings, table.T, strict=False):
+        for name, column in zip(sample.specs, table.T, strict=False):
             if np.abs(column).max() > WILDEST * usual_size(column):
                 raise InputError(
                     f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
@@ -95,7 +95,7 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
     return training
 
 
-def _final_fit(training: Training, choice: Choice) -> Fitted:
+def _final_fit(training: Training, choice: Choice) -> FinalFit:
     candidate, size = choice.candidate, training.size(choice.candidate)
     # The restarts are the same for every seed, so that a firm's grade cannot depend on it.
     problem, settings = (
@@ -107,7 +107,7 @@ def _final_fit(training: Training, choice: Choice) -> Fitted:
     seconds = time.perf_counter() - started
     _refuse_zero_model(problem, result, settings)
     model = training.model(result.coefficients, candidate)
-    return Fitted(model, candidate, choice.merits, size, training.shaping.evidence, result, seconds)
+    return FinalFit(model, candidate, choice.merits, size, training.shaping.evidence, result, seconds)
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

@@ -8,47 +8,47 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats, Indices
-from ratingopt.dataset.column_spec import Reading
-from ratingopt.dataset.constraints import Knowledge
+from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.dataset.constraints import Constraints
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.groups import firms_by_kind, labels_of
-from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.schema import Schema
 from ratingopt.model.score import read_values
 from ratingopt.model.weighing import or_ones, totals
 from ratingopt.optimize.problem import sample_rows
 from ratingopt.validation.folds import group_rows
 
-GOOD_OR_BAD = Layout("class", ("good", "bad"), worst_good=0, is_ratings=False, firm=None, date=None)
+GOOD_OR_BAD = Schema("class", ("good", "bad"), worst_good=0, is_ratings=False, firm=None, date=None)
 BY_ROW = ("levels", "weights", "firms", "groups", "duplicates")
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     values: Floats  # rows by candidate variables, as `readings` give them
-    levels: Indices  # each row's index in the layout's grades
+    levels: Indices  # each row's index in the schema's grades
     weights: Floats  # above zero, and standing for numbers of rows
     firms: Indices  # -1 where the firm has no name
     groups: Indices  # rows of one group never stand on both sides of a split
     duplicates: Indices  # equal for rows with equal values
-    readings: dict[str, Reading]
-    knowledge: Knowledge
-    layout: Layout
+    specs: dict[str, ColumnSpec]
+    constraints: Constraints
+    schema: Schema
 
     @classmethod
-    def of(cls, ratios: pd.DataFrame, good: Flags, firms: Sequence[str] | None = None) -> "Sample":
+    def of(cls, ratios: pd.DataFrame, good: Mask, firms: Sequence[str] | None = None) -> "Sample":
         """For columns of numbers."""
-        readings, names = (
-            dict.fromkeys(ratios.columns, Reading()),
+        specs, names = (
+            dict.fromkeys(ratios.columns, ColumnSpec()),
             [""] * len(ratios) if firms is None else firms,
         )
-        return cls._build(ratios, np.where(good, 0, 1), None, names, readings, Knowledge(), GOOD_OR_BAD)
+        return cls._build(ratios, np.where(good, 0, 1), None, names, specs, Constraints(), GOOD_OR_BAD)
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> "Sample":
         target = dataset.target
         rows = dataset.ratios[target.rated], target.levels[target.rated], target.rated_weights, dataset.firms
-        return cls._build(*rows, dataset.readings, dataset.knowledge, dataset.layout, dataset.groups)
+        return cls._build(*rows, dataset.specs, dataset.constraints, dataset.schema, dataset.groups)
 
     @classmethod
     def _build(
@@ -57,12 +57,12 @@ class Sample:
         levels: Indices,
         weights: Floats | None,
         names: Sequence[str],
-        readings: dict[str, Reading],
-        knowledge: Knowledge,
-        layout: Layout,
+        specs: dict[str, ColumnSpec],
+        constraints: Constraints,
+        schema: Schema,
         groups: Indices | None = None,
     ) -> "Sample":
-        values = read_values(ratios, readings)
+        values = read_values(ratios, specs)
         duplicates = _duplicates(values)
         # Numbered by their values, so that folds do not depend on the order of the rows.
         groups = group_rows(values, names) if groups is None else groups
@@ -71,23 +71,23 @@ class Sample:
         groups = np.argsort(np.lexsort(keys.T))[np.unique(groups, return_inverse=True)[1]]
         firms = labels_of(names)
         weights = or_ones(weights, len(levels))
-        return cls(values, levels, weights, firms, groups, duplicates, readings, knowledge, layout)
+        return cls(values, levels, weights, firms, groups, duplicates, specs, constraints, schema)
 
     @property
-    def good(self) -> Flags:
-        return self.levels <= self.layout.worst_good
+    def good(self) -> Mask:
+        return self.levels <= self.schema.worst_good
 
     @cached_property
     def ratios(self) -> pd.DataFrame:
         """The values as a table that a model can score."""
-        columns: dict[str, Any] = dict(zip(self.readings, self.values.T, strict=True))
-        for name, reading in self.readings.items():
-            if reading.levels is not None:
+        columns: dict[str, Any] = dict(zip(self.specs, self.values.T, strict=True))
+        for name, spec in self.specs.items():
+            if spec.levels is not None:
                 indices = np.nan_to_num(columns[name], nan=-1).astype(int)
-                columns[name] = pd.Categorical.from_codes(indices, pd.Index(reading.levels, dtype=object))
+                columns[name] = pd.Categorical.from_codes(indices, pd.Index(spec.levels, dtype=object))
         return pd.DataFrame(columns, copy=False)
 
-    def take(self, rows: Flags | Indices) -> "Sample":
+    def take(self, rows: Mask | Indices) -> "Sample":
         rows = np.arange(len(self.levels))[rows]
         arrays = {name: getattr(self, name)[rows] for name in BY_ROW}
         return replace(self, values=self.values.T.take(rows, axis=1).T, **arrays)  # each column in one piece
@@ -97,7 +97,7 @@ class Sample:
 
         Of those rows, at most `most` of each class are kept.
         """
-        keys = self.duplicates * len(self.layout.grades) + self.levels
+        keys = self.duplicates * len(self.schema.grades) + self.levels
         _, firsts, indices = np.unique(keys, return_index=True, return_inverse=True)
         kept = sample_rows(self.good[firsts], most, seed) if most else slice(None)
         return replace(self.take(firsts[kept]), weights=totals(indices, self.weights)[kept])

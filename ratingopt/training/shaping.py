@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.dataset.groups import FEWEST_FIRMS
 from ratingopt.model.effects import kind_count, kinds_of, learnable
 from ratingopt.model.scaling import FLAT, Scaling, TableScaling, fit_scaling
@@ -39,10 +39,10 @@ class Shaping:
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
         """For each column of numbers that must keep a direction."""
-        rows, knowledge, found = self._rows, self._rows.knowledge, {}
-        for values, (name, reading) in zip(rows.values.T, rows.readings.items(), strict=True):
-            stated, worst = knowledge.direction(name), name in knowledge.negative_worst
-            if not reading.is_text and (stated or worst or not self._settings.free_shapes):
+        rows, constraints, found = self._rows, self._rows.constraints, {}
+        for values, (name, spec) in zip(rows.values.T, rows.specs.items(), strict=True):
+            stated, worst = constraints.direction(name), name in constraints.negative_worst
+            if not spec.is_text and (stated or worst or not self._settings.free_shapes):
                 known = Rows.of(values, self._quality, rows.weights, self._firms)
                 found[name] = weigh_evidence(known, stated, worst)
         return found
@@ -54,7 +54,7 @@ class Shaping:
     def encoding(self, scaling: str, turning: bool) -> Encoding:
         """With `turning`, a variable whose own evidence shows a turn may have one."""
         variables = self._with_curves(turning) if scaling == LEARNT else self._variables(scaling, turning)
-        return Encoding(variables, self._all.knowledge, self._settings.missing == "cautious")
+        return Encoding(variables, self._all.constraints, self._settings.missing == "cautious")
 
     def screen(self, turning: bool) -> Screen:
         """The variables in order of promise."""
@@ -79,38 +79,38 @@ class Shaping:
 
     def _variables(self, scaling: str, turning: bool) -> list[Variable]:
         if (scaling, turning) not in self._plain:
-            names = enumerate(self._all.readings)
+            names = enumerate(self._all.specs)
             self._plain[scaling, turning] = [self._variable(*each, scaling, turning) for each in names]
         return self._plain[scaling, turning]
 
     def _variable(self, index: int, name: str, method: str, turning: bool) -> Variable:
-        sample, reading, values = self._all, self._all.readings[name], self._all.values[:, index]
-        count, cautious = kind_count(reading), self._settings.missing == "cautious"
+        sample, spec, values = self._all, self._all.specs[name], self._all.values[:, index]
+        count, cautious = kind_count(spec), self._settings.missing == "cautious"
         features: Floats = np.zeros((count, 0))
         weights: Floats = np.zeros(count)
         learns_blank = False
-        if reading.is_text or np.isnan(values).any():
-            kinds = kinds_of(values, reading)
+        if spec.is_text or np.isnan(values).any():
+            kinds = kinds_of(values, spec)
             firms, weights = sample.firms_by_kind(kinds, count), totals(kinds, sample.weights, count)
-            features = learnable(reading, firms, weights, FEWEST_FIRMS)
+            features = learnable(spec, firms, weights, FEWEST_FIRMS)
             learns_blank = bool(features[-1].any())
-        if reading.is_text:
-            return Variable(name, reading, FLAT, 0, features, weights, learns_blank)
+        if spec.is_text:
+            return Variable(name, spec, FLAT, 0, features, weights, learns_blank)
         evidence = self.evidence.get(name)
         if evidence is None or (turning and evidence.turn is not None):
             # A direction holds over a box, so with any direction no input may leave it.
             scaling = fit_scaling(values, sample.weights, method, clipped=bool(self.evidence))
             if cautious and learns_blank and not self._blanks_do_worse(index):
                 features = features[:, :0]
-            return Variable(name, reading, scaling, 0, features, weights, learns_blank)
+            return Variable(name, spec, scaling, 0, features, weights, learns_blank)
         apart = (values < 0) & evidence.negative_worst | (values == 0) & evidence.zero_apart
         scaling = fit_scaling(values, sample.weights, method, clipped=True, apart=apart)
         scaling = self._placed(scaling, index, evidence, learns_blank and cautious)
         if cautious:
             scaling, features = scaling.with_cautious_blank(evidence.direction), features[:, :0]
-        return Variable(name, reading, scaling, evidence.direction, features, weights, learns_blank)
+        return Variable(name, spec, scaling, evidence.direction, features, weights, learns_blank)
 
-    def _mean_quality(self, rows: Flags) -> float:
+    def _mean_quality(self, rows: Mask) -> float:
         weights = self._rows.weights * rows
         return float(weights @ self._quality / max(weights.sum(), 1e-300))
 
@@ -143,7 +143,7 @@ class Shaping:
         """The ways in which a variable could help, for the screen."""
         values, weights, terms = self._rows.values[:, index], self._rows.weights, []
         if count := variable.features.shape[1]:
-            kinds, size = kinds_of(values, variable.reading), len(variable.features)
+            kinds, size = kinds_of(values, variable.spec), len(variable.features)
             flagged = np.unique(variable.features, axis=0, return_inverse=True)[1].ravel()[kinds]
             means = totals(flagged, weights * self._outcome, size) / np.maximum(
                 totals(flagged, weights, size), 1e-300
@@ -164,7 +164,7 @@ class Shaping:
 
     def _with_curves(self, turning: bool) -> list[Variable]:
         variables, rows = list(self._variables("ranks", False)), self._rows
-        pool = sorted({*self.screen(turning).order, *map(list(rows.readings).index, rows.knowledge.required)})
+        pool = sorted({*self.screen(turning).order, *map(list(rows.specs).index, rows.constraints.required)})
         ramps = {}
         for index in pool:
             variable = variables[index]

@@ -59,7 +59,7 @@ class Training:
         if settings.q is not None or settings.free_shapes:
             return settings.max_variables
         order, useful = self.shaping.screen(candidate.turning and self.shaping.has_turns)
-        required = map(list(self.sample.readings).index, self.sample.knowledge.required)
+        required = map(list(self.sample.specs).index, self.sample.constraints.required)
         return min(settings.max_variables, len({*order[: max(1, useful)], *required}) or 1)
 
     def build_problem(self, candidate: Candidate) -> Problem:
@@ -79,15 +79,15 @@ class Training:
         scores, values = score.scores(sample.ratios), score.values(sample.ratios).T
         sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))
         terms = int((sizes > 1e-6 * coefficients.norm).sum())
-        columns = list(zip(values, score.readings, strict=True))
+        columns = list(zip(values, score.specs, strict=True))
         return RatingModel(
             **vars(score),
             shape=candidate.shape,
             q=candidate.q,
-            pairs="grades" if settings.all_grades and sample.layout.is_ratings else "cutoff",
-            knowledge=sample.knowledge,
-            layout=sample.layout,
-            scale=fit_scale(scores, sample.levels, sample.layout, terms, sample.weights),
+            pairs="grades" if settings.all_grades and sample.schema.is_ratings else "cutoff",
+            constraints=sample.constraints,
+            schema=sample.schema,
+            scale=fit_scale(scores, sample.levels, sample.schema, terms, sample.weights),
             score_histogram=Histogram.of(scores),
             histograms=tuple(
                 Histogram.of(each) if how.levels is None else Histogram.of_levels(each, len(how.levels))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local.stepwise import sketch
@@ -89,8 +89,8 @@ def compare(
 
 def _trial(
     sample: Sample,
-    train: Flags,
-    tests: list[Flags],
+    train: Mask,
+    tests: list[Mask],
     options: list[Candidate],
     settings: Settings,
     all_grades: bool,

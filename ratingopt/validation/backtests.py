@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.arrays import Days, Floats, Indices, Mask
 from ratingopt.model.weighing import or_ones
 
 
@@ -36,7 +36,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(
-        cls, grades: Indices, good: Flags, probabilities: Floats, count: int, weights: Floats | None = None
+        cls, grades: Indices, good: Mask, probabilities: Floats, count: int, weights: Floats | None = None
     ) -> "Tally":
         weights = or_ones(weights, len(grades))
         total, bad, expected, squares = (

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import ThreadpoolController
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.model.weighing import quantiles, tallied
 
 LOGISTIC = "Logistic regression"
@@ -24,18 +24,18 @@ BINS = 63
 _POOLS = ThreadpoolController()
 
 
-def logistic_scores(x: Floats, good: Flags, new: Floats, weights: Floats) -> Floats:
+def logistic_scores(x: Floats, good: Mask, new: Floats, weights: Floats) -> Floats:
     """On scaled variables, with scikit-learn's default ridge penalty."""
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500))
     return np.asarray(model.fit(x, good, logisticregression__sample_weight=weights).decision_function(new))
 
 
-def boosting_scores(x: Floats, good: Flags, new: Floats, seed: int, weights: Floats) -> Floats:
+def boosting_scores(x: Floats, good: Mask, new: Floats, seed: int, weights: Floats) -> Floats:
     """On raw values, blanks included."""
     known = np.flatnonzero(~np.isnan(x).all(axis=0))
     if not len(known):
         return np.zeros(len(new))
-    binned = np.column_stack([_binned(x[:, place], new[:, place], weights) for place in known])
+    binned = np.column_stack([_binned(x[:, index], new[:, index], weights) for index in known])
     model = HistGradientBoostingClassifier(
         max_leaf_nodes=8,
         max_bins=BINS,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ratingopt.arrays import Days, Flags, Floats, Indices
+from ratingopt.arrays import Days, Floats, Indices, Mask
 from ratingopt.dataset.groups import find_copies, find_groups, labels_of
 from ratingopt.validation.metrics import has_both_classes
 
@@ -15,10 +15,10 @@ LATER_SHARE = 0.25
 
 
 class Split(NamedTuple):
-    train: Flags
-    test: Flags
+    train: Mask
+    test: Mask
 
-    def has_both_classes(self, good: Flags) -> bool:
+    def has_both_classes(self, good: Mask) -> bool:
         return has_both_classes(good[self.train]) and has_both_classes(good[self.test])
 
 
@@ -27,14 +27,12 @@ def group_rows(x: Floats, firms: Sequence[str]) -> Indices:
     return find_groups(x, labels_of(firms), find_runs=not any(firms)).labels
 
 
-def rare_firms(good: Flags, groups: Indices) -> int:
+def rare_firms(good: Mask, groups: Indices) -> int:
     """How many firms the class with fewer of them has."""
     return min(len(np.unique(groups[side])) for side in (good, ~good))
 
 
-def make_folds(
-    good: Flags, groups: Indices, wanted: int, seed: int, among: Flags | None = None
-) -> list[Split]:
+def make_folds(good: Mask, groups: Indices, wanted: int, seed: int, among: Mask | None = None) -> list[Split]:
     """Folds of the rows `among`, each with both classes. Few firms of a class give fewer folds, or none."""
     among = np.ones(len(good), bool) if among is None else among
     rare = rare_firms(good[among], groups[among])
@@ -50,7 +48,7 @@ def make_folds(
     return [Split(among & (folds != fold), folds == fold) for fold in range(count)]
 
 
-def split_in_time(x: Floats, good: Flags, dates: Days) -> Split | None:
+def split_in_time(x: Floats, good: Mask, dates: Days) -> Split | None:
     """Earlier rows against later ones, less any that repeat an earlier row. None if a side lacks a class."""
     days, counts = np.unique(dates[~np.isnat(dates)], return_counts=True)
     if len(days) < 2:

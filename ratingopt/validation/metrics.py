@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit, ndtri, stdtrit
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.model.weighing import or_ones, tallied
 
 CONFIDENCE = 0.95
@@ -37,19 +37,19 @@ class Estimate(NamedTuple):
 class Scores(NamedTuple):
     """The rows of one test set, as one or more models score them."""
 
-    good: Flags
+    good: Mask
     by_model: Sequence[Floats]
     groups: Indices  # the firm of each row
     weights: Floats | None = None
 
 
-def measures(good: Flags, scores: Floats, weights: Floats | None = None) -> Measures:
+def measures(good: Mask, scores: Floats, weights: Floats | None = None) -> Measures:
     auc = area_under_curve(good, scores, weights)
     goods, bads = _shares_below(good, scores, weights)
     return Measures(auc, buffered_auc(good, scores, weights), 2 * auc - 1, float(np.abs(bads - goods).max()))
 
 
-def area_under_curve(good: Flags, scores: Floats, weights: Floats | None = None) -> float:
+def area_under_curve(good: Mask, scores: Floats, weights: Floats | None = None) -> float:
     """As scikit-learn's `roc_auc_score`, without the import and the checks that slow tuning and `score`."""
     goods, bads = _shares_below(good, scores, weights)
     return float(np.trapezoid(bads, goods))
@@ -68,7 +68,7 @@ def grade_auc(levels: Indices, scores: Floats, weights: Floats | None = None) ->
     return float(right / pairs)
 
 
-def buffered_auc(good: Flags, scores: Floats, weights: Floats | None = None) -> float:
+def buffered_auc(good: Mask, scores: Floats, weights: Floats | None = None) -> float:
     """1 - min over a >= 0 of the mean of max(0, 1 + a (r_bad - r_good)). It never exceeds the AUC."""
     weights = or_ones(weights, len(scores))
     (goods, good_shares), (bads, bad_shares) = (
@@ -97,7 +97,7 @@ def buffered_auc(good: Flags, scores: Floats, weights: Floats | None = None) -> 
     return max(0.0, 1 - (share - total / high))
 
 
-def curves(good: Flags, scores: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
+def curves(good: Mask, scores: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """ROC and CAP: the share of bad firms caught, at CURVE_POINTS of the good firms and of all firms."""
     goods, bads = _shares_below(good, scores, weights)
     share = np.average(good, weights=weights)
@@ -106,7 +106,7 @@ def curves(good: Flags, scores: Floats, weights: Floats | None = None) -> tuple[
 
 
 def resampled_aucs(
-    good: Flags,
+    good: Mask,
     scores: Sequence[Floats],
     groups: Indices,
     count: int,
@@ -146,7 +146,7 @@ def resample_count(rows: int) -> int:
 
 
 def auc_with_interval(
-    good: Flags, scores: Floats, groups: Indices, seed: int, weights: Floats | None = None
+    good: Mask, scores: Floats, groups: Indices, seed: int, weights: Floats | None = None
 ) -> Estimate:
     """The AUC of one model on one test set, with the interval of `auc_intervals`."""
     return auc_intervals([Scores(good, [scores], groups, weights)], seed)[0][0]
@@ -191,7 +191,7 @@ def auc_intervals(tests: Sequence[Scores], seed: int) -> tuple[list[Estimate], l
     return own, leads
 
 
-def _firm_count(test: Scores, rows: Flags) -> float:
+def _firm_count(test: Scores, rows: Mask) -> float:
     """How many firms of equal weight those rows are worth, by Kish's formula."""
     firms = np.unique(test.groups[rows], return_inverse=True)[1]
     weights = np.bincount(firms, or_ones(test.weights, len(rows))[rows]) / np.bincount(firms)
@@ -210,11 +210,11 @@ def _score_interval(auc: float, goods: float, bads: float) -> tuple[float, float
     return float(near.min()), float(near.max())
 
 
-def has_both_classes(good: Flags) -> bool:
+def has_both_classes(good: Mask) -> bool:
     return bool(good.any() and not good.all())
 
 
-def _shares_below(good: Flags, scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+def _shares_below(good: Mask, scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """From zero, the shares of good and of bad firms at or below each distinct score."""
     distinct, index = np.unique(scores, return_inverse=True)
     weights = or_ones(weights, len(scores))

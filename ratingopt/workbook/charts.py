@@ -31,8 +31,8 @@ class Axis(NamedTuple):
 
 def lines(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, marked: bool = False) -> Any:
     chart = page.book.add_chart({"type": "scatter", "subtype": "straight"})
-    for place, each in enumerate(series):
-        colour = GREY if each.faint else COLOURS[place % len(COLOURS)]
+    for index, each in enumerate(series):
+        colour = GREY if each.faint else COLOURS[index % len(COLOURS)]
         line = {
             "color": colour,
             "width": 1 if each.faint else 2,
@@ -50,7 +50,7 @@ def bars(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis) -> 
     return _dressed(chart, title, x, y, legend=len(series) > 1, crossing=None)  # bars rise from zero
 
 
-def place(page: Page, charts: Sequence[Any], across: int, width: int, rows: int = 15) -> None:
+def arrange(page: Page, charts: Sequence[Any], across: int, width: int, rows: int = 15) -> None:
     """Lay charts out `across` to a line within `width` pixels, and move the page on past them."""
     for turn, chart in enumerate(charts):
         chart.set_size({"width": width // across - 6, "height": rows * ROW_PIXELS - 6})

@@ -60,8 +60,8 @@ class Block:
     top: int
     height: int
 
-    def column(self, place: int) -> str:
-        return self.cells(0, place, self.height - 1, place)
+    def column(self, index: int) -> str:
+        return self.cells(0, index, self.height - 1, index)
 
     def cells(self, row: int, column: int, last_row: int, last_column: int) -> str:
         area = xl_range_abs(self.top + row, column, self.top + last_row, last_column)

@@ -45,7 +45,7 @@ def test_what_is_asked_for_shows_in_the_json_the_report_and_the_model(solve, tab
     assert facts["auc_train"] == pytest.approx(
         roc_auc_score(good, model.scores(table), sample_weight=table.w)
     )
-    assert (model.knowledge.required, model.pairs, model.layout.weight) == (("Sector",), "grades", "w")
+    assert (model.constraints.required, model.pairs, model.schema.weight) == (("Sector",), "grades", "w")
     summary = words(facts["report"], "Summary")
     for phrase in (
         "never lowers the score b.",

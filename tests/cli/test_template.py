@@ -138,7 +138,7 @@ def test_a_template_made_from_a_table_reads_like_the_table(table, tmp_path):
     assert main(["template", str(path), "--from", str(source), "--cutoff", "A-"]) == 0
     copy, original = read_dataset(path, settings_of(path)), read_dataset(source, Settings(cutoff="A-"))
     pd.testing.assert_frame_equal(copy.ratios, original.ratios, check_exact=True)
-    assert (copy.layout, copy.firm.cells) == (original.layout, table.Firm.tolist())
+    assert (copy.schema, copy.firm.cells) == (original.schema, table.Firm.tolist())
 
 
 def test_a_template_keeps_dates_flags_and_addresses_as_they_are(table, tmp_path):
@@ -161,8 +161,8 @@ def test_a_template_keeps_a_required_category_and_the_weights(table, tmp_path):
         read_dataset(source, settings_of(source, *options)),
         read_dataset(path, settings_of(path)),
     )
-    assert copy.readings["Size"].levels == ("0", "1", "2")
-    assert copy.knowledge.required == ("Size",)
+    assert copy.specs["Size"].levels == ("0", "1", "2")
+    assert copy.constraints.required == ("Size",)
     assert copy.target.weights.tolist() == original.target.weights.tolist()
 
 

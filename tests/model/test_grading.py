@@ -45,9 +45,9 @@ def test_one_stray_default_rating_makes_no_grade():
 def test_a_default_flag_gets_seven_to_ten_grades_with_rising_rates(rows, seed):
     scores, bad = defaults(rows, seed)
     scale = fit_scale(scores, bad, GOOD_OR_BAD)
-    places = scale.places(scores)
+    indices = scale.indices(scores)
     assert 7 <= len(scale.names) <= 10
-    assert (np.diff(np.bincount(places, bad) / np.bincount(places)) > 0).all()
+    assert (np.diff(np.bincount(indices, bad) / np.bincount(indices)) > 0).all()
     assert (np.diff(scale.probabilities(np.sort(scores))) < 0).all()
     assert scale.probabilities(scores).mean() == pytest.approx(bad.mean(), rel=0.02)
 
@@ -83,8 +83,8 @@ def test_with_many_defaults_the_probability_follows_a_bent_truth():
 @pytest.mark.parametrize(
     "scores", [np.zeros(40), np.repeat([1.0, 0.0], 20), -np.arange(40.0), np.arange(40.0)]
 )
-@pytest.mark.parametrize("layout", [GOOD_OR_BAD, replace(AGENCY, worst_good=0)])
-def test_tied_separated_and_backward_scores_give_a_sound_scale(scores, layout):
-    scale = fit_scale(scores, np.repeat([0, 1], 20), layout)
-    assert set(scale.places(scores)) == set(range(len(scale.names)))
-    assert layout.is_ratings or (np.abs(scale.probabilities(scores) - 0.5) < 0.4999).all()
+@pytest.mark.parametrize("schema", [GOOD_OR_BAD, replace(AGENCY, worst_good=0)])
+def test_tied_separated_and_backward_scores_give_a_sound_scale(scores, schema):
+    scale = fit_scale(scores, np.repeat([0, 1], 20), schema)
+    assert set(scale.indices(scores)) == set(range(len(scale.names)))
+    assert schema.is_ratings or (np.abs(scale.probabilities(scores) - 0.5) < 0.4999).all()

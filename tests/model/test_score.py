@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.model.drift import Histogram
 from ratingopt.model.effects import Effects
 from ratingopt.model.scaling import PowerScaling
@@ -13,7 +13,7 @@ from tests.support import fit_scalings
 
 
 def numeric_score(names, scalings, b, B, blank=0.0):
-    return Score(tuple(names), (Reading(),) * len(b), tuple(scalings), (Effects(blank),) * len(b), b, B)
+    return Score(tuple(names), (ColumnSpec(),) * len(b), tuple(scalings), (Effects(blank),) * len(b), b, B)
 
 
 def test_contributions_are_shapley_values_and_add_up_to_the_score():

@@ -35,7 +35,7 @@ def assert_rates(cells, model, firms):
     counts = np.sum([model.blank(firms), model.clipped(firms), model.unseen(firms)], axis=2).T
     check = "{} blank, {} clipped" + ", {} unseen" * bool(model.is_text.any())
     assert cells.Check.tolist() == [check.format(*each) for each in counts]
-    if not model.layout.is_ratings:
+    if not model.schema.is_ratings:
         expected = model.probabilities(firms)
         np.testing.assert_allclose(cells["Default probability"].astype(float), expected, atol=1e-9)
 

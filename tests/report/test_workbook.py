@@ -48,9 +48,9 @@ def test_every_row_is_rated_in_order_by_the_saved_model(ratings):
     assert cells.Score[cells.Rank == 1].item() == cells.Score.max()
     np.testing.assert_allclose(model.scores(table), cells.Score, rtol=0, atol=1e-12)
     assert cells.Grade.tolist() == model.grades(table)
-    places = {grade: place for place, grade in enumerate(GRADES)}
+    indices = {grade: index for index, grade in enumerate(GRADES)}
     for grade, gap in (("Grade", "Notch gap"), ("Out-of-fold grade", "Out-of-fold notch gap")):
-        np.testing.assert_array_equal(cells[gap], cells.Rating.map(places) - cells[grade].map(places))
+        np.testing.assert_array_equal(cells[gap], cells.Rating.map(indices) - cells[grade].map(indices))
 
 
 def test_reasons_are_the_largest_of_contributions_that_add_up(ratings):

@@ -12,7 +12,7 @@ from ratingopt.errors import SolverError
 from ratingopt.settings import Settings
 from ratingopt.sweep import outcome, running
 from ratingopt.sweep.journal import Journal
-from ratingopt.sweep.outcome import Outcome
+from ratingopt.sweep.outcome import CellResult
 from tests.processes import TWO_VALUED, has_ended, posix_only, press_ctrl_c, save_firms, started, wait_until
 
 LINEAR = ("--classifier", "linear", "--q", "-0.1")
@@ -45,7 +45,7 @@ def in_this_process(monkeypatch):
 def unfitted(monkeypatch, in_this_process):
     """For tests of the grid alone."""
     monkeypatch.setattr(
-        running, "fit_cell", lambda *_: Outcome("heuristic", 0.5, fit_seconds=1, auc_train=0.7)
+        running, "fit_cell", lambda *_: CellResult("heuristic", 0.5, fit_seconds=1, auc_train=0.7)
     )
 
 
@@ -144,7 +144,7 @@ def test_cells_are_reused_only_for_the_same_table_and_settings(sweep, unfitted, 
 
 def test_every_setting_is_in_a_cells_key(tmp_path):
     path, settings = tmp_path / "cells.jsonl", Settings(method="exact", time_limit=10)
-    Journal(path, "table").add(settings, Outcome("time_limit", fit_seconds=10.1))
+    Journal(path, "table").add(settings, CellResult("time_limit", fit_seconds=10.1))
     journal = Journal(path, "table")
     assert journal.find(settings)
     for field in fields(Settings):
@@ -155,7 +155,7 @@ def test_every_setting_is_in_a_cells_key(tmp_path):
 
 def test_a_proof_holds_under_any_limit_that_it_fits_in(tmp_path):
     path, settings = tmp_path / "cells.jsonl", Settings(method="exact", time_limit=10)
-    Journal(path, "table").add(settings, Outcome("optimal", fit_seconds=3))
+    Journal(path, "table").add(settings, CellResult("optimal", fit_seconds=3))
     found = [Journal(path, "table").find(replace(settings, time_limit=limit)) for limit in (2, 5, 600)]
     assert [bool(each) for each in found] == [False, True, True]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from tests.tables.support import INVESTMENT_GRADE
 
 ROW = np.arange(200)
@@ -28,7 +28,7 @@ def test_stock_tax_and_land_are_amounts(read, table):
 
 
 def test_a_level_is_found_without_its_zeros_unless_that_is_another():
-    assert list(Reading(levels=("01", "05", "5")).text([1, "05", 5, "0"])) == ["01", "05", "5", "0"]
+    assert list(ColumnSpec(levels=("01", "05", "5")).text([1, "05", 5, "0"])) == ["01", "05", "5", "0"]
 
 
 def test_codes_dates_and_restatements_are_never_variables(read, table):
@@ -49,7 +49,7 @@ def test_codes_dates_and_restatements_are_never_variables(read, table):
 
 def test_a_level_is_one_as_3_and_as_3_point_0(read, table):
     dataset = read(table.assign(Size=["1", "2", "1", "2", "1.0"] * 40), category=("Size",))
-    assert dataset.readings["Size"].levels == ("1", "2")
+    assert dataset.specs["Size"].levels == ("1", "2")
 
 
 def test_codes_in_a_table_sorted_by_class_are_no_variables(read, table):
@@ -87,8 +87,8 @@ def test_restatements_are_left_out_and_a_rare_flag_is_not(read, table):
 def test_require_overrides_the_rules(read, table):
     table = table.assign(Flag=table.Rating.str.match(INVESTMENT_GRADE).astype(int), ID=np.arange(200))
     dataset = read(table, require=("flag", "id", "Year"))
-    assert dataset.knowledge.required == ("Flag", "ID", "Year")
-    assert set(dataset.knowledge.required) < set(dataset.ratios)
+    assert dataset.constraints.required == ("Flag", "ID", "Year")
+    assert set(dataset.constraints.required) < set(dataset.ratios)
 
 
 @pytest.mark.parametrize(

@@ -118,14 +118,14 @@ def test_marks_case_width_and_dashes_never_move_a_grade():
     moodys = "Aaa Aa1 Aa2 Aa3 A1 A2 A3 Baa1 Baa2 Baa3 Ba1 Ba2 Ba3 B1 B2 B3 Caa1 Caa2 Caa3 Ca C"
     marks = ["", "u", "pi", " *-", "*+", " *", " (sf)", "(EXP)", "/Stable", "/Watch Neg", " (Negative)", "op"]
     for _ in range(2000):
-        place = random.integers(21)
-        grade = GRADES[place]
+        index = random.integers(21)
+        grade = GRADES[index]
         dbrs = grade.replace("+", " (high)").replace("-", " (low)")
         spaced = grade.replace("-", " " + random.choice(list("-\u2212\u2013\u2010\u30fc")))
         mark = random.choice(marks)
-        text = random.choice([grade, moodys.split()[place], dbrs, spaced]) + mark
+        text = random.choice([grade, moodys.split()[index], dbrs, spaced]) + mark
         text = random.choice([str, str.lower, str.upper, full_width])(str(text))
-        assert read_rating(text) == place, text
+        assert read_rating(text) == index, text
 
 
 def full_width(text):

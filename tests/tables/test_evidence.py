@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from tests.tables.test_groups import FLAG, words
 
 ROW = np.arange(200)
@@ -89,7 +89,7 @@ def test_a_code_across_many_columns_is_read_as_a_blank(read, table, code):
     pd.testing.assert_frame_equal(
         dataset.ratios[names], table[names].mask(coded[names] == code), check_column_type=False
     )
-    assert dataset.readings[names[0]].codes == (str(code),)
+    assert dataset.specs[names[0]].codes == (str(code),)
     assert any(f"{code}, in 136 cells" in note for note in dataset.notes)
     assert read(coded, blank=("n/a",)).ratios[names[0]][0] == code
 
@@ -104,5 +104,5 @@ def test_the_end_of_a_scale_is_no_code(read, table):
 @pytest.mark.parametrize("code", ["999.9", "99999999"])
 def test_a_declared_code_matches_in_single_precision(code):
     column = pd.Series([float(code), 1.1], dtype=np.float32)
-    assert np.isnan(Reading((code,)).numbers(column)).tolist() == [True, False]
-    assert not np.isnan(Reading(("99999999",)).numbers(pd.Series([1e8, 1.1]))).any()
+    assert np.isnan(ColumnSpec((code,)).numbers(column)).tolist() == [True, False]
+    assert not np.isnan(ColumnSpec(("99999999",)).numbers(pd.Series([1e8, 1.1]))).any()

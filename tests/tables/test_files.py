@@ -225,5 +225,5 @@ def test_a_sheet_gives_back_text_of_every_length_in_ragged_rows():
     ]
     found = sheet.Sheet.of("", rows, 410, "utf-8", ",")
     assert found.rows == rows
-    places = random.permutation(400)
-    assert found.columns[2][places].tolist() == ["".join(rows[place][2:3]) for place in places]
+    indices = random.permutation(400)
+    assert found.columns[2][indices].tolist() == ["".join(rows[index][2:3]) for index in indices]

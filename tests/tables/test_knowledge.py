@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratingopt.dataset.constraints import Knowledge
+from ratingopt.dataset.constraints import Constraints
 from ratingopt.errors import InputError
 from ratingopt.synthetic import synthetic_ratings
 from tests.tables.support import INVESTMENT_GRADE
@@ -24,7 +24,7 @@ def test_names_are_matched_whatever_their_case(read, table):
         one_of=(("salesgrowth", CASH, "Operating margin"),),
         exclude=("Operating margin",),
     )
-    assert dataset.knowledge == Knowledge(("Sector",), (CASH,), (DEBT,), ((GROWTH, CASH),))
+    assert dataset.constraints == Constraints(("Sector",), (CASH,), (DEBT,), ((GROWTH, CASH),))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_level_is_one_level_however_it_is_typed(read, panel):
     ],
 )
 def test_a_level_that_looks_like_a_blank(read, panel, cells, levels):
-    assert read(panel.assign(Kind=np.repeat(cells, 60))).readings["Kind"].levels == levels
+    assert read(panel.assign(Kind=np.repeat(cells, 60))).specs["Kind"].levels == levels
 
 
 def test_text_that_could_leak_or_harm_is_no_candidate_unless_asked_for(read, panel):
@@ -124,7 +124,7 @@ def test_a_level_that_only_failed_firms_have_is_a_leak(read, panel):
 def test_a_code_may_be_a_category_and_a_level_of_unrated_rows_is_unseen(read, panel):
     table = panel.assign(NACE=np.where(panel.Rating == "NR", 99, np.repeat([10, 46, 62], 80)))
     dataset = read(table, category=("NACE",))
-    assert dataset.readings["NACE"].levels == ("10", "46", "62")
+    assert dataset.specs["NACE"].levels == ("10", "46", "62")
     assert any("has not seen, such as '99'" in note for note in dataset.notes)
 
 

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ratingopt.dataset.column_spec import Reading
-from ratingopt.dataset.schema import Layout
+from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.new_firms import read_new_firms
 
-DEFAULTS = Layout("Default", ("0", "1"), 0, is_ratings=False, firm="Borrower", date=None)
+DEFAULTS = Schema("Default", ("0", "1"), 0, is_ratings=False, firm="Borrower", date=None)
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def new(tmp_path):
     def run(text, variables=("Cover", "Debt"), **settings):
         (tmp_path / "new.csv").write_text(text)
         return read_new_firms(
-            tmp_path / "new.csv", dict.fromkeys(variables, Reading()), Settings(**settings), DEFAULTS
+            tmp_path / "new.csv", dict.fromkeys(variables, ColumnSpec()), Settings(**settings), DEFAULTS
         )
 
     return run
@@ -84,5 +84,5 @@ def test_the_sheet_with_the_variables_is_read_and_other_formulas_do_not_matter(t
     with pd.ExcelWriter(tmp_path / "new.xlsx", engine="openpyxl") as book:
         table.iloc[:, :8].to_excel(book, sheet_name="Other", index=False)
         table.assign(Unused="=1/8").to_excel(book, sheet_name="New", index=False)
-    firms, _ = read_new_firms(tmp_path / "new.xlsx", {"Sales growth": Reading()}, Settings())
+    firms, _ = read_new_firms(tmp_path / "new.xlsx", {"Sales growth": ColumnSpec()}, Settings())
     np.testing.assert_array_equal(firms.ratios["Sales growth"], table["Sales growth"])

@@ -75,7 +75,7 @@ def test_required_columns_and_groups_hold_in_every_fold(run):
 def test_the_objective_is_that_of_explicit_weighted_pairs_of_the_models_scores(run, pairs):
     table = firms().assign(w=np.random.default_rng(0).lognormal(size=240))
     fitted = run(table, weight="w", pairs=pairs)
-    levels = table.Rating.map({grade: place for place, grade in enumerate(GRADES)}).to_numpy()
+    levels = table.Rating.map({grade: index for index, grade in enumerate(GRADES)}).to_numpy()
     levels, scores = levels if pairs == "grades" else levels > 2, fitted.model.scores(table)
     assert {"d", "Sector"} < set(fitted.model.variables)
     margins = 1 + 0.02 * fitted.result.coefficients.norm - np.subtract.outer(scores, scores)

@@ -4,22 +4,22 @@ import numpy as np
 
 from ratingopt.report import parts
 from ratingopt.report.fit.unseen import fitted_grades, judged_grades
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.backtests import Tally
 from ratingopt.workbook.page import Field, Page
 
 
-def agreement_widths(fit: Fit) -> list[float]:
-    if not fit.model.layout.is_ratings:
+def agreement_widths(fit: ValidatedFit) -> list[float]:
+    if not fit.model.schema.is_ratings:
         return [24, *[16] * 4]
     return parts.matrix_widths(len(np.unique(fit.sample.levels)))
 
 
-def write_agreement(page: Page, fit: Fit) -> None:
+def write_agreement(page: Page, fit: ValidatedFit) -> None:
     model, given = fit.model, fit.sample.levels
     grades, whose = judged_grades(fit)
     page.title("Agreement")
-    if not model.layout.is_ratings:
+    if not model.schema.is_ratings:
         _write_flagging(page, fit)
         return
     page.sheet.set_landscape()
@@ -36,7 +36,7 @@ def write_agreement(page: Page, fit: Fit) -> None:
     parts.write_confusion(page, model, given, grades)
 
 
-def _write_flagging(page: Page, fit: Fit) -> None:
+def _write_flagging(page: Page, fit: ValidatedFit) -> None:
     names, good = fit.model.scale.names, fit.sample.good
     grades, whose = judged_grades(fit)
     page.paragraph(

@@ -10,7 +10,7 @@ from ratingopt.model.rating_model import RatingModel
 from ratingopt.report.fit.constants import Constants, TextCells
 from ratingopt.report.fit.formulas import NOT_A_NUMBER, adding, formulas, special
 from ratingopt.runtime.cell_text import text_of
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Field, Page
 
 ROWS = 200
@@ -32,17 +32,19 @@ def calculator_headings(model: RatingModel) -> list[Field]:
         Field("Firm", ["0" * 24]),
         *(
             Field(name, each.levels or [], "text" if each.is_text else "number")
-            for name, each in zip(model.variables, model.readings, strict=True)
+            for name, each in zip(model.variables, model.specs, strict=True)
         ),
-        *(Field(f"Value used for x{place + 1}", [], "number") for place in range(len(model.variables))),
-        *(Field(f"x{place + 1}", [], "score") for place in range(len(model.variables))),
-        *(Field(f"Added for x{place + 1}", [], "score") for place in adding(model)),
-        *(Field(f"x{place + 1} read as", []) for place in special(model)),
+        *(Field(f"Value used for x{index + 1}", [], "number") for index in range(len(model.variables))),
+        *(Field(f"x{index + 1}", [], "score") for index in range(len(model.variables))),
+        *(Field(f"Added for x{index + 1}", [], "score") for index in adding(model)),
+        *(Field(f"x{index + 1} read as", []) for index in special(model)),
         Field("Weight of blanks", [], "share"),
     ]
 
 
-def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cutoffs: str | None) -> None:
+def write_calculator(
+    page: Page, fit: ValidatedFit, constants: Constants, grades: str, cutoffs: str | None
+) -> None:
     model, sheet = fit.model, page.sheet
     headings = calculator_headings(model)
     count = len(model.variables)
@@ -65,18 +67,18 @@ def write_calculator(page: Page, fit: Fit, constants: Constants, grades: str, cu
     typed = examples[list(model.variables)].astype(object).to_numpy().tolist()
     # Excel would make a date of a level such as 1-9, in a cell that is not formatted as text.
     inputs = ["text input" if text else "input" for text in (True, *model.is_text)]
-    for place in range(ROWS):
-        given = [names[place], *typed[place]] if place < len(stored) else []
+    for index in range(ROWS):
+        given = [names[index], *typed[index]] if index < len(stored) else []
         given = [None if pd.isna(cell) else cell for cell in given] or [None] * (1 + count)
         cells_of_row = dict(formulas(model, constants, grades, cutoffs, page.row, first))
         row = page.row
         page.write([None] * (first - 1) + given, ["text"] * (first - 1) + inputs)
-        values = stored[place] if place < len(stored) else [""] * len(cells_of_row)
+        values = stored[index] if index < len(stored) else [""] * len(cells_of_row)
         for (column, formula), value in zip(sorted(cells_of_row.items()), values, strict=True):
             sheet.write_formula(row, column, formula, page.formats[headings[column].style], value)
 
 
-def _examples(fit: Fit) -> tuple[list[str], pd.DataFrame]:
+def _examples(fit: ValidatedFit) -> tuple[list[str], pd.DataFrame]:
     """Rows from the best score to the worst, and one with a blank if there is one."""
     dataset = fit.dataset
     blanks = fit.model.blank(dataset.ratios).mean(axis=1)
@@ -94,7 +96,7 @@ def _stored_values(model: RatingModel, examples: pd.DataFrame) -> Iterator[list[
     """What the formulas give, in the order of their columns, for readers that do not calculate."""
     scores, blanks, values = model.scores(examples), model.blank(examples), model.values(examples)
     limits = np.array([scaling.limits for scaling in model.scalings]).T
-    numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.readings, strict=True)])
+    numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.specs, strict=True)])
     filled = np.where(blanks, model.fills, values)
     used = np.where(
         model.is_text, numbers, np.where(model.apart(filled).any(0), filled, filled.clip(*limits))

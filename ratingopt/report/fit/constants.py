@@ -59,29 +59,29 @@ class Constants:
 def write_variables(
     page: Page, model: RatingModel, names: list[str], fills: list[str], blanks: list[str]
 ) -> list[NumberCells | TextCells]:
-    texts = [place for place, text in enumerate(model.is_text) if text]
-    numbers = [place for place in range(len(names)) if place not in texts]
+    texts = [index for index, text in enumerate(model.is_text) if text]
+    numbers = [index for index in range(len(names)) if index not in texts]
     cells: dict[int, NumberCells | TextCells] = {}
     if texts:
         page.section("Levels")
         page.paragraph(LEVELS_NOTE, span=SPAN)
-        cells |= {place: _write_levels(page, model, place, names[place]) for place in texts}
+        cells |= {index: _write_levels(page, model, index, names[index]) for index in texts}
     codes = {}
-    if coded := [place for place in numbers if model.readings[place].blank_numbers]:
+    if coded := [index for index in numbers if model.specs[index].blank_numbers]:
         page.section("Codes that mean a blank")
-        for place in coded:
-            listed = model.readings[place].blank_numbers
-            codes[place] = Block(page.sheet.name, page.row, 1).cells(0, 1, 0, len(listed))
-            page.write([names[place], *listed], ["prose", *["number"] * len(listed)])
+        for index in coded:
+            listed = model.specs[index].blank_numbers
+            codes[index] = Block(page.sheet.name, page.row, 1).cells(0, 1, 0, len(listed))
+            page.write([names[index], *listed], ["prose", *["number"] * len(listed)])
     apart = _write_apart(page, model, names)
     if numbers:
-        _introduce(page, [model.scalings[place] for place in numbers])
-    for place in numbers:
-        limits, scaling = _write_scaling(page, model.scalings[place], names[place])
-        cells[place] = NumberCells(
-            fills[place], blanks[place], codes.get(place), limits, apart[place], scaling
+        _introduce(page, [model.scalings[index] for index in numbers])
+    for index in numbers:
+        limits, scaling = _write_scaling(page, model.scalings[index], names[index])
+        cells[index] = NumberCells(
+            fills[index], blanks[index], codes.get(index), limits, apart[index], scaling
         )
-    return [cells[place] for place in range(len(names))]
+    return [cells[index] for index in range(len(names))]
 
 
 def write_polyline(page: Page, line: Polyline, name: str, gives: str) -> tuple[str, ...]:
@@ -108,19 +108,19 @@ def _write_apart(page: Page, model: RatingModel, names: list[str]) -> list[dict[
     return cells
 
 
-def _write_levels(page: Page, model: RatingModel, place: int, name: str) -> TextCells:
-    reading = model.readings[place]
-    levels = reading.levels or ()
+def _write_levels(page: Page, model: RatingModel, index: int, name: str) -> TextCells:
+    spec = model.specs[index]
+    levels = spec.levels or ()
     block = page.table(
         [
             Field(name, [*levels, "(any other)", "(blank)"]),
             Field("Number", range(1, len(levels) + 3), "whole"),
-            Field("Effect", model.effects[place].by_kind, "change"),
-            Field("Fitted rows", model.histograms[place].counts, "whole"),
+            Field("Effect", model.effects[index].by_kind, "change"),
+            Field("Fitted rows", model.histograms[index].counts, "whole"),
         ]
     )
     words = Block(page.sheet.name, page.row, 1).column(1)
-    page.paragraph(f"|{'|'.join(sorted(reading.blank_words))}|", label="Also read as blank", span=SPAN)
+    page.paragraph(f"|{'|'.join(sorted(spec.blank_words))}|", label="Also read as blank", span=SPAN)
     page.row += 1
     named, numbers = (block.cells(0, column, len(levels) - 1, column) for column in (0, 1))
     return TextCells(named, numbers, block.column(2), words)

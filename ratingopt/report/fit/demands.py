@@ -2,46 +2,46 @@
 
 from collections.abc import Iterator
 
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.metrics import grade_auc
 
 WEIGHTS, GRADE_PAIRS = "Weights", "All pairs of grades"
 
 
-def demands(fit: Fit) -> Iterator[tuple[str, str]]:
+def demands(fit: ValidatedFit) -> Iterator[tuple[str, str]]:
     """A label and a sentence for each."""
-    model, knowledge = fit.model, fit.model.knowledge
+    model, constraints = fit.model, fit.model.constraints
 
     def listed(names: tuple[str, ...]) -> str:
         return ", ".join(name + " (not chosen)" * (name not in model.variables) for name in names)
 
-    if knowledge.increasing:
-        yield "Higher never lowers the score", f"{listed(knowledge.increasing)}."
-    if knowledge.decreasing:
-        yield "Higher never raises the score", f"{listed(knowledge.decreasing)}."
-    if knowledge.negative_worst:
-        yield "Negative values are the worst", f"{listed(knowledge.negative_worst)}."
-    if knowledge.required:
-        yield "Required", f"{listed(knowledge.required)}."
-    for group in knowledge.one_of:
+    if constraints.increasing:
+        yield "Higher never lowers the score", f"{listed(constraints.increasing)}."
+    if constraints.decreasing:
+        yield "Higher never raises the score", f"{listed(constraints.decreasing)}."
+    if constraints.negative_worst:
+        yield "Negative values are the worst", f"{listed(constraints.negative_worst)}."
+    if constraints.required:
+        yield "Required", f"{listed(constraints.required)}."
+    for group in constraints.one_of:
         yield "At most one of", f"{listed(group)}."
     if fit.settings.blank:
         yield "Codes for a blank", f"{'; '.join(fit.settings.blank)}."
-    if model.layout.weight:
-        yield WEIGHTS, f"Rows count by {model.layout.weight} in the fit, the grades and every rate and AUC."
+    if model.schema.weight:
+        yield WEIGHTS, f"Rows count by {model.schema.weight} in the fit, the grades and every rate and AUC."
     if model.pairs == "grades" and fit.settings.pairs == "grades":
         fitted, unseen = grade_aucs(fit)
         tested = "" if unseen is None else f", and {unseen:.1%} of unseen ones"
         yield GRADE_PAIRS, f"The better grade scores higher in {fitted:.1%} of pairs of fitted firms{tested}."
 
 
-def grade_aucs(fit: Fit) -> tuple[float, float | None]:
+def grade_aucs(fit: ValidatedFit) -> tuple[float, float | None]:
     """On fitted and on unseen firms."""
     fitted = grade_auc(fit.sample.levels, fit.fitted_scores, fit.sample.weights)
     return fitted, fit.validation.folds.grade_auc if fit.validation else None
 
 
-def warnings(fit: Fit) -> Iterator[str]:
+def warnings(fit: ValidatedFit) -> Iterator[str]:
     model = fit.model
     if idle := [name for name, size in zip(model.variables, model.sizes, strict=True) if size == 0]:
         yield (
@@ -55,12 +55,12 @@ def warnings(fit: Fit) -> Iterator[str]:
         )
 
 
-def rule(fit: Fit, name: str) -> str:
-    knowledge = fit.model.knowledge
+def rule(fit: ValidatedFit, name: str) -> str:
+    constraints = fit.model.constraints
     marks = {
-        "required": knowledge.required,
-        "increasing": knowledge.increasing,
-        "decreasing": knowledge.decreasing,
-        "one of a group": [member for group in knowledge.one_of for member in group],
+        "required": constraints.required,
+        "increasing": constraints.increasing,
+        "decreasing": constraints.decreasing,
+        "one of a group": [member for group in constraints.one_of for member in group],
     }
     return ", ".join(word for word, names in marks.items() if name in names).capitalize()

@@ -9,16 +9,16 @@ from ratingopt.report.fit.agreement import agreement_widths, write_agreement
 from ratingopt.report.fit.calculator import calculator_headings, write_calculator
 from ratingopt.report.fit.model import model_widths, write_model
 from ratingopt.report.fit.ratings import write_ratings
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.chart_data import ChartData
 from ratingopt.workbook.page import Page, workbook_bytes
 
 
-def build_report(fit: Fit) -> bytes:
+def build_report(fit: ValidatedFit) -> bytes:
     return workbook_bytes(lambda book: _write(book, fit))
 
 
-def _write(book: Workbook, fit: Fit) -> None:
+def _write(book: Workbook, fit: ValidatedFit) -> None:
     # Sheets stand in the order in which they are made, and some point at later ones.
     summary.write_summary(Page(book, "Summary", summary.WIDTHS), fit)
     write_ratings(book, fit)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.wording import has_bound, with_interval
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 
 
 def table_facts(dataset: Dataset) -> dict[str, object]:
@@ -17,19 +17,19 @@ def table_facts(dataset: Dataset) -> dict[str, object]:
         "target": dataset.target.column.name,
         "id": dataset.firm.name if dataset.firm else None,
         "date": dataset.date.name if dataset.date else None,
-        "weight": dataset.layout.weight,
+        "weight": dataset.schema.weight,
         "candidates": list(dataset.ratios.columns),
         "notes": dataset.notes,
     }
 
 
-def facts(fit: Fit) -> dict[str, object]:
+def facts(fit: ValidatedFit) -> dict[str, object]:
     """Outside scripts rely on these keys. Add freely, but rename none."""
     model, result = fit.model, fit.result
     folds, later = fit.validation or (None, None)
     rivals = folds.challengers if folds else []
     by_grades = demands.grade_aucs(fit) if model.pairs == "grades" else (None, None)
-    own = list(zip(model.variables, model.readings, model.effects, strict=True))
+    own = list(zip(model.variables, model.specs, model.effects, strict=True))
     return {
         **table_facts(fit.dataset),
         "variables": list(model.variables),
@@ -45,13 +45,13 @@ def facts(fit: Fit) -> dict[str, object]:
             if effect
         },
         "level_effects": {
-            name: dict(zip(reading.levels, effects.levels, strict=True))
-            for name, reading, effects in own
-            if reading.levels
+            name: dict(zip(spec.levels, effects.levels, strict=True))
+            for name, spec, effects in own
+            if spec.levels
         },
         "turning": variables.turning(fit),
         "directions": variables.directions(fit),
-        **asdict(model.knowledge),
+        **asdict(model.constraints),
         "negative_worst": variables.negative_worst(fit),
         "zero_apart": variables.zero_apart(fit),
         "rows_without_grade": int(model.withheld(fit.dataset.ratios).sum()),
@@ -81,7 +81,7 @@ def facts(fit: Fit) -> dict[str, object]:
     }
 
 
-def digest(fit: Fit) -> str:
+def digest(fit: ValidatedFit) -> str:
     model, result, good, validation = fit.model, fit.result, fit.dataset.good, fit.validation
     bounded = has_bound(result.bound, result.gap)
     bound = f"bound {result.bound:.5f}, gap {result.gap:.2%}" if bounded else "no lower bound"

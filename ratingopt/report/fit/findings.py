@@ -12,7 +12,7 @@ from ratingopt.report.rows import withheld_note
 from ratingopt.report.wording import counted, has_bound
 from ratingopt.training.holdout import TRAINING_ROWS
 from ratingopt.training.nested import Challenger, Validation
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.backtests import Agreement, Tally
 from ratingopt.validation.folds import rare_firms
 
@@ -21,7 +21,7 @@ WIDE_DROP = 0.05  # in AUC
 TOO_GOOD = 0.99
 
 
-def method_name(fit: Fit) -> str:
+def method_name(fit: ValidatedFit) -> str:
     settings = fit.settings
     names = {
         "ha": f"HA{' and swaps' * settings.polish}",
@@ -32,7 +32,7 @@ def method_name(fit: Fit) -> str:
     return names[settings.method]
 
 
-def status(fit: Fit) -> str:
+def status(fit: ValidatedFit) -> str:
     result = fit.result
     within = f", within {result.gap:.2%} of the best possible" * has_bound(result.bound, result.gap)
     unproved = f"The model is the best found by then{within}."
@@ -45,7 +45,7 @@ def status(fit: Fit) -> str:
     return f"{method_name(fit)}. {verdict}"
 
 
-def method_note(fit: Fit) -> str:
+def method_note(fit: ValidatedFit) -> str:
     count = len(fit.validation.folds.holdouts) if fit.validation else 0
     good = fit.sample.good
     thinned = f", on at most {TRAINING_ROWS:,} rows of each class" * bool(
@@ -59,7 +59,7 @@ def method_note(fit: Fit) -> str:
     )
 
 
-def why_not_validated(fit: Fit) -> str:
+def why_not_validated(fit: ValidatedFit) -> str:
     reason = "a class has only one firm" if fit.settings.folds else "--folds is 0"
     return f"The model was not tested on unseen firms, because {reason}. Figures on fitted firms flatter it."
 
@@ -85,7 +85,7 @@ def challenge(validation: Validation) -> str:
     return f"None beat this model. {name} came nearest, at AUC {auc.value:.3f}.{noise}"
 
 
-def grade_agreement(fit: Fit) -> tuple[Agreement, str, Agreement]:
+def grade_agreement(fit: ValidatedFit) -> tuple[Agreement, str, Agreement]:
     """The model's, then the commonest grade and what guessing it gives."""
     gaps = fit.model.notch_gaps(fit.sample.levels, judged_grades(fit)[0])
     return Agreement.of(gaps, fit.sample.weights), *commonest_guess(
@@ -93,7 +93,7 @@ def grade_agreement(fit: Fit) -> tuple[Agreement, str, Agreement]:
     )
 
 
-def warnings(fit: Fit) -> list[str]:
+def warnings(fit: ValidatedFit) -> list[str]:
     """Most serious first."""
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
     if fit.result.status in ("time_limit", "interrupted"):
@@ -103,7 +103,7 @@ def warnings(fit: Fit) -> list[str]:
     return [*variables.turn_warnings(fit), *found, *demands.warnings(fit), *_of_grades(fit)]
 
 
-def _of_validation(fit: Fit, validation: Validation) -> Iterator[str]:
+def _of_validation(fit: ValidatedFit, validation: Validation) -> Iterator[str]:
     auc, good, groups = validation.folds.auc, fit.sample.good, fit.sample.groups
     if auc.low <= 0.5:
         yield "On unseen firms the model is not clearly better than a coin toss. Do not rely on it."
@@ -128,9 +128,9 @@ def _of_validation(fit: Fit, validation: Validation) -> Iterator[str]:
         yield "The ranking is weaker on later dates, so the model may age quickly."
 
 
-def _of_grades(fit: Fit) -> Iterator[str]:
+def _of_grades(fit: ValidatedFit) -> Iterator[str]:
     count = len(fit.model.scale.names)
-    if fit.model.layout.is_ratings:
+    if fit.model.schema.is_ratings:
         own, grade, guess = grade_agreement(fit)
         if own.mean_gap >= guess.mean_gap:
             yield f"The grades come no nearer to the given ratings than always guessing {grade}."

@@ -26,12 +26,12 @@ class Steps(NamedTuple):
 
 def adding(model: RatingModel) -> list[int]:
     """The variables with an effect of a blank or of levels. Each has a column for it."""
-    return [place for place, effects in enumerate(model.effects) if effects.by_kind.any()]
+    return [index for index, effects in enumerate(model.effects) if effects.by_kind.any()]
 
 
 def special(model: RatingModel) -> list[int]:
     """The variables with levels or codes. Each has a column that says how its cell was read."""
-    return [place for place, each in enumerate(model.readings) if each.is_text or each.blank_numbers]
+    return [index for index, each in enumerate(model.specs) if each.is_text or each.blank_numbers]
 
 
 def formulas(
@@ -45,18 +45,18 @@ def formulas(
     score, check = xl_rowcol_to_cell(row, SCORE), xl_rowcol_to_cell(row, first - 2)
     empty = f"COUNTA({xl_range(row, first - 1, row, first + count - 1)})=0"
 
-    for place, cells in enumerate(constants.variables):
-        cell, value = (xl_rowcol_to_cell(row, start + place) for start in starts[:2])
+    for index, cells in enumerate(constants.variables):
+        cell, value = (xl_rowcol_to_cell(row, start + index) for start in starts[:2])
         if isinstance(cells, TextCells):
             steps = _of_text(cell, value, cells)
         else:
-            steps = _of_number(cell, value, cells, model.scalings[place])
-        yield starts[1] + place, f'=IF({empty},"",{steps.value})'
-        yield starts[2] + place, f'=IF({value}="","",{steps.x})'
-        if place in adders:
-            yield starts[3] + adders.index(place), f'=IF({value}="","",{steps.added})'
-        if place in specials:
-            yield last + specials.index(place), f'=IF({value}="","",{steps.read_as})'
+            steps = _of_number(cell, value, cells, model.scalings[index])
+        yield starts[1] + index, f'=IF({empty},"",{steps.value})'
+        yield starts[2] + index, f'=IF({value}="","",{steps.x})'
+        if index in adders:
+            yield starts[3] + adders.index(index), f'=IF({value}="","",{steps.added})'
+        if index in specials:
+            yield last + specials.index(index), f'=IF({value}="","",{steps.read_as})'
     read_as = xl_range(row, last, row, last + len(specials) - 1) if specials else None
     yield first - 2, f'=IF({empty},"",{_check(model, given, used, read_as)})'
 

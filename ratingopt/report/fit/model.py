@@ -10,7 +10,7 @@ from ratingopt.report.fit import demands
 from ratingopt.report.fit.constants import SPAN, Constants, write_polyline, write_variables
 from ratingopt.report.fit.variables import effect, rising_shares
 from ratingopt.report.wording import figure
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook import charts
 from ratingopt.workbook.chart_data import ChartData
 from ratingopt.workbook.charts import Axis
@@ -27,9 +27,9 @@ def model_widths(model: RatingModel) -> list[float]:
     return [names, *[12.5] * max(SPAN - 1, len(model.variables))]
 
 
-def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
+def write_model(page: Page, fit: ValidatedFit, points: ChartData) -> Constants:
     model, ratios = fit.model, fit.sample.ratios
-    names = [f"x{place}  {name}" for place, name in enumerate(model.variables, start=1)]
+    names = [f"x{index}  {name}" for index, name in enumerate(model.variables, start=1)]
     pairs = zip(model.variables, model.is_text, strict=True)
     curves = [None if text else model.curve(name, ratios) for name, text in pairs]
     page.sheet.set_landscape()
@@ -48,7 +48,7 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
     matrix = None
     if model.shape.curved:
         page.section("Quadratic coefficients B")
-        columns = [Field(f"x{place}", column, "score") for place, column in enumerate(model.B.T, start=1)]
+        columns = [Field(f"x{index}", column, "score") for index, column in enumerate(model.B.T, start=1)]
         matrix = page.table([Field("Variable", names, "prose"), *columns]).cells(
             0, 1, len(names) - 1, len(names)
         )
@@ -64,7 +64,7 @@ def write_model(page: Page, fit: Fit, points: ChartData) -> Constants:
     return Constants(variables, summary.column(1), summary.column(3), matrix, log_odds)
 
 
-def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | None]) -> Block:
+def _write_summary(page: Page, fit: ValidatedFit, names: list[str], curves: list[Curve | None]) -> Block:
     model, ratios = fit.model, fit.sample.ratios
     words = [(effect(fit, name), demands.rule(fit, name)) for name in model.variables]
     page.section("Variables")
@@ -85,7 +85,7 @@ def _write_summary(page: Page, fit: Fit, names: list[str], curves: list[Curve | 
     )
 
 
-def _write_shapes(page: Page, fit: Fit, curves: list[Curve | None], points: ChartData) -> None:
+def _write_shapes(page: Page, fit: ValidatedFit, curves: list[Curve | None], points: ChartData) -> None:
     """All shapes share one vertical scale, so that a weak variable looks weak."""
     model, breaks = fit.model, [page.row + 1]
     page.section("Shapes")
@@ -99,13 +99,13 @@ def _write_shapes(page: Page, fit: Fit, curves: list[Curve | None], points: Char
     limit = float(np.ceil(reach / step) * step) or 1.0
     heights = Axis("Change in score", low=-limit, high=limit)
     shapes = [
-        _line(page, model.variables[place], curve, heights, points)
-        if (curve := curves[place])
-        else _bars(page, model, place, heights, points)
-        for place in shown
+        _line(page, model.variables[index], curve, heights, points)
+        if (curve := curves[index])
+        else _bars(page, model, index, heights, points)
+        for index in shown
     ]
     top = page.row
-    charts.place(page, shapes, CHARTS_ACROSS, charts.pixels(model_widths(model)[:SPAN]), CHART_ROWS)
+    charts.arrange(page, shapes, CHARTS_ACROSS, charts.pixels(model_widths(model)[:SPAN]), CHART_ROWS)
     breaks += [*range(top, page.row, CHART_ROWS * CHART_LINES_TO_A_PAGE)[1:], page.row + 1]
     page.sheet.set_h_pagebreaks(breaks)
 
@@ -119,10 +119,10 @@ def _line(page: Page, name: str, curve: Curve, heights: Axis, points: ChartData)
     return charts.lines(page, name, [points.series(heights.name, curve.values, curve.effects)], x, heights)
 
 
-def _bars(page: Page, model: RatingModel, place: int, heights: Axis, points: ChartData) -> Any:
-    levels, effects = model.readings[place].levels or (), model.effects[place].by_kind
-    common = np.argsort(-np.array(model.histograms[place].counts[:-2]), kind="stable")[:MOST_BARS]
+def _bars(page: Page, model: RatingModel, index: int, heights: Axis, points: ChartData) -> Any:
+    levels, effects = model.specs[index].levels or (), model.effects[index].by_kind
+    common = np.argsort(-np.array(model.histograms[index].counts[:-2]), kind="stable")[:MOST_BARS]
     order = common[np.argsort(-effects[common], kind="stable")]
     series = points.series(heights.name, [levels[level] for level in order], effects[order])
     x = Axis("Level" if len(levels) <= MOST_BARS else "The commonest levels")
-    return charts.bars(page, model.variables[place], [series], x, heights)
+    return charts.bars(page, model.variables[index], [series], x, heights)

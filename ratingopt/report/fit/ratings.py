@@ -8,11 +8,11 @@ from xlsxwriter import Workbook
 
 from ratingopt.report import rows
 from ratingopt.report.fit.unseen import grade_names, unseen
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Field
 
 
-def write_ratings(book: Workbook, fit: Fit) -> None:
+def write_ratings(book: Workbook, fit: ValidatedFit) -> None:
     dataset, target, model = fit.dataset, fit.dataset.target, fit.model
     classes = np.array(["not fitted", "bad", "good"], object)[target.rated.astype(int) + target.good]
     ranks = pd.Series(fit.scores).rank(method="min", ascending=False).to_numpy()
@@ -29,7 +29,7 @@ def write_ratings(book: Workbook, fit: Fit) -> None:
     rows.write_rows(book, "Ratings", rows.labelled(fields, dataset, target), dataset)
 
 
-def _out_of_fold(fit: Fit) -> list[Field]:
+def _out_of_fold(fit: ValidatedFit) -> list[Field]:
     held, rated = unseen(fit), fit.dataset.target.rated
     if not held:
         return []
@@ -39,7 +39,7 @@ def _out_of_fold(fit: Fit) -> list[Field]:
         cells[rated] = values.tolist()
         return Field(heading, cells, style)
 
-    if fit.model.layout.is_ratings:
+    if fit.model.schema.is_ratings:
         detail = field("Out-of-fold notch gap", fit.model.notch_gaps(fit.sample.levels, held.grades), "gap")
     else:
         detail = field("Out-of-fold probability", held.probabilities, "rate")

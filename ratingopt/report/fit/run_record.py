@@ -13,7 +13,7 @@ from ratingopt.dataset.dataset import Dataset
 from ratingopt.model import saved
 from ratingopt.report.fit.findings import method_name
 from ratingopt.report.wording import has_bound
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Page
 
 WIDTHS = (26, 76)
@@ -25,7 +25,7 @@ LIBRARIES = (
 Entries = Mapping[str, object]
 
 
-def write_run_record(book: Workbook, fit: Fit) -> None:
+def write_run_record(book: Workbook, fit: ValidatedFit) -> None:
     result = fit.result
     bounded = has_bound(result.bound, result.gap)
     final = {

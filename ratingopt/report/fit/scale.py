@@ -4,7 +4,7 @@ import numpy as np
 
 from ratingopt.report import parts
 from ratingopt.report.fit.unseen import grade_names, unseen
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.backtests import Tally, herfindahl
 from ratingopt.workbook import charts
 from ratingopt.workbook.charts import Axis, Series
@@ -21,11 +21,11 @@ DEFAULTS_NOTE = (
 )
 
 
-def write_scale(page: Page, fit: Fit) -> tuple[str, str | None]:
+def write_scale(page: Page, fit: ValidatedFit) -> tuple[str, str | None]:
     """Gives the ranges of the grades and of their cut-offs."""
     scale, good, scores = fit.model.scale, fit.sample.good, fit.fitted_scores
-    defaults, count = not fit.model.layout.is_ratings, len(scale.names)
-    tally = Tally.of(scale.places(scores), good, scale.probabilities(scores), count, fit.sample.weights)
+    defaults, count = not fit.model.schema.is_ratings, len(scale.names)
+    tally = Tally.of(scale.indices(scores), good, scale.probabilities(scores), count, fit.sample.weights)
 
     page.title("Scale")
     page.sheet.fit_to_pages(1, 1)
@@ -35,7 +35,7 @@ def write_scale(page: Page, fit: Fit) -> tuple[str, str | None]:
     block = page.table(
         [Field("Grade", scale.names, "label"), cutoffs, *parts.tally_fields(tally, defaults)[:5]]
     )
-    whole = "weight" if fit.model.layout.weight else "rows"
+    whole = "weight" if fit.model.schema.weight else "rows"
     index = herfindahl(tally.shares)
     page.paragraph(
         f"Concentration: the largest grade holds {tally.shares.max():.0%} of the {whole}. "
@@ -61,7 +61,7 @@ def write_scale(page: Page, fit: Fit) -> tuple[str, str | None]:
             Axis("Bad rate", "0%", 0, None if defaults else 1),
         ),
     ]
-    charts.place(page, pictures, 2, charts.pixels(WIDTHS))
+    charts.arrange(page, pictures, 2, charts.pixels(WIDTHS))
 
     if held := unseen(fit):
         page.section("Unseen firms")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ratingopt.report.fit.findings import why_not_validated
 from ratingopt.report.wording import counted
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook import charts
 from ratingopt.workbook.charts import Axis, Series
 from ratingopt.workbook.page import Field, Page
@@ -14,7 +14,7 @@ from ratingopt.workbook.page import Field, Page
 WIDTHS = (46, 17, 17, 17)
 
 
-def write_selection(page: Page, fit: Fit) -> None:
+def write_selection(page: Page, fit: ValidatedFit) -> None:
     page.title("Selection")
     if not fit.validation:
         page.paragraph(why_not_validated(fit))
@@ -37,14 +37,14 @@ def write_selection(page: Page, fit: Fit) -> None:
         ]
     )
     series = [
-        Series(name, block.column(0), block.column(place), faint=place > 1)
-        for place, name in enumerate(("Mean", "Worst fold", "Best fold"), start=1)
+        Series(name, block.column(0), block.column(index), faint=index > 1)
+        for index, name in enumerate(("Mean", "Worst fold", "Best fold"), start=1)
     ]
     heights = Axis("AUC", "0.00", np.floor(aucs.min() * 20 - 0.01) / 20, np.ceil(aucs.max() * 20) / 20)
     chart = charts.lines(
         page, "AUC against S", series, Axis("Most variables (S)", low=0), heights, marked=True
     )
-    charts.place(page, [chart], 1, charts.pixels(WIDTHS))
+    charts.arrange(page, [chart], 1, charts.pixels(WIDTHS))
 
     page.section("How often each variable is chosen")
     counts = Counter(name for fold in folds for name in fold.model.variables)

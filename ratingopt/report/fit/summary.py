@@ -6,7 +6,7 @@ from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.fit.unseen import judged_grades
 from ratingopt.report.rows import contributions_fit
 from ratingopt.report.wording import counted, with_interval
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Field, Page
 
 WIDTHS = (34, 20, 70)
@@ -18,7 +18,7 @@ SIGN_OFF = (
 )
 
 
-def write_summary(page: Page, fit: Fit) -> None:
+def write_summary(page: Page, fit: ValidatedFit) -> None:
     def say(label: str, text: str) -> None:
         page.paragraph(text, "prose", label)
 
@@ -50,7 +50,7 @@ def write_summary(page: Page, fit: Fit) -> None:
         say("Best challenger", findings.challenge(validation))
     else:
         say("On fitted firms", _ranking(fit.measures.auc))
-    if model.layout.is_ratings:
+    if model.schema.is_ratings:
         own, grade, guess = findings.grade_agreement(fit)
         say(
             "Grades against given ratings",
@@ -95,24 +95,24 @@ def _ranking(auc: float) -> str:
     return f"A good firm outscores a bad one {auc:.0%} of the time. A coin toss gives 50%."
 
 
-def _grades(fit: Fit) -> str:
+def _grades(fit: ValidatedFit) -> str:
     scale = fit.model.scale
     span = f"{len(scale.names)}, from {scale.names[0]} (best) to {scale.names[-1]}"
     if len(scale.names) == 1:
         span = f"Only {scale.names[0]}"
-    if fit.model.layout.is_ratings:
+    if fit.model.schema.is_ratings:
         return f"{span}, on the scale of the given ratings. They are not default probabilities."
     return f"{span}. Each firm also has a default probability."
 
 
-def _data_warnings(fit: Fit) -> list[str]:
+def _data_warnings(fit: ValidatedFit) -> list[str]:
     # Checks of whole columns, such as one that gives the outcome away, come last and matter most.
     checks = [str(check) for check in fit.dataset.checks[::-1] if check.warns]
     more = len(checks[MOST_DATA_WARNINGS:])
     return [*checks[:MOST_DATA_WARNINGS], *[f"Data checks lists {more:,} more."] * bool(more)]
 
 
-def _firms(fit: Fit) -> str:
+def _firms(fit: ValidatedFit) -> str:
     firm, count = fit.dataset.firm, len(set(fit.dataset.firms) - {""})
     if firm and count < len(fit.sample.good):
         return f"{count:,}, named by {firm.name}. Validation keeps each on one side."
@@ -121,16 +121,16 @@ def _firms(fit: Fit) -> str:
     return "Each row is taken to be a different firm. If that is not so, the figures are too high: give --id."
 
 
-def _effect(fit: Fit, name: str) -> str:
-    source = "as you stated" if fit.model.knowledge.direction(name) else "learnt from the data"
+def _effect(fit: ValidatedFit, name: str) -> str:
+    source = "as you stated" if fit.model.constraints.direction(name) else "learnt from the data"
     return f"{variables.effect(fit, name)} ({source})"
 
 
-def _write_variables(page: Page, fit: Fit) -> None:
+def _write_variables(page: Page, fit: ValidatedFit) -> None:
     model, ratios = fit.model, fit.sample.ratios
     shares = model.shares(ratios)
     order = np.argsort(-shares, kind="stable")
-    names = [model.variables[place] for place in order[:MOST_VARIABLES]]
+    names = [model.variables[index] for index in order[:MOST_VARIABLES]]
     top = page.table(
         [
             Field("Variable", names, "prose"),

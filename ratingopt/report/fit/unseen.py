@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 
 
 class Unseen(NamedTuple):
@@ -17,38 +17,38 @@ class Unseen(NamedTuple):
     grades: Indices  # indices among the user's ratings or, for a two-valued target, in the model's scale
 
 
-def unseen(fit: Fit) -> Unseen | None:
+def unseen(fit: ValidatedFit) -> Unseen | None:
     if not fit.validation:
         return None
-    count, layout, scale = len(fit.sample.levels), fit.model.layout, fit.model.scale
+    count, schema, scale = len(fit.sample.levels), fit.model.schema, fit.model.scale
     rows = Unseen(np.zeros(count, int), np.zeros(count), np.zeros(count), np.zeros(count, int))
     for number, fold in enumerate(fit.validation.folds.holdouts, start=1):
         chances = fold.model.scale.probabilities(fold.scores)
         rows.folds[fold.rows], rows.scores[fold.rows] = number, fold.scores
         rows.probabilities[fold.rows] = chances
-        if layout.is_ratings:
-            rows.grades[fold.rows] = fold.model.scale.levels(fold.scores, layout.grades)
+        if schema.is_ratings:
+            rows.grades[fold.rows] = fold.model.scale.levels(fold.scores, schema.grades)
         else:
             # A fold's own bands differ from the final ones, but probabilities compare.
             rows.grades[fold.rows] = np.searchsorted(scale.probabilities(np.array(scale.cutoffs)), chances)
     return rows
 
 
-def fitted_grades(fit: Fit) -> Indices:
+def fitted_grades(fit: ValidatedFit) -> Indices:
     """The final model's grades of the same rows, in the same form."""
-    layout, scale = fit.model.layout, fit.model.scale
+    schema, scale = fit.model.schema, fit.model.scale
     return (
-        scale.levels(fit.fitted_scores, layout.grades)
-        if layout.is_ratings
-        else scale.places(fit.fitted_scores)
+        scale.levels(fit.fitted_scores, schema.grades)
+        if schema.is_ratings
+        else scale.indices(fit.fitted_scores)
     )
 
 
-def grade_names(fit: Fit) -> tuple[str, ...]:
-    return fit.model.layout.grades if fit.model.layout.is_ratings else fit.model.scale.names
+def grade_names(fit: ValidatedFit) -> tuple[str, ...]:
+    return fit.model.schema.grades if fit.model.schema.is_ratings else fit.model.scale.names
 
 
-def judged_grades(fit: Fit) -> tuple[Indices, str]:
+def judged_grades(fit: ValidatedFit) -> tuple[Indices, str]:
     """The grades by which to judge the model, and whose they are."""
     rows = unseen(fit)
     return (rows.grades, "unseen firms") if rows else (fitted_grades(fit), "fitted firms")

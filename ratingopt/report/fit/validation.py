@@ -6,7 +6,7 @@ from ratingopt.report import parts
 from ratingopt.report.fit.demands import GRADE_PAIRS, WEIGHTS, demands
 from ratingopt.report.fit.findings import method_note, standing, why_not_validated
 from ratingopt.training.nested import Test
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.metrics import Estimate, area_under_curve, curves
 from ratingopt.workbook import charts
 from ratingopt.workbook.chart_data import ChartData
@@ -15,7 +15,7 @@ from ratingopt.workbook.page import Field, Page
 WIDTHS = (22, *[12] * 6, 20, 12)
 
 
-def write_validation(page: Page, fit: Fit, points: ChartData) -> None:
+def write_validation(page: Page, fit: ValidatedFit, points: ChartData) -> None:
     validation, good = fit.validation, fit.sample.good
     tests = {"Unseen firms": validation.folds} if validation else {}
     later = validation.out_of_time if validation else None
@@ -47,7 +47,7 @@ def write_validation(page: Page, fit: Fit, points: ChartData) -> None:
     }
     lines["Fitted firms"] = curves(good, fit.fitted_scores, fit.sample.weights)
     share = float(np.average(good, weights=fit.sample.weights))
-    charts.place(page, parts.power_charts(page, lines, share, points), 2, charts.pixels(WIDTHS), rows=17)
+    charts.arrange(page, parts.power_charts(page, lines, share, points), 2, charts.pixels(WIDTHS), rows=17)
     if not validation:
         return
 

@@ -7,13 +7,13 @@ import numpy as np
 from ratingopt.arrays import Floats
 from ratingopt.model.score import Curve
 from ratingopt.report.wording import figure
-from ratingopt.training.pipeline import Fit
+from ratingopt.training.pipeline import ValidatedFit
 
 TIED = 0.01  # of the range of a variable's effects
 MOST_NAMED = 2
 
 
-def rising_shares(fit: Fit) -> Floats:
+def rising_shares(fit: ValidatedFit) -> Floats:
     """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
     model, ratios = fit.model, fit.sample.ratios
     signs = model.signs(ratios)
@@ -21,7 +21,7 @@ def rising_shares(fit: Fit) -> Floats:
     return (signs > 0).sum(axis=0) / np.where(moved > 0, moved, np.nan)
 
 
-def turning(fit: Fit) -> list[str]:
+def turning(fit: ValidatedFit) -> list[str]:
     """The variables in which higher is better for some firms and worse for others."""
     model, ratios = fit.model, fit.sample.ratios
     return [
@@ -31,7 +31,7 @@ def turning(fit: Fit) -> list[str]:
     ]
 
 
-def directions(fit: Fit) -> dict[str, str]:
+def directions(fit: ValidatedFit) -> dict[str, str]:
     """For each variable of numbers: increasing, decreasing or turning."""
     model, turns, found = fit.model, turning(fit), {}
     for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True):
@@ -42,10 +42,10 @@ def directions(fit: Fit) -> dict[str, str]:
     return found
 
 
-def sign_off(fit: Fit) -> list[str]:
+def sign_off(fit: ValidatedFit) -> list[str]:
     """Lines that list the directions which the data gave, for the analyst to check."""
     model = fit.model
-    learnt = {name: way for name, way in directions(fit).items() if not model.knowledge.direction(name)}
+    learnt = {name: way for name, way in directions(fit).items() if not model.constraints.direction(name)}
     groups = {
         "Higher is better": [name for name, way in learnt.items() if way == "increasing"],
         "Lower is better": [name for name, way in learnt.items() if way == "decreasing"],
@@ -56,15 +56,15 @@ def sign_off(fit: Fit) -> list[str]:
     return [f"{label}: {', '.join(names)}" for label, names in groups.items() if names]
 
 
-def negative_worst(fit: Fit) -> list[str]:
+def negative_worst(fit: ValidatedFit) -> list[str]:
     return list(compress(fit.model.variables, (each.negative is not None for each in fit.model.scalings)))
 
 
-def zero_apart(fit: Fit) -> list[str]:
+def zero_apart(fit: ValidatedFit) -> list[str]:
     return list(compress(fit.model.variables, (each.zero is not None for each in fit.model.scalings)))
 
 
-def turn_warnings(fit: Fit) -> list[str]:
+def turn_warnings(fit: ValidatedFit) -> list[str]:
     """One for each turn that was learnt, or one for all the turns of a model with free shapes."""
     names, remedy = turning(fit), "Give it a direction, or use --shapes monotone, to rule that out."
     if names and fit.settings.free_shapes:
@@ -87,23 +87,23 @@ def turn_warnings(fit: Fit) -> list[str]:
     ]
 
 
-def effect(fit: Fit, name: str) -> str:
+def effect(fit: ValidatedFit, name: str) -> str:
     """For a firm that is otherwise typical."""
-    model, place = fit.model, fit.model.variables.index(name)
-    levels, effects = model.readings[place].levels, model.effects[place]
+    model, index = fit.model, fit.model.variables.index(name)
+    levels, effects = model.specs[index].levels, model.effects[index]
     words = []
     if levels and np.ptp(effects.levels):
         words.append(extremes(levels, np.array(effects.levels)))
-    if model.b[place] or model.B[place].any():
+    if model.b[index] or model.B[index].any():
         curve = model.curve(name, fit.sample.ratios)
-        if np.ptp(curve.effects) or model.B[place].any():
+        if np.ptp(curve.effects) or model.B[index].any():
             words.append(_direction(curve))
-    scaling = model.scalings[place]
+    scaling = model.scalings[index]
     if scaling.negative is not None:
         words.append("Negative values are the worst")
     if scaling.zero is not None:
         words.append("Zero has its own effect")
-    if (blank := model.blank_effects[place]) and model.histograms[place].counts[-1]:
+    if (blank := model.blank_effects[index]) and model.histograms[index].counts[-1]:
         words.append(f"A blank is {'good' if blank > 0 else 'bad'}")
     return ". ".join(words) or "No effect"
 

@@ -49,7 +49,7 @@ def score_firms(model: RatingModel, firms: Firms, outcomes: Target | None, seed:
         accuracy = Accuracy(len(good), auc, measures(good, known, outcomes.rated_weights))
     if firms.dates is not None:
         graded = np.where(model.withheld(firms.ratios), np.datetime64("NaT", "D"), firms.dates)
-        counts = migrations(names, graded, model.scale.places(scores), len(model.scale.names))
+        counts = migrations(names, graded, model.scale.indices(scores), len(model.scale.names))
         moves = counts if counts.any() else None
     return Scored(model, firms, outcomes, scores, model.drift(firms.ratios), accuracy, moves)
 

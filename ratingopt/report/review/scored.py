@@ -106,7 +106,7 @@ def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
     model, scale, accuracy = scored.model, scored.model.scale, scored.accuracy
     rated, weights = outcomes.rated, outcomes.rated_weights
     given, good, scores = outcomes.levels[rated], outcomes.good[rated], scored.scores[rated]
-    defaults = not model.layout.is_ratings
+    defaults = not model.schema.is_ratings
     widths = [28, *[13] * 7]
     page = Page(book, "Validation", widths)
     page.title("Validation")
@@ -135,11 +135,11 @@ def _write_validation(book: Workbook, scored: Scored, outcomes: Target) -> None:
         pictures = parts.power_charts(
             page, {"These firms": curves(good, scores, weights)}, share, ChartData(book)
         )
-        charts.place(page, pictures, 2, charts.pixels(widths), rows=17)
+        charts.arrange(page, pictures, 2, charts.pixels(widths), rows=17)
     else:
         page.paragraph("Not measured: that takes both good and bad firms.")
     page.section("By grade")
-    tally = Tally.of(scale.places(scores), good, scale.probabilities(scores), len(scale.names), weights)
+    tally = Tally.of(scale.indices(scores), good, scale.probabilities(scores), len(scale.names), weights)
     page.table([Field("Grade", scale.names, "label"), *parts.tally_fields(tally, defaults)])
     if defaults:
         page.paragraph(parts.JEFFREYS_NOTE)

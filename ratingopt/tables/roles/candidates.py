@@ -4,13 +4,13 @@ from itertools import compress
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Indices
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.arrays import Indices, Mask
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.tables.roles import headings, kinds, leaks, texts
 from ratingopt.tables.roles.identity import Identity
-from ratingopt.tables.roles.named import Named
+from ratingopt.tables.roles.named import NamedColumns
 from ratingopt.tables.values.numbers import Numbers
 
 EXCLUDED = "excluded"
@@ -18,16 +18,16 @@ EXCLUDED = "excluded"
 CERTAIN = frozenset({EXCLUDED, "empty", "constant", "no heading"})
 
 
-def reading_for(read: Numbers, named: Named, rated: Flags) -> Reading:
+def spec_for(read: Numbers, named: NamedColumns, rated: Mask) -> ColumnSpec:
     """A level that only unrated rows have is unseen."""
     column = read.column
     if read.is_text or column in named.categories:
-        return Reading.of_text(list(compress(column.cells, rated)), named.codes[column])
-    return Reading(named.codes[column])
+        return ColumnSpec.of_text(list(compress(column.cells, rated)), named.codes[column])
+    return ColumnSpec(named.codes[column])
 
 
 def why_left_out(
-    read: Numbers, reading: Reading, target: Target, named: Named, who: Identity, groups: Indices
+    read: Numbers, spec: ColumnSpec, target: Target, named: NamedColumns, who: Identity, groups: Indices
 ) -> str | None:
     """The reason why a column is no candidate, or None. `groups` numbers the firm or the run of each row."""
     column = read.column
@@ -35,15 +35,15 @@ def why_left_out(
         return EXCLUDED
     if read.strays and column.heading and not column.aside:
         column.require_calculated()
-    unusable = _unusable(read, reading)
+    unusable = _unusable(read, spec)
     for option, columns in (("--require", named.required), ("--category", named.categories)):
         if column in columns:
             if unusable:
                 raise InputError(f"{option} '{column.name}' cannot be a variable: it is {unusable}.")
             return None
-    reason = _reason(read, reading, target, who, groups, unusable)
+    reason = _reason(read, spec, target, who, groups, unusable)
     if reason and column in (*named.increasing, *named.decreasing):
-        remedy = "" if unusable or reading.is_text else " Add --require to use it all the same."
+        remedy = "" if unusable or spec.is_text else " Add --require to use it all the same."
         raise InputError(f"Column '{column.name}' has a direction, but is not a variable ({reason}).{remedy}")
     return reason
 
@@ -53,14 +53,14 @@ def _is_short_list(read: Numbers) -> bool:
     return read.is_text or (read.is_whole and read.distinct <= leaks.MOST_GRADES)
 
 
-def _unusable(read: Numbers, reading: Reading) -> str | None:
-    if reading.levels is not None:
-        return "empty" if not reading.levels else "constant" if len(set(read.column.keys)) == 1 else None
+def _unusable(read: Numbers, spec: ColumnSpec) -> str | None:
+    if spec.levels is not None:
+        return "empty" if not spec.levels else "constant" if len(set(read.column.keys)) == 1 else None
     return "empty" if not len(read.known) else "constant" if np.ptp(read.known) == 0 else None
 
 
 def _reason(
-    read: Numbers, reading: Reading, target: Target, who: Identity, groups: Indices, unusable: str | None
+    read: Numbers, spec: ColumnSpec, target: Target, who: Identity, groups: Indices, unusable: str | None
 ) -> str | None:
     if read.column.aside:
         return "a table beside the data"
@@ -76,8 +76,8 @@ def _reason(
         return "restates the target"
     if leaks.is_second_rating(read, target):
         return "a second rating"
-    if reading.is_text and (reason := texts.why_no_variable(read.column, reading, target, groups)):
+    if spec.is_text and (reason := texts.why_no_variable(read.column, spec, target, groups)):
         return reason
-    if not reading.is_text and kinds.holds_codes(read, who.owners):
+    if not spec.is_text and kinds.holds_codes(read, who.owners):
         return "a code or row number"
     return None if read.column.heading else "no heading"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Days, Flags, Indices
+from ratingopt.arrays import Days, Indices, Mask
 from ratingopt.dataset.column import Check, Column
 from ratingopt.tables.values.dates import read_dates
 
@@ -53,7 +53,7 @@ def identify(firm: Column | None, date: Column | None, date_order: str) -> Ident
     return Identity(firm, date, dates, checks)
 
 
-def _is_pivoted(firm: Column, blank: Flags, dates: Days | None) -> bool:
+def _is_pivoted(firm: Column, blank: Mask, dates: Days | None) -> bool:
     """Whether each name stands only on the first of its firm's rows, as a pivot table leaves it."""
     names = np.count_nonzero(~blank)
     if blank[0] or names > 0.7 * len(blank) or len(set(firm.array[~blank].tolist())) < names:

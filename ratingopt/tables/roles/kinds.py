@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column import Column
 from ratingopt.runtime.cell_text import is_blank, plain
 from ratingopt.tables.roles import headings
@@ -25,7 +25,7 @@ NEARLY_ALL = 0.9
 _PART_OF_YEAR = re.compile(rf"{MONTH_NAME}|[qh][1-4]|[1-4][qh]|\d\d?[月월]|(?:mon|tues|wednes|thurs|fri)day")
 
 
-def among(read: Numbers, rows: Flags) -> Numbers:
+def among(read: Numbers, rows: Mask) -> Numbers:
     """Roles are judged on rated rows, since a row of averages has fractions even under a code."""
     return read if rows.all() or read.is_text else replace(read, values=np.where(rows, read.values, np.nan))
 

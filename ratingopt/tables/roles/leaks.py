@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Flags, Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.target import Target
 from ratingopt.tables.roles import headings
 from ratingopt.tables.roles.target import holds_agency_symbols
@@ -60,18 +60,18 @@ def restates(read: Numbers, target: Target) -> bool:
     return _fixed_by(levels, values, good) or (not read.is_text and parts_classes(values, good))
 
 
-def parts_classes(values: Floats, good: Flags) -> bool:
+def parts_classes(values: Floats, good: Mask) -> bool:
     """Whether one threshold tells every good row from every bad one."""
     known = ~np.isnan(values)
     ours, theirs = values[known & good], values[known & ~good]
     return _can_judge(good[known]) and bool(ours.min() > theirs.max() or ours.max() < theirs.min())
 
 
-def _can_judge(good: Flags) -> bool:
+def _can_judge(good: Mask) -> bool:
     return bool(FEWEST_TO_JUDGE <= np.count_nonzero(good) <= len(good) - FEWEST_TO_JUDGE)
 
 
-def _marks_one_class(flags: Flags, good: Flags, is_ratings: bool) -> bool:
+def _marks_one_class(flags: Mask, good: Mask, is_ratings: bool) -> bool:
     goods, bads = (np.count_nonzero(flags & side) / np.count_nonzero(side) for side in (good, ~good))
     # Not every default ends in a loss or a recovery, but no sound firm has one.
     by_chance = np.mean(~good) ** np.count_nonzero(flags & ~good)
@@ -79,7 +79,7 @@ def _marks_one_class(flags: Flags, good: Flags, is_ratings: bool) -> bool:
     return bool(after_default or (min(goods, bads) <= 0.01 and max(goods, bads) >= AGREEMENT))
 
 
-def _fixed_by(levels: Indices, values: Floats, good: Flags) -> bool:
+def _fixed_by(levels: Indices, values: Floats, good: Mask) -> bool:
     """Whether each level of the target has a value of its own, as with an investment-grade flag."""
     kinds = np.unique(levels)
     usual = np.empty(len(values))

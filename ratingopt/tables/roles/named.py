@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from ratingopt.dataset.column import Column
-from ratingopt.dataset.constraints import Knowledge
+from ratingopt.dataset.constraints import Constraints
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table, quoted
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedColumns:
     firm: Column | None
     date: Column | None
     weight: Column | None
@@ -32,7 +32,7 @@ class Named:
         variables = (*self.required, *self.categories, *self.increasing, *self.decreasing)
         return [column for column in (self.firm, self.date, self.weight, *variables) if column]
 
-    def knowledge(self, candidates: Collection[Column], texts: Collection[Column]) -> Knowledge:
+    def constraints(self, candidates: Collection[Column], texts: Collection[Column]) -> Constraints:
         """A member of a group that is no candidate cannot be chosen anyway."""
         directed = self.increasing, self.decreasing, self.negative_worst
         for option, columns in zip(
@@ -47,10 +47,10 @@ class Named:
 
         groups = tuple(group for group in map(names, self.one_of) if len(group) > 1)
         increasing, decreasing, negative_worst = map(names, directed)
-        return Knowledge(names(self.required), increasing, decreasing, groups, negative_worst)
+        return Constraints(names(self.required), increasing, decreasing, groups, negative_worst)
 
 
-def named_columns(table: Table, settings: Settings, target: Column | None) -> Named:
+def named_columns(table: Table, settings: Settings, target: Column | None) -> NamedColumns:
     def columns(option: str, *names: str | None) -> list[Column]:
         return list(dict.fromkeys(table.column(name, option) for name in names if name))
 
@@ -77,7 +77,7 @@ def named_columns(table: Table, settings: Settings, target: Column | None) -> Na
     excluded, _, categories, increasing, decreasing = uses.values()
     codes = _codes(table, settings.blank)
     directed = increasing, decreasing, columns("--negative-worst", *settings.negative_worst)
-    return Named(firm, date, weight, excluded, required, categories, *directed, groups, codes)
+    return NamedColumns(firm, date, weight, excluded, required, categories, *directed, groups, codes)
 
 
 def _refuse_clashes(roles: dict[str, list[Column]], uses: dict[str, list[Column]]) -> None:

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Indices
+from ratingopt.arrays import Indices, Mask
 from ratingopt.dataset.column import Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.groups import FEWEST_FIRMS, firms_by_kind
 from ratingopt.dataset.ratings import OUTLOOK
 from ratingopt.dataset.target import Target
@@ -27,9 +27,9 @@ _OPINION = re.compile(
 )
 
 
-def why_no_variable(column: Column, reading: Reading, target: Target, firms: Indices) -> str | None:
+def why_no_variable(column: Column, spec: ColumnSpec, target: Target, firms: Indices) -> str | None:
     """`firms` numbers the firm of each row."""
-    words, levels = headings.words_of(column.heading), reading.levels or ()
+    words, levels = headings.words_of(column.heading), spec.levels or ()
     if len(levels) > MOST_LEVELS or (headings.names_firms(words) and len(levels) > 2):
         return "text"
     if 2 * sum(bool(UNIT.fullmatch(plain(level))) for level in levels) > len(levels):
@@ -37,14 +37,14 @@ def why_no_variable(column: Column, reading: Reading, target: Target, firms: Ind
     opinions = sum(bool(_OPINION.fullmatch(plain(level).replace(" ", ""))) for level in levels)
     if 2 * opinions >= len(levels) > 0 or headings.SOURCE.intersection(words):
         return "text about the rating or outcome"
-    indices = reading.text(column.cells).codes[target.rated].astype(np.int64) + 1  # 0 is a blank
+    indices = spec.text(column.cells).codes[target.rated].astype(np.int64) + 1  # 0 is a blank
     common = firms_by_kind(indices, firms[target.rated]) >= FEWEST_FIRMS
     if not common[1:].any() or (common.sum() < 2 and np.sum(~common[indices]) < FEWEST_FIRMS):
         return "text"
     return "restates the target" if _tells(indices, target.good[target.rated], target.is_ratings) else None
 
 
-def _tells(indices: Indices, good: Flags, is_ratings: bool) -> bool:
+def _tells(indices: Indices, good: Mask, is_ratings: bool) -> bool:
     goods, bads = (np.bincount(indices[side], minlength=indices.max() + 1) for side in (good, ~good))
     safer = goods / goods.sum() > bads / bads.sum()
     if min(goods[safer].sum() / goods.sum(), bads[~safer].sum() / bads.sum()) >= TELLING:

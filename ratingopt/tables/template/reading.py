@@ -137,7 +137,7 @@ def _text(sheet: Sheet, row: int, column: int) -> tuple[str, str]:
 
 
 def _read_settings(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
-    cells = [(text_of(row[0]), *_text(sheet, place, 1)) for place, row in enumerate(sheet.rows)]
+    cells = [(text_of(row[0]), *_text(sheet, index, 1)) for index, row in enumerate(sheet.rows)]
     for label, text, where in cells:
         if _key(label) == _key(FORMAT_LABEL) and text not in map(str, range(1, VERSION + 1)):
             raise InputError(f"The template has format '{text}', in {where}. Upgrade ratingopt to open it.")
@@ -163,7 +163,7 @@ def _is_variables_header(row: list[object]) -> bool:
 
 
 def _read_variables(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
-    top = next(place for place, row in enumerate(sheet.rows) if _is_variables_header(row))
+    top = next(index for index, row in enumerate(sheet.rows) if _is_variables_header(row))
     marks = {_key(heading): words for heading, words in MARKS.items()}
     groups: dict[str, list[str]] = {}
     for column, heading in enumerate(map(_key, sheet.rows[top])):

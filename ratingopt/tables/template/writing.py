@@ -95,8 +95,8 @@ def _cells(column: Column, values: Floats | None) -> Sequence[object]:
 
 
 def _with_roles_found(settings: Settings, dataset: Dataset) -> Settings:
-    layout = dataset.layout
-    return replace(settings, target=layout.target, id=layout.firm, date=layout.date)
+    schema = dataset.schema
+    return replace(settings, target=schema.target, id=schema.firm, date=schema.date)
 
 
 def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequence[object]]) -> None:

@@ -121,16 +121,16 @@ def _has_year_first(column: Column, by_year: Days, by_day: Days, by_month: Days)
     known = ~np.isnat(by_year)
     if not known.any() or (~known & ~np.isnat(by_day)).any():
         return False
-    readings = [days[known] for days in (by_year, by_day)]
-    at_ends = [np.mean((days + 1).astype("datetime64[M]") == days + 1) for days in readings]
+    specs = [days[known] for days in (by_year, by_day)]
+    at_ends = [np.mean((days + 1).astype("datetime64[M]") == days + 1) for days in specs]
     if max(at_ends) > 0.5:
         return bool(at_ends[0] > at_ends[1])
     # Other reporting dates keep to one day of the month, and any dates keep to a few years.
     others = (days[known] for days in (by_day, by_month))
     if any(_days_used(days) == 1 and not np.isnat(days).any() for days in others):
         return False
-    years = [len(np.unique(days.astype("datetime64[Y]"))) for days in readings]
-    if years[0] < years[1] or (_days_used(readings[0]) <= 3 and years[0] <= 10):
+    years = [len(np.unique(days.astype("datetime64[Y]"))) for days in specs]
+    if years[0] < years[1] or (_days_used(specs[0]) <= 3 and years[0] <= 10):
         raise InputError(
             f"{column.quote(int(known.argmax()))} could have its year first or last. "
             "Give --date-order year-first, day-first or month-first."
@@ -147,11 +147,11 @@ def _read_year_first(column: Column) -> Days:
 
 
 def _day_or_month_first(column: Column, by_day: Days, by_month: Days) -> Days:
-    readings = [by_day, by_month]
-    only_day, only_month = (~np.isnat(one) & np.isnat(other) for one, other in (readings, readings[::-1]))
+    specs = [by_day, by_month]
+    only_day, only_month = (~np.isnat(one) & np.isnat(other) for one, other in (specs, specs[::-1]))
     if only_day.any() != only_month.any():
         return by_day if only_day.any() else by_month
-    ranks = [np.unique(days, return_inverse=True)[1] for days in readings]
+    ranks = [np.unique(days, return_inverse=True)[1] for days in specs]
     if not np.array_equal(ranks[0], ranks[1]):
         index = np.flatnonzero(by_day.view(np.int64) != by_month.view(np.int64))[0]
         raise InputError(
@@ -159,7 +159,7 @@ def _day_or_month_first(column: Column, by_day: Days, by_month: Days) -> Days:
             "Give --date-order day-first or --date-order month-first."
         )
     # Only the order matters, and it is the same. Of the two, reporting dates keep to fewer days of the month.
-    return min(readings, key=_days_used)
+    return min(specs, key=_days_used)
 
 
 def _days_used(days: Days) -> int:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ratingopt.arrays import Flags, Floats
+from ratingopt.arrays import Floats, Mask
 from ratingopt.dataset.column import Column
-from ratingopt.dataset.column_spec import Reading
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.runtime.cell_text import plain, text_of
 from ratingopt.tables.values.numbers import Numbers
 
@@ -47,7 +47,7 @@ def with_found_codes(
     return {**declared, **{column: tuple(map(text_of, each)) for column, each in spikes.items()}}, [note]
 
 
-def _spikes(read: Numbers) -> dict[float, Flags]:
+def _spikes(read: Numbers) -> dict[float, Mask]:
     """The usual codes that stand out from the column's other values, each with its rows."""
     outer = read.known[(read.known <= -1) | (read.known >= 66)]
     found, counts = np.unique(outer[np.isin(outer, USUAL_CODES)], return_counts=True)
@@ -68,7 +68,7 @@ def _stands_out(code: float, count: int, others: Floats) -> bool:
     return bool(count >= SPIKE * np.count_nonzero(np.abs(others - code) <= 3))
 
 
-def without_codes(read: Numbers, spec: Reading) -> Numbers:
+def without_codes(read: Numbers, spec: ColumnSpec) -> Numbers:
     """The column with its codes read as blanks."""
     if not spec.codes:
         return read
