@@ -69,7 +69,7 @@ def main() -> int:
     targets = {"a workbook is read in at most half the time of pandas with openpyxl": ours <= theirs / 2}
     for name, expected in COUNTS.items() if data else ():
         started, dataset = time.perf_counter(), read(data / name)
-        found = (len(dataset.lines), int((~dataset.good).sum()), dataset.x.shape[1])
+        found = (len(dataset.rows.lines), int((~dataset.good).sum()), dataset.x.shape[1])
         print(f"{name}: rows, bad rows and candidates {found} in {time.perf_counter() - started:.2f} s")
         targets[f"{name} has its counts"] = found == expected
     return judge(targets)

@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> str:
 
     model = load_model(options.model)
     log.info("Reading %s", source.name)
-    specs = dict(zip(model.variables, model.specs, strict=True))
+    specs = dict(zip(model.variables, model.score.specs, strict=True))
     firms, outcomes = read_new_firms(source, specs, settings_from(options, SETTINGS), model.schema)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
     scored = score_firms(model, firms, outcomes)

@@ -50,7 +50,7 @@ def run(options: argparse.Namespace) -> str:
         contents[options.model] = to_json(fitted.model).encode()
     write_outputs(contents)
 
-    for note in dataset.notes:
+    for note in dataset.rows.notes:
         log.warning("%s", note)
     if options.json:
         return json.dumps(facts(fitted) | {"report": str(report)}, allow_nan=False)

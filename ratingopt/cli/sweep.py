@@ -67,7 +67,7 @@ def run(options: argparse.Namespace) -> str:
     log.info("Writing the workbook")
     write_outputs({report: build_workbook(sweep)})
 
-    for note in dataset.notes:
+    for note in dataset.rows.notes:
         log.warning("%s", note)
     if options.json:
         return json.dumps(facts(sweep) | {"report": str(report)}, allow_nan=False)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column import Column
@@ -14,9 +15,10 @@ from ratingopt.dataset.target import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset(Firms):
-    """Only the rated rows are fitted; all are scored. `ratios` holds the candidate variables."""
+class Dataset:
+    """A table's rows with their target. Only the rated rows are fitted, but all are scored."""
 
+    rows: Firms
     target: Target
     specs: dict[str, ColumnSpec]  # of each candidate
     constraints: Constraints
@@ -25,9 +27,14 @@ class Dataset(Firms):
     left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
 
     @property
+    def ratios(self) -> pd.DataFrame:
+        """The candidate variables, for every row."""
+        return self.rows.ratios
+
+    @property
     def schema(self) -> Schema:
         target = self.target
-        names = (column.name if column else None for column in (self.firm, self.date, self.weight))
+        names = (column.name if column else None for column in (self.rows.firm, self.rows.date, self.weight))
         return Schema(target.column.name, target.grades, target.worst_good, target.is_ratings, *names)
 
     @property
@@ -42,5 +49,5 @@ class Dataset(Firms):
     @property
     def firms(self) -> list[str]:
         """The firm of each rated row; empty where unknown."""
-        keys = self.firm.keys if self.firm else [""] * len(self.lines)
+        keys = self.rows.firm.keys if self.rows.firm else [""] * len(self.rows.lines)
         return [keys[row] for row in np.flatnonzero(self.target.rated).tolist()]

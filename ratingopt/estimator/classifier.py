@@ -81,10 +81,10 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
             self._settings = settings_from(self.get_params(), *names, grades is not None)
             self._good = self._good_label()
             dataset = self._dataset(frame, y, sample_weight, groups, grades)
-            _warn(dataset.notes)
+            _warn(dataset.rows.notes)
             sample = Sample.from_dataset(dataset)
             self._settings = self._safe_for_blanks(sample)
-            self._fitted, self._rows_hash = fit_model(sample, self._settings), dataset.sha256
+            self._fitted, self._rows_hash = fit_model(sample, self._settings), dataset.rows.sha256
         self.model_, self.result_ = self._fitted.model, self._fitted.result
         self.variables_ = list(self.model_.variables)
         self._log_odds, self._even = crossing_even(self.model_, sample)
@@ -120,7 +120,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         frame = self._frame(X, reset=False)
         with in_pythons_words():
             dataset = self._dataset(frame, y, sample_weight, groups, grades)
-            if dataset.sha256 != self._rows_hash:
+            if dataset.rows.sha256 != self._rows_hash:
                 raise InputError("The report needs the same X, y, weights, groups and grades that `fit` had.")
             write_report(Path(path), dataset, self._settings, folds, self._fitted)
 
@@ -172,7 +172,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         frame, model = self._frame(X, reset=False), self.model_
         with in_pythons_words():
-            ratios, notes = read_frame(frame, dict(zip(model.variables, model.specs, strict=True)))
+            ratios, notes = read_frame(frame, dict(zip(model.variables, model.score.specs, strict=True)))
             names = list(frame.columns)
             model.check_units(
                 ratios,

@@ -21,7 +21,13 @@ MOST_MISSING = 0.5  # of the model's weight, that a row's blanks may carry if it
 
 
 @dataclass(frozen=True, eq=False)
-class RatingModel(Score):
+class RatingModel:
+    """A score, the scale that turns it into grades, and what the model remembers of its fit.
+
+    Methods take a table with the variables' names, in which NaN is a blank, and give one entry for each row.
+    """
+
+    score: Score
     shape: Shape
     q: float
     pairs: str  # that it was fitted to: "cutoff" or "grades"
@@ -35,9 +41,31 @@ class RatingModel(Score):
     magnitudes: tuple[Magnitudes | None, ...] = ()  # None for text
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if not {len(self.importances), len(self.magnitudes)} <= {0, len(self.variables)}:
             raise ValueError("Each variable needs one importance and one set of magnitudes.")
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of the columns that the score uses."""
+        return self.score.variables
+
+    @property
+    def b(self) -> Floats:
+        """The linear coefficients of the scaled variables."""
+        return self.score.b
+
+    @property
+    def B(self) -> Floats:
+        """The quadratic coefficients of the scaled variables."""
+        return self.score.B
+
+    def scores(self, ratios: pd.DataFrame) -> Floats:
+        """Each row's score. Higher is more creditworthy."""
+        return self.score.scores(ratios)
+
+    def contributions(self, ratios: pd.DataFrame) -> Floats:
+        """A column for each variable. Each row adds up to its score less the median firm's."""
+        return self.score.contributions(ratios)
 
     @property
     def good_means(self) -> str:
@@ -46,7 +74,9 @@ class RatingModel(Score):
 
     def missing_weights(self, ratios: pd.DataFrame) -> Floats:
         """For each row, the share of the model's weight that its blanks and unseen levels carry."""
-        return (self.blank(ratios) | self.unseen(ratios)) @ np.array(self.importances or [0.0] * len(self.b))
+        return (self.score.blank(ratios) | self.score.unseen(ratios)) @ np.array(
+            self.importances or [0.0] * len(self.b)
+        )
 
     def withheld(self, ratios: pd.DataFrame) -> Mask:
         """The rows that get no grade, because over half of the weight is missing."""
@@ -75,7 +105,7 @@ class RatingModel(Score):
         `percent` names the columns that were written with a percent sign.
         """
         allowed = set(map(name_key, accepted))
-        columns = zip(self.variables, self.magnitudes, self.values(ratios).T, strict=False)
+        columns = zip(self.variables, self.magnitudes, self.score.values(ratios).T, strict=False)
         problems = {
             name: problem
             for name, fitted, values in columns
@@ -92,7 +122,7 @@ class RatingModel(Score):
 
     def drift(self, ratios: pd.DataFrame) -> list[Drift]:
         """Of the score, then of each variable."""
-        columns = (self.scores(ratios), *self.values(ratios).T)
+        columns = (self.scores(ratios), *self.score.values(ratios).T)
         histograms = (self.score_histogram, *self.histograms)
         return [histogram.drift(column) for histogram, column in zip(histograms, columns, strict=True)]
 

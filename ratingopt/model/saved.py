@@ -18,6 +18,7 @@ from ratingopt.model.grades import Scale
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
+from ratingopt.model.score import Score
 from ratingopt.model.units import Magnitudes
 from ratingopt.tables.files.formats import WORKBOOKS, read_sheets
 
@@ -39,9 +40,9 @@ def to_json(model: RatingModel) -> str:
         "variables": [
             {
                 "name": name,
-                "reading": asdict(model.specs[index]),
-                "scaling": asdict(model.scalings[index]),
-                "effects": asdict(model.effects[index]),
+                "reading": asdict(model.score.specs[index]),
+                "scaling": asdict(model.score.scalings[index]),
+                "effects": asdict(model.score.effects[index]),
                 "histogram": asdict(model.histograms[index]),
             }
             for index, name in enumerate(model.variables)
@@ -80,13 +81,16 @@ def load_model(path: str | Path) -> RatingModel:
 def _model(document: dict[str, Any]) -> RatingModel:
     """Each format only adds keys, and without them a model scores as it did when it was saved."""
     variables = document["variables"]
-    model = RatingModel(
+    score = Score(
         variables=tuple(variable["name"] for variable in variables),
         specs=tuple(ColumnSpec(**_fields(variable["reading"])) for variable in variables),
         scalings=tuple(_scaling(variable["scaling"]) for variable in variables),
         effects=tuple(Effects(**_fields(variable["effects"])) for variable in variables),
         b=np.array(document["b"], float).reshape(len(variables)),
         B=np.array(document["B"], float).reshape(len(variables), len(variables)),
+    )
+    model = RatingModel(
+        score=score,
         pairs=document["pairs"],
         constraints=Constraints(**_fields(document["knowledge"])),
         shape=Shape.of(document["classifier"], document["inside"]),
@@ -98,7 +102,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
         importances=tuple(map(float, document.get("importances", ()))),
         magnitudes=tuple(each and Magnitudes(**_fields(each)) for each in document.get("magnitudes", ())),
     )
-    if not variables or not np.isfinite(model.base):
+    if not variables or not np.isfinite(model.score.base):
         raise ValueError("The model gives no score.")
     if model.schema.is_ratings and not set(model.scale.names) <= set(model.schema.grades):
         raise ValueError("A grade is not on the scale.")

@@ -15,14 +15,15 @@ WIDTHS = (44, 30, 46, 40, 11)
 STYLES = ("prose", "prose", "prose", "prose", "whole")
 
 
-def write_checks(book: Workbook, firms: Firms, target: Target | None) -> None:
+def write_checks(book: Workbook, table: Dataset | Firms, target: Target | None) -> None:
     """For the table of a fit, or for a new table and its outcomes."""
+    dataset, firms = (table, table.rows) if isinstance(table, Dataset) else (None, table)
     page = Page(book, "Data checks", WIDTHS)
     page.sheet.set_landscape()
     page.title("Data checks")
     page.write([firms.source], "text")
 
-    def table(title: str, headings: list[str], rows: list[list[object]]) -> None:
+    def write_table(title: str, headings: list[str], rows: list[list[object]]) -> None:
         if rows:
             page.section(title)
             page.write(headings, ["heading"] * 4 + ["number heading"])
@@ -31,31 +32,33 @@ def write_checks(book: Workbook, firms: Firms, target: Target | None) -> None:
 
     page.section("Rows")
     page.write(["Rows read", len(firms.lines)], ["label", "count"])
-    if isinstance(firms, Dataset):
-        used = len(firms.good)
+    if dataset:
+        used = len(dataset.good)
         page.write(["Used in the fit", used], ["label", "count"])
         page.write(
             ["Left out", len(firms.lines) - used, "Not fitted, but scored"], ["label", "count", "text"]
         )
 
     checks = sorted(firms.checks, key=lambda check: not check.warns)
-    table(
+    write_table(
         "Cells and rows",
         ["Cell", "Column", "Problem", "Action", "Count"],
         [[check.where, check.column, check.problem, check.action, check.count] for check in checks],
     )
-    if isinstance(firms, Dataset):
-        table("Columns that are not variables", ["Cell", "Column", "Reason", "Action", ""], _columns(firms))
+    if dataset:
+        write_table(
+            "Columns that are not variables", ["Cell", "Column", "Reason", "Action", ""], _columns(dataset)
+        )
     if target:
         title = f"How each {'rating' if target.is_ratings else 'outcome'} was read"
-        table(title, ["First cell", "Text", "Read as", "Class", "Rows"], _readings(target))
+        write_table(title, ["First cell", "Text", "Read as", "Class", "Rows"], _readings(target))
 
 
 def _columns(dataset: Dataset) -> list[list[object]]:
     roles = (
         (dataset.target.column, "The target", f"Good means that {dataset.target.meaning}"),
-        (dataset.firm, "The firm", "Validation keeps each firm on one side"),
-        (dataset.date, "The date", "Puts the rows in order of time"),
+        (dataset.rows.firm, "The firm", "Validation keeps each firm on one side"),
+        (dataset.rows.date, "The date", "Puts the rows in order of time"),
         (dataset.weight, "The weight", "Says how much each row counts"),
     )
     left_out = [(column, reason.capitalize(), "Left out") for column, reason in dataset.left_out.items()]

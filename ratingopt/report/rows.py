@@ -77,7 +77,7 @@ def withheld_note(model: RatingModel, ratios: pd.DataFrame) -> str | None:
 
 def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
     """The largest contributions in words, then the inputs that were not used as they stand."""
-    parts, (phrases, states) = model.contributions(ratios), model.states(ratios)
+    parts, (phrases, states) = model.contributions(ratios), model.score.states(ratios)
     # Rows share these strings, which saves a long table much time and memory.
     reasons = np.array([[f"{verb} by {each}" for each in phrases] for verb in ("Lowered", "Raised")], object)
     sizes, rows = np.abs(parts), np.arange(len(parts))
@@ -91,11 +91,11 @@ def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
         texts = {each: ", ".join(compress(model.variables, each)) for each in set(patterns)}
         return [texts[each] for each in patterns]
 
-    blank, clipped = named(model.blank(ratios)), named(model.clipped(ratios))
-    unseen = [Field("Unseen levels", named(model.unseen(ratios)))] if model.is_text.any() else []
-    missing = (model.blank(ratios) | model.unseen(ratios)).any(axis=1)
+    blank, clipped = named(model.score.blank(ratios)), named(model.score.clipped(ratios))
+    unseen = [Field("Unseen levels", named(model.score.unseen(ratios)))] if model.score.is_text.any() else []
+    missing = (model.score.blank(ratios) | model.score.unseen(ratios)).any(axis=1)
     worst = np.full(len(ratios), "", object)
-    worst[missing] = model.scale.grades(model.worst_scores(ratios.iloc[np.flatnonzero(missing)]))
+    worst[missing] = model.scale.grades(model.score.worst_scores(ratios.iloc[np.flatnonzero(missing)]))
     return [
         *fields,
         Field("Blank inputs", blank),
@@ -109,7 +109,7 @@ def contribution_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]
     """In each row they add up to the score."""
     parts = zip(model.variables, model.contributions(ratios).T, strict=True)
     return [
-        Field("Base score", np.full(len(ratios), model.base), "score"),
+        Field("Base score", np.full(len(ratios), model.score.base), "score"),
         *(Field(f"From {name}", part, "change") for name, part in parts),
     ]
 

@@ -73,7 +73,7 @@ def run_sweep(dataset: Dataset, cells: list[Cell], shared: Settings, journal_pat
     shared : The settings that all cells have in common.
     journal_path : The file that keeps finished cells between runs.
     """
-    journal = Journal(journal_path, dataset.sha256)
+    journal = Journal(journal_path, dataset.rows.sha256)
     outcomes = {cell: journal.find(cell.settings(shared)) or CellResult(UNFINISHED) for cell in cells}
     reused = {cell for cell in cells if outcomes[cell].finished}
     waiting = [cell for cell in cells if cell not in reused]

@@ -45,7 +45,7 @@ def _write(book: Workbook, sweep: Sweep) -> None:
 def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
     good = sweep.dataset.good
     page.title("Sweep")
-    page.paragraph(sweep.dataset.source, "prose", "Table")
+    page.paragraph(sweep.dataset.rows.source, "prose", "Table")
     page.paragraph(f"{len(good):,}: {good.sum():,} good, {(~good).sum():,} bad", "prose", "Rows used")
     page.paragraph(tally(sweep), "prose", "Cells")
     if sweep.best:

@@ -12,6 +12,7 @@ from xlsxwriter.utility import xl_col_to_name
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.dataset import Dataset
+from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.groups import find_groups
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
@@ -53,7 +54,7 @@ def dataset_from_frame(
     firms = firm.labels if firm else np.full(len(frame), -1)
     groups = find_groups(x, firms[target.rated], find_runs=not firm)
     notes += [f"{groups.runs_note} `groups` overrules this guess."] * groups.by_runs
-    return Dataset(
+    rows = Firms(
         source=SOURCE,
         sha256=hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest(),
         lines=range(1, len(frame) + 1),
@@ -63,6 +64,9 @@ def dataset_from_frame(
         dates=None,
         checks=checks,
         notes=[*notes, *(str(check) for check in checks if check.warns)],
+    )
+    return Dataset(
+        rows=rows,
         groups=groups.labels,
         target=target,
         specs={column.name: spec for column, spec in columns.items()},

@@ -98,7 +98,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     notes += [*reasons, *code_notes, *firms.notes, *(str(each) for each in checks if each.warns)]
     firms = replace(firms, checks=firms.checks + checks, notes=notes)
     return Dataset(
-        **vars(firms),
+        rows=firms,
         target=target,
         specs=by_name,
         constraints=constraints,

@@ -27,6 +27,8 @@ WILDEST = 10_000
 
 @dataclass(frozen=True, eq=False)
 class FinalFit:
+    """The model that was fitted on all rated rows, and how it was found."""
+
     model: RatingModel
     candidate: Candidate  # as given or chosen
     merits: Merits  # of the candidates that the tuning compared
@@ -37,15 +39,21 @@ class FinalFit:
 
 
 @dataclass(frozen=True, eq=False)
-class ValidatedFit(FinalFit):
-    """With all that a report needs."""
+class ValidatedFit:
+    """The final fit with its table, its settings and its validation, from which a report is written."""
 
+    final: FinalFit
     dataset: Dataset
     sample: Sample  # its rated rows
     settings: Settings
     scores: Floats  # of every row of the table
     measures: Measures  # on the fitted rows
     validation: Validation | None
+
+    @property
+    def model(self) -> RatingModel:
+        """The final model."""
+        return self.final.model
 
     @property
     def fitted_scores(self) -> Floats:
@@ -62,17 +70,17 @@ def fit_model(sample: Sample, settings: Settings) -> FinalFit:
 def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) -> ValidatedFit:
     """With validation. `fitted` spares the final fit, if `fit_model` has made it from the same rows."""
     sample, rated = Sample.from_dataset(dataset), dataset.target.rated
-    dates = None if dataset.dates is None else dataset.dates[rated]
+    dates = None if dataset.rows.dates is None else dataset.rows.dates[rated]
     with solvers_ready(settings):
         training = _prepare(sample, settings)
         choice = Choice(fitted.candidate, fitted.merits) if fitted else choose(training)
         # First, so that a final fit that is interrupted leaves only the report to write.
         validation = validate(sample, dates, settings) if settings.folds else None
         fitted = fitted or _final_fit(training, choice)
-        fitted = replace(fitted, model=fitted.model.written_as(dataset.percent))
+        fitted = replace(fitted, model=fitted.model.written_as(dataset.rows.percent))
         scores = fitted.model.scores(dataset.ratios)
     return ValidatedFit(
-        **vars(fitted),
+        final=fitted,
         dataset=dataset,
         sample=sample,
         settings=settings,

@@ -81,7 +81,7 @@ class Training:
         terms = int((sizes > 1e-6 * coefficients.norm).sum())
         columns = list(zip(values, score.specs, strict=True))
         return RatingModel(
-            **vars(score),
+            score=score,
             shape=candidate.shape,
             q=candidate.q,
             pairs="grades" if settings.all_grades and sample.schema.is_ratings else "cutoff",

@@ -32,8 +32,10 @@ def calculator(path):
 def assert_rates(cells, model, firms):
     np.testing.assert_allclose(cells.Score.astype(float), model.scores(firms), rtol=1e-9, atol=1e-9)
     assert cells.Grade.fillna("").tolist() == model.grades(firms)
-    counts = np.sum([model.blank(firms), model.clipped(firms), model.unseen(firms)], axis=2).T
-    check = "{} blank, {} clipped" + ", {} unseen" * bool(model.is_text.any())
+    counts = np.sum(
+        [model.score.blank(firms), model.score.clipped(firms), model.score.unseen(firms)], axis=2
+    ).T
+    check = "{} blank, {} clipped" + ", {} unseen" * bool(model.score.is_text.any())
     assert cells.Check.tolist() == [check.format(*each) for each in counts]
     if not model.schema.is_ratings:
         expected = model.probabilities(firms)
@@ -57,7 +59,7 @@ def knowing(report_on):
 def test_stored_values_are_the_models(ratings, defaults, knowing):
     for report in (ratings, defaults, knowing):
         cells = calculator(report.path).dropna(subset="Firm")
-        assert report.model.blank(cells).any()
+        assert report.model.score.blank(cells).any()
         assert_rates(cells, report.model, cells)
 
 

@@ -139,8 +139,12 @@ def test_the_summary_says_when_few_bad_firms_mean_fewer_folds(report_on, firms):
 
 
 def test_an_interrupted_search_shows_everywhere(ratings, tmp_path):
-    result = replace(ratings.fit.result, status="interrupted", nodes=1234)
-    fit = replace(ratings.fit, result=result, settings=replace(ratings.fit.settings, method="exact"))
+    result = replace(ratings.fit.final.result, status="interrupted", nodes=1234)
+    fit = replace(
+        ratings.fit,
+        final=replace(ratings.fit.final, result=result),
+        settings=replace(ratings.fit.settings, method="exact"),
+    )
     (tmp_path / "report.xlsx").write_bytes(build_report(fit))
     record = dict(sheet(tmp_path / "report.xlsx", "Run record", header=None).values)
     assert (record["Status"], record["Nodes"], record["Objective f"]) == (
@@ -171,7 +175,8 @@ def test_no_level_is_singled_out_of_a_tie(effects, text):
 
 
 def test_a_bound_of_zero_is_no_bound(ratings, tmp_path):
-    fit = replace(ratings.fit, result=replace(ratings.fit.result, status="time_limit", bound=0.0))
+    result = replace(ratings.fit.final.result, status="time_limit", bound=0.0)
+    fit = replace(ratings.fit, final=replace(ratings.fit.final, result=result))
     (tmp_path / "report.xlsx").write_bytes(build_report(fit))
     assert "no lower bound" in facts.digest(fit)
     assert "best found by then." in words(tmp_path / "report.xlsx", "Summary")

@@ -9,5 +9,5 @@ def assert_is(dataset, table):
     )
     assert dataset.target.good.tolist() == table.Rating.str.match(INVESTMENT_GRADE).tolist()
     assert dataset.target.rated.tolist() == (table.Rating != "NR").tolist()
-    assert (dataset.firm.name, dataset.date.name) == ("Firm", "Year")
-    assert list(dataset.firm.cells) == table.Firm.tolist()
+    assert (dataset.rows.firm.name, dataset.rows.date.name) == ("Firm", "Year")
+    assert list(dataset.rows.firm.cells) == table.Firm.tolist()

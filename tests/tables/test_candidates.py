@@ -81,7 +81,7 @@ def test_restatements_are_left_out_and_a_rare_flag_is_not(read, table):
     }
     dataset = read(table.assign(**leaks, **others))
     assert list(dataset.ratios) == ["Sector", *table.columns[4:], "Rare"]
-    assert f"Not a variable (restates the target): {', '.join(leaks)}." in dataset.notes
+    assert f"Not a variable (restates the target): {', '.join(leaks)}." in dataset.rows.notes
 
 
 def test_require_overrides_the_rules(read, table):
@@ -97,7 +97,7 @@ def test_require_overrides_the_rules(read, table):
 def test_a_measure_is_not_mistaken_for_what_its_last_word_names(read, table, heading):
     dataset = read(table.drop(columns="Firm").assign(**{heading: np.arange(200) * 37 % 61}))
     assert heading in dataset.ratios
-    assert dataset.firm is None
+    assert dataset.rows.firm is None
 
 
 def test_a_table_sorted_by_an_amount_keeps_it(read, table):

@@ -73,7 +73,7 @@ def test_other_languages_in_their_code_pages(read, table, encoding, headings, mi
     ).set_axis([*headings, *table.columns[6:]], axis=1)
     content = coded.to_csv(index=False, sep=";", decimal=",").replace(";-", f";{minus}").encode(encoding)
     dataset = read(content, encoding=encoding)
-    assert (dataset.firm.name, dataset.date.name) == tuple(headings[:2])
+    assert (dataset.rows.firm.name, dataset.rows.date.name) == tuple(headings[:2])
     pd.testing.assert_frame_equal(dataset.ratios, coded.iloc[:, 4:], check_column_type=False)
 
 
@@ -103,7 +103,7 @@ def test_two_tables_need_a_choice(read, table, tmp_path):
 def test_options_match_columns_whatever_their_case_and_spacing(read, table):
     dataset = read(table, target="RATING", id="sector", exclude=("operating_margin",), cutoff="a-")
     assert "Operating margin" not in dataset.ratios
-    assert dataset.firm.name == "Sector"
+    assert dataset.rows.firm.name == "Sector"
     assert dataset.good.sum() == table.Rating.str.startswith("A").sum()
 
 
@@ -193,7 +193,7 @@ def test_a_firm_called_total_is_a_firm(read, table):
 def test_a_level_called_average_loses_no_row(read, table):
     table = table.assign(Firm=pd.factorize(table.Firm)[0] + 1000, Rating=np.arange(200) % 2)
     table = table.assign(Sector=np.repeat(["Average", "Good", "Poor", "Average"], 50))
-    assert len(read(table, target="Rating", good="0").lines) == 200
+    assert len(read(table, target="Rating", good="0").rows.lines) == 200
 
 
 @pytest.mark.parametrize(
@@ -215,18 +215,22 @@ def test_headings_and_names_tell_the_encoding(read, table, encoding, headings):
 def test_a_summary_row_is_unrated_and_hides_no_code(read, table):
     table = table.assign(Serial=np.arange(200))
     dataset = read(under_header(table, ",2022.5,,,1,2,3,4,5,6,99.5"))
-    assert (len(dataset.lines), len(dataset.good)) == (201, (table.Rating != "NR").sum())
+    assert (len(dataset.rows.lines), len(dataset.good)) == (201, (table.Rating != "NR").sum())
     assert list(dataset.ratios) == ["Sector", *table.columns[4:10]]
 
 
 def test_a_sum_of_defaults_is_no_third_class(read, table):
     table = table.drop(columns="Rating").assign(Failed=[0, 0, 0, 1] * 50)
     dataset = read(table.to_csv(index=False) + "Total,,,1,2,3,4,5,6,50\n", target="Failed", good="0")
-    assert (len(dataset.lines), dataset.good.sum()) == (200, 150)
+    assert (len(dataset.rows.lines), dataset.good.sum()) == (200, 150)
 
 
 @pytest.mark.parametrize("word", ["n.a.", "not given"])
 def test_a_first_firm_with_no_figures_is_no_header(read, table, word):
     table = table[["Firm", "Sector", "Rating", "Debt to assets"]].assign(Country="CA", City="Toronto")
     dataset = read(under_header(table, f"First,Energy,A,{word},CA,Toronto"))
-    assert (dataset.firm.cells[0], dataset.target.column.name, len(dataset.lines)) == ("First", "Rating", 201)
+    assert (dataset.rows.firm.cells[0], dataset.target.column.name, len(dataset.rows.lines)) == (
+        "First",
+        "Rating",
+        201,
+    )

@@ -38,7 +38,7 @@ def test_ordinary_predictors_stay_whatever_they_are_called(read, table, seed, is
     renamed = table.set_axis([*table.columns[:4], *words(random, table.shape[1] - 4)], axis=1)
     for each in (table, renamed):
         dataset = read(each)
-        assert (dataset.firm.name, dataset.date.name) == ("Firm", "Year")
+        assert (dataset.rows.firm.name, dataset.rows.date.name) == ("Firm", "Year")
         assert list(dataset.ratios) == ["Sector", *each.columns[4:]]
 
 
@@ -48,13 +48,13 @@ def test_ordinary_predictors_stay_whatever_they_are_called(read, table, seed, is
 )
 def test_day_counts_are_the_date_under_any_heading(read, table, cells, first):
     dataset = read(table.drop(columns="Year").assign(Xyz=cells))
-    assert (dataset.date.name, str(dataset.dates[0])) == ("Xyz", first)
+    assert (dataset.rows.date.name, str(dataset.rows.dates[0])) == ("Xyz", first)
 
 
 def test_a_count_of_periods_puts_the_rows_in_order(read, table):
     dataset = read(table.drop(columns="Year").assign(Xyz=ROW % 4 + 1))
-    assert dataset.date.name == "Xyz"
-    np.testing.assert_array_equal(np.unique(dataset.dates, return_inverse=True)[1], ROW % 4)
+    assert dataset.rows.date.name == "Xyz"
+    np.testing.assert_array_equal(np.unique(dataset.rows.dates, return_inverse=True)[1], ROW % 4)
 
 
 def test_calendar_columns_and_coded_traits_stay_out(read, table):
@@ -90,7 +90,7 @@ def test_a_code_across_many_columns_is_read_as_a_blank(read, table, code):
         dataset.ratios[names], table[names].mask(coded[names] == code), check_column_type=False
     )
     assert dataset.specs[names[0]].codes == (str(code),)
-    assert any(f"{code}, in 136 cells" in note for note in dataset.notes)
+    assert any(f"{code}, in 136 cells" in note for note in dataset.rows.notes)
     assert read(coded, blank=("n/a",)).ratios[names[0]][0] == code
 
 

@@ -48,16 +48,16 @@ def test_merged_firms_fill_their_rows_and_an_empty_merged_row_is_passed(edited, 
 
     dataset = edited(merge)
     assert_is(dataset, table)
-    assert "No firm" not in [check.problem for check in dataset.checks]
+    assert "No firm" not in [check.problem for check in dataset.rows.checks]
 
 
 def test_merged_cells_and_formulas_in_an_ods_file(read, table):
     dataset = read((FIXTURES / "merged.ods").read_bytes(), "merged.ods", category=("Sector",))
-    assert (dataset.firm.cells, list(dataset.ratios.Sector)) == (
+    assert (dataset.rows.firm.cells, list(dataset.ratios.Sector)) == (
         list(table.Firm[:40]),
         list(table.Sector[:40]),
     )
-    assert "No firm" not in [check.problem for check in dataset.checks]
+    assert "No firm" not in [check.problem for check in dataset.rows.checks]
     np.testing.assert_array_equal(dataset.ratios.Formula[:4], [0, np.nan, np.nan, 0.125])
 
 
@@ -103,7 +103,7 @@ def test_groups_above_repeated_headings_tell_them_apart(edited):
 
     dataset = edited(group)
     assert list(dataset.ratios)[1:5] == ["Profit now", "Profit before", "Debt now", "Debt before"]
-    assert dataset.firm.name == "Firm"
+    assert dataset.rows.firm.name == "Firm"
 
 
 @pytest.mark.parametrize(("top", "left"), [(1, 12), (1, 11), (4, 13)])
@@ -135,7 +135,7 @@ def test_notes_and_a_key_on_other_sheets_need_no_choice(edited, table):
 def test_an_error_value_is_a_reported_blank(edited):
     dataset = edited(lambda cells: cells.cell(7, 5, "#DIV/0!"))
     assert np.isnan(dataset.ratios.iloc[5, 1])
-    assert any("#DIV/0!" in check.problem and "E7" in check.where for check in dataset.checks)
+    assert any("#DIV/0!" in check.problem and "E7" in check.where for check in dataset.rows.checks)
 
 
 def test_a_formula_never_calculated_is_not_a_blank(edited):
@@ -211,7 +211,7 @@ def test_many_habits_in_one_workbook(read, table, tmp_path):
     pd.testing.assert_frame_equal(
         dataset.ratios.iloc[1:, 1:].reset_index(drop=True), table.iloc[:, 4:], check_column_type=False
     )
-    assert dataset.firm.cells[1:] == table.Firm.tolist()
+    assert dataset.rows.firm.cells[1:] == table.Firm.tolist()
     assert len(dataset.good) == (table.Rating != "NR").sum()
 
 

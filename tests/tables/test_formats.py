@@ -34,7 +34,7 @@ def test_every_sheet_that_is_passed_over_is_named(read, table, tmp_path):
         pd.DataFrame(["Read me"]).to_excel(book, sheet_name="Notes", index=False, header=False)
         table.to_excel(book, sheet_name="Old", index=False)
         book.sheets["Old"].hide()
-    assert {"Notes", "Old"} < {check.where for check in read(None, "firms.xlsx").checks}
+    assert {"Notes", "Old"} < {check.where for check in read(None, "firms.xlsx").rows.checks}
 
 
 def test_a_sheet_of_checks_is_not_fitted_in_place_of_data_without_headings(read, table, tmp_path):

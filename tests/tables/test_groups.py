@@ -50,7 +50,7 @@ def test_noise_panels_validate_at_chance_under_any_headings(read, labels, shuffl
         if labels:
             table.insert(random.integers(6), heading, names[firm])
         dataset = read(table.sample(frac=1, random_state=seed) if shuffled else table)
-        assert (dataset.firm.name if dataset.firm else None) == (heading if labels else None)
+        assert (dataset.rows.firm.name if dataset.rows.firm else None) == (heading if labels else None)
         aucs.append(memorising_auc(Sample.from_dataset(dataset)))
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.07)
 
@@ -61,7 +61,7 @@ def test_rows_stay_together_under_the_bond_and_under_its_issuer(read):
     table = table.assign(ISIN=[f"XS{each:010d}" for each in bond], Whose=[f"House {each}" for each in issuer])
     dataset = read(table.sample(frac=1, random_state=0))
     assert len(set(dataset.groups)) == 60
-    assert "Rows with the same Whose stay on one side too." in dataset.notes
+    assert "Rows with the same Whose stay on one side too." in dataset.rows.notes
     assert len(set(read(table, id="ISIN").groups)) == 180
 
 
@@ -70,7 +70,7 @@ def test_runs_are_announced_with_their_count_and_id_overrules_them(read):
     table["No"] = np.arange(len(table)) + 1
     dataset = read(table)
     assert pd.Series(dataset.groups).groupby(firm).nunique().max() == 1
-    assert any(f"in {len(set(dataset.groups))} groups" in note for note in dataset.notes)
+    assert any(f"in {len(set(dataset.groups))} groups" in note for note in dataset.rows.notes)
     assert len(set(read(table, id="No").groups)) == len(table)
 
 
@@ -120,5 +120,5 @@ def test_a_restarting_row_number_is_not_the_firm(read, table):
     table = table.sample(frac=1, random_state=0).drop(columns=["Firm", "Year"])
     labels = {"№": np.arange(200) % 120 + 1, "Наименование": [f"Банк {each}" for each in range(200)]}
     dataset = read(table.assign(**labels, **{"Регистрационный номер": registry}))
-    assert dataset.firm.name == "Наименование"
+    assert dataset.rows.firm.name == "Наименование"
     assert list(dataset.ratios) == ["Sector", *table.columns[2:]]

@@ -65,7 +65,7 @@ def test_codes_read_as_blanks_in_the_columns_that_they_are_for(read, table):
     clean.loc[10, GROWTH] = 999
     dataset = read(coded, blank=("-9; not filed", "current ratio=999"))
     pd.testing.assert_frame_equal(dataset.ratios, read(clean).ratios)
-    assert not any("Not a number" in note for note in dataset.notes)
+    assert not any("Not a number" in note for note in dataset.rows.notes)
 
 
 def test_a_level_is_one_level_however_it_is_typed(read, panel):
@@ -118,14 +118,14 @@ def test_a_level_that_only_failed_firms_have_is_a_leak(read, panel):
     dataset = read(
         panel.drop(columns="Rating").assign(Failed=failed, Form=form), target="Failed", good="false"
     )
-    assert "Not a variable (restates the target): Form." in dataset.notes
+    assert "Not a variable (restates the target): Form." in dataset.rows.notes
 
 
 def test_a_code_may_be_a_category_and_a_level_of_unrated_rows_is_unseen(read, panel):
     table = panel.assign(NACE=np.where(panel.Rating == "NR", 99, np.repeat([10, 46, 62], 80)))
     dataset = read(table, category=("NACE",))
     assert dataset.specs["NACE"].levels == ("10", "46", "62")
-    assert any("has not seen, such as '99'" in note for note in dataset.notes)
+    assert any("has not seen, such as '99'" in note for note in dataset.rows.notes)
 
 
 def test_only_rated_rows_need_weights_and_a_weight_is_no_variable(read, table):

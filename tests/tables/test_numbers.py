@@ -9,7 +9,7 @@ def test_a_stray_word_is_a_reported_blank(read, table):
     table.loc[3, "Current ratio"] = "see note"
     dataset = read(table)
     assert np.isnan(dataset.ratios["Current ratio"][3])
-    assert any("'see note': I5" in note for note in dataset.notes)
+    assert any("'see note': I5" in note for note in dataset.rows.notes)
 
 
 def test_an_ambiguous_comma_needs_a_choice(read):
@@ -23,7 +23,7 @@ def test_one_unit_is_read_past_but_mixed_units_are_text(read, table):
     days = np.arange(200) % 50 + 0.5
     dataset = read(table.assign(Days=[f"{n} days" for n in days], Sales=["900 m", "1.2 bn"] * 100))
     assert dataset.ratios.Days.tolist() == days.tolist()
-    assert "Not a variable (text): Sales." in dataset.notes
+    assert "Not a variable (text): Sales." in dataset.rows.notes
 
 
 @pytest.mark.parametrize("slips", [1, 3])

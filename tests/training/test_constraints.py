@@ -78,15 +78,17 @@ def test_the_objective_is_that_of_explicit_weighted_pairs_of_the_models_scores(r
     levels = table.Rating.map({grade: index for index, grade in enumerate(GRADES)}).to_numpy()
     levels, scores = levels if pairs == "grades" else levels > 2, fitted.model.scores(table)
     assert {"d", "Sector"} < set(fitted.model.variables)
-    margins = 1 + 0.02 * fitted.result.coefficients.norm - np.subtract.outer(scores, scores)
+    margins = 1 + 0.02 * fitted.final.result.coefficients.norm - np.subtract.outer(scores, scores)
     counts = np.less.outer(levels, levels) * np.outer(table.w, table.w)
-    assert fitted.result.objective == pytest.approx(np.average(margins.clip(0), weights=counts), abs=1e-10)
+    assert fitted.final.result.objective == pytest.approx(
+        np.average(margins.clip(0), weights=counts), abs=1e-10
+    )
 
 
 def test_exact_matches_enumeration_when_a_column_counts_once_with_its_flags(run):
     table, columns = firms(), ["a", "b", "d", "Sector"]
-    each = [run(table[[*pair, "Rating"]]).result.objective for pair in combinations(columns, 2)]
-    result = run(table[[*columns, "Rating"]], max_variables=2, method="exact").result
+    each = [run(table[[*pair, "Rating"]]).final.result.objective for pair in combinations(columns, 2)]
+    result = run(table[[*columns, "Rating"]], max_variables=2, method="exact").final.result
     assert result.status == "optimal"
     assert result.objective == pytest.approx(min(each), rel=2e-3)
 

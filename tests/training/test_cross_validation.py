@@ -171,5 +171,5 @@ def test_the_final_model_has_the_scaling_that_won(monkeypatch, scaling):
     given = fit_model(sample, Settings(inside="good", q=winner.q, scaling=scaling))
     other = fit_model(sample, Settings(inside="good", q=winner.q, scaling="yeo-johnson"))
     assert chosen.candidate == winner
-    assert chosen.model.scalings == given.model.scalings != other.model.scalings
+    assert chosen.model.score.scalings == given.model.score.scalings != other.model.score.scalings
     assert chosen.result.objective == given.result.objective

@@ -64,19 +64,19 @@ def test_a_better_input_never_lowers_a_score_and_a_blank_never_beats_the_median(
     signs = {"increasing": 1, "decreasing": -1}
     for name, direction in facts(fitted)["directions"].items():
         if direction in signs and not fitted.settings.free_shapes:
-            scaling = fitted.model.scalings[fitted.model.variables.index(name)]
+            scaling = fitted.model.score.scalings[fitted.model.variables.index(name)]
             raised = firms[name] + firms[name].abs() * 10 ** random.uniform(-3, 2, len(firms))
             on_curve = (firms[name] > 0) | (scaling.negative is None and scaling.zero is None)
             rises = fitted.model.scores(firms.assign(**{name: raised})) - fitted.model.scores(firms)
             assert (signs[direction] * rises[on_curve]).min() >= -1e-9, name
     folds = fitted.validation.folds.holdouts if fitted.validation else []
     for model in (fitted.model, *(fold.model for fold in folds)):
-        for name, median, text in zip(model.variables, model.fills, model.is_text, strict=True):
+        for name, median, text in zip(model.variables, model.score.fills, model.score.is_text, strict=True):
             levels = [model.scores(firms.assign(Sector=each)) for each in sample.Sector.unique()] * bool(text)
             usual = np.max(levels, axis=0) if text else model.scores(firms.assign(**{name: median}))
             assert (model.scores(firms.assign(**{name: np.nan})) <= usual + 1e-9).all(), name
-        assert (model.worst_scores(firms) <= model.scores(firms)).all()
-        assert model.contributions(firms)[model.blank(firms)].max() <= 1e-9
+        assert (model.score.worst_scores(firms) <= model.scores(firms)).all()
+        assert model.contributions(firms)[model.score.blank(firms)].max() <= 1e-9
 
 
 def test_a_blank_costs_even_where_the_firms_with_one_did_well(run):
@@ -85,12 +85,12 @@ def test_a_blank_costs_even_where_the_firms_with_one_did_well(run):
     quality = a + b + c + noise / 2
     table = rated({"a": np.where(quality > 1.5, np.nan, a), "b": b, "c": c}, quality)
     cautious, free = (run(table, missing=missing).model for missing in ("cautious", "free"))
-    assert cautious.blank_effects[0] <= 0 < free.blank_effects[0]
+    assert cautious.score.blank_effects[0] <= 0 < free.score.blank_effects[0]
     # No training row lacks b.
     assert cautious.scores(table.assign(b=np.nan)) == pytest.approx(cautious.scores(table.assign(b=-1e9)))
     firms = pd.DataFrame({"a": np.nan, "b": [np.nan, np.nan, 1], "c": [np.nan, 1, 1]})
     assert [bool(grade) for grade in cautious.grades(firms)] == [False, False, True]
-    assert cautious.worst_scores(firms[2:]) <= cautious.scores(firms[2:].assign(a=-1e9))
+    assert cautious.score.worst_scores(firms[2:]) <= cautious.scores(firms[2:].assign(a=-1e9))
 
 
 def test_the_firm_that_is_best_at_everything_gets_a_top_grade_and_no_firm_gets_d(run, sample):

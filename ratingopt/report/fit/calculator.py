@@ -32,7 +32,7 @@ def calculator_headings(model: RatingModel) -> list[Field]:
         Field("Firm", ["0" * 24]),
         *(
             Field(name, each.levels or [], "text" if each.is_text else "number")
-            for name, each in zip(model.variables, model.specs, strict=True)
+            for name, each in zip(model.variables, model.score.specs, strict=True)
         ),
         *(Field(f"Value used for x{index + 1}", [], "number") for index in range(len(model.variables))),
         *(Field(f"x{index + 1}", [], "score") for index in range(len(model.variables))),
@@ -66,7 +66,7 @@ def write_calculator(
     stored = list(_stored_values(model, examples))
     typed = examples[list(model.variables)].astype(object).to_numpy().tolist()
     # Excel would make a date of a level such as 1-9, in a cell that is not formatted as text.
-    inputs = ["text input" if text else "input" for text in (True, *model.is_text)]
+    inputs = ["text input" if text else "input" for text in (True, *model.score.is_text)]
     for index in range(ROWS):
         given = [names[index], *typed[index]] if index < len(stored) else []
         given = [None if pd.isna(cell) else cell for cell in given] or [None] * (1 + count)
@@ -81,34 +81,39 @@ def write_calculator(
 def _examples(fit: ValidatedFit) -> tuple[list[str], pd.DataFrame]:
     """Rows from the best score to the worst, and one with a blank if there is one."""
     dataset = fit.dataset
-    blanks = fit.model.blank(dataset.ratios).mean(axis=1)
+    blanks = fit.model.score.blank(dataset.ratios).mean(axis=1)
     order = np.argsort(-fit.scores, kind="stable")
     order = order[blanks[order] < 1]
     spread = order[np.linspace(0, len(order) - 1, EXAMPLES).astype(int)]
     rows = list(dict.fromkeys([*spread.tolist(), *order[blanks[order] > 0][:1].tolist()]))
     names = [
-        text_of(dataset.firm.cells[row]) if dataset.firm else f"Row {dataset.lines[row]}" for row in rows
+        text_of(dataset.rows.firm.cells[row]) if dataset.rows.firm else f"Row {dataset.rows.lines[row]}"
+        for row in rows
     ]
     return names, dataset.ratios.iloc[rows]
 
 
 def _stored_values(model: RatingModel, examples: pd.DataFrame) -> Iterator[list[object]]:
     """What the formulas give, in the order of their columns, for readers that do not calculate."""
-    scores, blanks, values = model.scores(examples), model.blank(examples), model.values(examples)
-    limits = np.array([scaling.limits for scaling in model.scalings]).T
-    numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.specs, strict=True)])
-    filled = np.where(blanks, model.fills, values)
+    scores, blanks, values = model.scores(examples), model.score.blank(examples), model.score.values(examples)
+    limits = np.array([scaling.limits for scaling in model.score.scalings]).T
+    numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.score.specs, strict=True)])
+    filled = np.where(blanks, model.score.fills, values)
     used = np.where(
-        model.is_text, numbers, np.where(model.apart(filled).any(0), filled, filled.clip(*limits))
+        model.score.is_text, numbers, np.where(model.score.apart(filled).any(0), filled, filled.clip(*limits))
     )
-    chances, x, clipped = model.probabilities(examples), model.scaled(examples), model.clipped(examples)
-    added, unseen = model.added(examples)[:, adding(model)], model.unseen(examples)
+    chances, x, clipped = (
+        model.probabilities(examples),
+        model.score.scaled(examples),
+        model.score.clipped(examples),
+    )
+    added, unseen = model.score.added(examples)[:, adding(model)], model.score.unseen(examples)
     read_as = np.select([blanks, clipped, unseen], ["blank", "clipped", "unseen"], "given")[:, special(model)]
     missing = model.missing_weights(examples)
     for row, grade in enumerate(model.grades(examples)):
         chance = [chances[row] if grade else ""] if model.scale.log_odds else []
         check = f"{blanks[row].sum()} blank, {clipped[row].sum()} clipped"
-        check += f", {unseen[row].sum()} unseen" * bool(model.is_text.any())
+        check += f", {unseen[row].sum()} unseen" * bool(model.score.is_text.any())
         yield [
             scores[row],
             grade,

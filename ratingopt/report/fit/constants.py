@@ -59,7 +59,7 @@ class Constants:
 def write_variables(
     page: Page, model: RatingModel, names: list[str], fills: list[str], blanks: list[str]
 ) -> list[NumberCells | TextCells]:
-    texts = [index for index, text in enumerate(model.is_text) if text]
+    texts = [index for index, text in enumerate(model.score.is_text) if text]
     numbers = [index for index in range(len(names)) if index not in texts]
     cells: dict[int, NumberCells | TextCells] = {}
     if texts:
@@ -67,17 +67,17 @@ def write_variables(
         page.paragraph(LEVELS_NOTE, span=SPAN)
         cells |= {index: _write_levels(page, model, index, names[index]) for index in texts}
     codes = {}
-    if coded := [index for index in numbers if model.specs[index].blank_numbers]:
+    if coded := [index for index in numbers if model.score.specs[index].blank_numbers]:
         page.section("Codes that mean a blank")
         for index in coded:
-            listed = model.specs[index].blank_numbers
+            listed = model.score.specs[index].blank_numbers
             codes[index] = Block(page.sheet.name, page.row, 1).cells(0, 1, 0, len(listed))
             page.write([names[index], *listed], ["prose", *["number"] * len(listed)])
     apart = _write_apart(page, model, names)
     if numbers:
-        _introduce(page, [model.scalings[index] for index in numbers])
+        _introduce(page, [model.score.scalings[index] for index in numbers])
     for index in numbers:
-        limits, scaling = _write_scaling(page, model.scalings[index], names[index])
+        limits, scaling = _write_scaling(page, model.score.scalings[index], names[index])
         cells[index] = NumberCells(
             fills[index], blanks[index], codes.get(index), limits, apart[index], scaling
         )
@@ -93,7 +93,9 @@ def write_polyline(page: Page, line: Polyline, name: str, gives: str) -> tuple[s
 
 
 def _write_apart(page: Page, model: RatingModel, names: list[str]) -> list[dict[str, str]]:
-    values = [{"blank": each.blank, "negative": each.negative, "zero": each.zero} for each in model.scalings]
+    values = [
+        {"blank": each.blank, "negative": each.negative, "zero": each.zero} for each in model.score.scalings
+    ]
     shown = [index for index, own in enumerate(values) if set(own.values()) != {None}]
     cells: list[dict[str, str]] = [{} for _ in values]
     if shown:
@@ -109,13 +111,13 @@ def _write_apart(page: Page, model: RatingModel, names: list[str]) -> list[dict[
 
 
 def _write_levels(page: Page, model: RatingModel, index: int, name: str) -> TextCells:
-    spec = model.specs[index]
+    spec = model.score.specs[index]
     levels = spec.levels or ()
     block = page.table(
         [
             Field(name, [*levels, "(any other)", "(blank)"]),
             Field("Number", range(1, len(levels) + 3), "whole"),
-            Field("Effect", model.effects[index].by_kind, "change"),
+            Field("Effect", model.score.effects[index].by_kind, "change"),
             Field("Fitted rows", model.histograms[index].counts, "whole"),
         ]
     )

@@ -43,7 +43,7 @@ def grade_aucs(fit: ValidatedFit) -> tuple[float, float | None]:
 
 def warnings(fit: ValidatedFit) -> Iterator[str]:
     model = fit.model
-    if idle := [name for name, size in zip(model.variables, model.sizes, strict=True) if size == 0]:
+    if idle := [name for name, size in zip(model.variables, model.score.sizes, strict=True) if size == 0]:
         yield (
             f"Required, but without effect on any score: {', '.join(idle)}. At q = {model.q:g} the data give "
             "no reason for one. A q nearer zero may."

@@ -15,33 +15,33 @@ def table_facts(dataset: Dataset) -> dict[str, object]:
         "good": int(dataset.good.sum()),
         "bad": int((~dataset.good).sum()),
         "target": dataset.target.column.name,
-        "id": dataset.firm.name if dataset.firm else None,
-        "date": dataset.date.name if dataset.date else None,
+        "id": dataset.rows.firm.name if dataset.rows.firm else None,
+        "date": dataset.rows.date.name if dataset.rows.date else None,
         "weight": dataset.schema.weight,
         "candidates": list(dataset.ratios.columns),
-        "notes": dataset.notes,
+        "notes": dataset.rows.notes,
     }
 
 
 def facts(fit: ValidatedFit) -> dict[str, object]:
     """Outside scripts rely on these keys. Add freely, but rename none."""
-    model, result = fit.model, fit.result
+    model, result = fit.model, fit.final.result
     folds, later = fit.validation or (None, None)
     rivals = folds.challengers if folds else []
     by_grades = demands.grade_aucs(fit) if model.pairs == "grades" else (None, None)
-    own = list(zip(model.variables, model.specs, model.effects, strict=True))
+    own = list(zip(model.variables, model.score.specs, model.score.effects, strict=True))
     return {
         **table_facts(fit.dataset),
         "variables": list(model.variables),
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
         "q": model.q,
-        "scaling": fit.candidate.scaling,
+        "scaling": fit.final.candidate.scaling,
         "b": model.b.tolist(),
         "B": model.B.tolist(),
         "blank_effects": {
             name: effect
-            for name, effect in zip(model.variables, model.blank_effects.tolist(), strict=True)
+            for name, effect in zip(model.variables, model.score.blank_effects.tolist(), strict=True)
             if effect
         },
         "level_effects": {
@@ -76,13 +76,13 @@ def facts(fit: ValidatedFit) -> dict[str, object]:
             {"name": name, "auc": auc.value, "lead": lead.value, "lead_interval": [lead.low, lead.high]}
             for name, auc, lead in rivals
         ],
-        "fit_seconds": fit.seconds,
+        "fit_seconds": fit.final.seconds,
         "warnings": findings.warnings(fit),
     }
 
 
 def digest(fit: ValidatedFit) -> str:
-    model, result, good, validation = fit.model, fit.result, fit.dataset.good, fit.validation
+    model, result, good, validation = fit.model, fit.final.result, fit.dataset.good, fit.validation
     bounded = has_bound(result.bound, result.gap)
     bound = f"bound {result.bound:.5f}, gap {result.gap:.2%}" if bounded else "no lower bound"
     nodes = "" if result.nodes is None else f", {result.nodes:,} nodes"

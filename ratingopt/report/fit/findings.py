@@ -33,7 +33,7 @@ def method_name(fit: ValidatedFit) -> str:
 
 
 def status(fit: ValidatedFit) -> str:
-    result = fit.result
+    result = fit.final.result
     within = f", within {result.gap:.2%} of the best possible" * has_bound(result.bound, result.gap)
     unproved = f"The model is the best found by then{within}."
     verdict = {
@@ -96,7 +96,7 @@ def grade_agreement(fit: ValidatedFit) -> tuple[Agreement, str, Agreement]:
 def warnings(fit: ValidatedFit) -> list[str]:
     """Most serious first."""
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
-    if fit.result.status in ("time_limit", "interrupted"):
+    if fit.final.result.status in ("time_limit", "interrupted"):
         found.append("The search stopped early, so a better model may exist.")
     if withheld := withheld_note(fit.model, fit.dataset.ratios):
         found.append(withheld)

@@ -26,12 +26,12 @@ class Steps(NamedTuple):
 
 def adding(model: RatingModel) -> list[int]:
     """The variables with an effect of a blank or of levels. Each has a column for it."""
-    return [index for index, effects in enumerate(model.effects) if effects.by_kind.any()]
+    return [index for index, effects in enumerate(model.score.effects) if effects.by_kind.any()]
 
 
 def special(model: RatingModel) -> list[int]:
     """The variables with levels or codes. Each has a column that says how its cell was read."""
-    return [index for index, each in enumerate(model.specs) if each.is_text or each.blank_numbers]
+    return [index for index, each in enumerate(model.score.specs) if each.is_text or each.blank_numbers]
 
 
 def formulas(
@@ -50,7 +50,7 @@ def formulas(
         if isinstance(cells, TextCells):
             steps = _of_text(cell, value, cells)
         else:
-            steps = _of_number(cell, value, cells, model.scalings[index])
+            steps = _of_number(cell, value, cells, model.score.scalings[index])
         yield starts[1] + index, f'=IF({empty},"",{steps.value})'
         yield starts[2] + index, f'=IF({value}="","",{steps.x})'
         if index in adders:
@@ -96,7 +96,7 @@ def _check(model: RatingModel, given: str, used: str, read_as: str | None) -> st
     def among_special(word: str) -> str:
         return f'+COUNTIF({read_as},"{word}")' if read_as else ""
 
-    numeric, plain = _without(model, np.flatnonzero(model.is_text)), _without(model, special(model))
+    numeric, plain = _without(model, np.flatnonzero(model.score.is_text)), _without(model, special(model))
     # Text such as 12.5% or (3) must not pass for a blank.
     digits = f"SUMPRODUCT(ISTEXT({given}){numeric}*ISNUMBER(FIND({{0;1;2;3;4;5;6;7;8;9}},{given})))"
     blank = f"SUMPRODUCT({_plain_blanks(model, given)})"

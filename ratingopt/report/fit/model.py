@@ -30,16 +30,16 @@ def model_widths(model: RatingModel) -> list[float]:
 def write_model(page: Page, fit: ValidatedFit, points: ChartData) -> Constants:
     model, ratios = fit.model, fit.sample.ratios
     names = [f"x{index}  {name}" for index, name in enumerate(model.variables, start=1)]
-    pairs = zip(model.variables, model.is_text, strict=True)
-    curves = [None if text else model.curve(name, ratios) for name, text in pairs]
+    pairs = zip(model.variables, model.score.is_text, strict=True)
+    curves = [None if text else model.score.curve(name, ratios) for name, text in pairs]
     page.sheet.set_landscape()
 
     page.title("Model")
     formula = "b'x + x'Bx" if model.shape.curved else "b'x"
-    formula += " + the effects of blanks and levels" * any(each.by_kind.any() for each in model.effects)
+    formula += " + the effects of blanks and levels" * any(each.by_kind.any() for each in model.score.effects)
     page.paragraph(
         f"Score = {formula}, where x holds the scaled variables. The classifier is {model.shape}. "
-        f"A firm with the median of every variable scores {model.base:.4f}. A variable's share is its "
+        f"A firm with the median of every variable scores {model.score.base:.4f}. A variable's share is its "
         "part of all that moves the fitted firms away from that score. "
         "A firm gets no grade if its blanks carry over half of these shares.",
         span=SPAN,
@@ -72,12 +72,12 @@ def _write_summary(page: Page, fit: ValidatedFit, names: list[str], curves: list
         [
             Field("Variable", names, "prose"),
             Field("Share", model.importances, "share"),
-            Field("Median", np.where(model.is_text, np.nan, model.fills), "constant"),
+            Field("Median", np.where(model.score.is_text, np.nan, model.score.fills), "constant"),
             Field("b", model.b, "score"),
-            Field("Added for a blank", [effects.blank for effects in model.effects], "change"),
+            Field("Added for a blank", [effects.blank for effects in model.score.effects], "change"),
             Field("Turning point", [curve and curve.turn for curve in curves], "constant"),
-            Field("Blank", model.blank(ratios).mean(axis=0), "share"),
-            Field("Clipped", model.clipped(ratios).mean(axis=0), "share"),
+            Field("Blank", model.score.blank(ratios).mean(axis=0), "share"),
+            Field("Clipped", model.score.clipped(ratios).mean(axis=0), "share"),
             Field("Higher is better for", rising_shares(fit), "share"),
             Field("Effect", [". ".join(filter(None, each)) for each in words]),
             *[Field("", [None] * len(names))] * 4,  # room for the words
@@ -92,8 +92,8 @@ def _write_shapes(page: Page, fit: ValidatedFit, curves: list[Curve | None], poi
     page.paragraph(
         "The change in the median firm's score as one variable moves, in its own units.", span=SPAN
     )
-    shown = np.argsort(-model.shares(fit.sample.ratios), kind="stable")[:MOST_CHARTS]
-    pairs = zip(curves, model.effects, strict=True)
+    shown = np.argsort(-model.score.shares(fit.sample.ratios), kind="stable")[:MOST_CHARTS]
+    pairs = zip(curves, model.score.effects, strict=True)
     reach = max(np.abs(curve.effects if curve else effects.by_kind).max() for curve, effects in pairs)
     step = 10.0 ** np.floor(np.log10(reach or 1))
     limit = float(np.ceil(reach / step) * step) or 1.0
@@ -120,7 +120,7 @@ def _line(page: Page, name: str, curve: Curve, heights: Axis, points: ChartData)
 
 
 def _bars(page: Page, model: RatingModel, index: int, heights: Axis, points: ChartData) -> Any:
-    levels, effects = model.specs[index].levels or (), model.effects[index].by_kind
+    levels, effects = model.score.specs[index].levels or (), model.score.effects[index].by_kind
     common = np.argsort(-np.array(model.histograms[index].counts[:-2]), kind="stable")[:MOST_BARS]
     order = common[np.argsort(-effects[common], kind="stable")]
     series = points.series(heights.name, [levels[level] for level in order], effects[order])

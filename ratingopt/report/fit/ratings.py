@@ -26,7 +26,7 @@ def write_ratings(book: Workbook, fit: ValidatedFit) -> None:
     ]
     if rows.contributions_fit(model, dataset.ratios):
         fields += rows.contribution_fields(model, dataset.ratios)
-    rows.write_rows(book, "Ratings", rows.labelled(fields, dataset, target), dataset)
+    rows.write_rows(book, "Ratings", rows.labelled(fields, dataset.rows, target), dataset.rows)
 
 
 def _out_of_fold(fit: ValidatedFit) -> list[Field]:

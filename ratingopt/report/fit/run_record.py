@@ -26,13 +26,13 @@ Entries = Mapping[str, object]
 
 
 def write_run_record(book: Workbook, fit: ValidatedFit) -> None:
-    result = fit.result
+    result = fit.final.result
     bounded = has_bound(result.bound, result.gap)
     final = {
         "Classifier": str(fit.model.shape),
         "q": fit.model.q,
-        "Scaling": fit.candidate.scaling,
-        "Cap on variables": fit.size,
+        "Scaling": fit.final.candidate.scaling,
+        "Cap on variables": fit.final.size,
         "Method": method_name(fit),
         "Solvers": ", ".join(result.solvers),
         "Status": result.status,
@@ -40,7 +40,7 @@ def write_run_record(book: Workbook, fit: ValidatedFit) -> None:
         "Lower bound on f": result.bound if bounded else "none",
         "Gap": f"{result.gap:.3%}" if bounded else "unknown",
         "Nodes": "none: this method searches no tree" if result.nodes is None else result.nodes,
-        "Seconds": round(fit.seconds, 2),
+        "Seconds": round(fit.final.seconds, 2),
     }
     write_record(book, fit.dataset, asdict(fit.settings), final)
 
@@ -49,11 +49,11 @@ def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Ent
     """A sweep has no final fit."""
     sections: dict[str, Entries | None] = {
         "Input": {
-            "Table": dataset.source,
-            "SHA-256 of the file": dataset.sha256,
+            "Table": dataset.rows.source,
+            "SHA-256 of the file": dataset.rows.sha256,
             "Target": dataset.target.column.name,
-            "Firm": dataset.firm.name if dataset.firm else "none",
-            "Date": dataset.date.name if dataset.date else "none",
+            "Firm": dataset.rows.firm.name if dataset.rows.firm else "none",
+            "Date": dataset.rows.date.name if dataset.rows.date else "none",
             "Rows read": len(dataset.ratios),
             "Rows used": len(dataset.good),
             "Candidate variables": dataset.ratios.shape[1],

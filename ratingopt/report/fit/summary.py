@@ -24,7 +24,7 @@ def write_summary(page: Page, fit: ValidatedFit) -> None:
 
     dataset, model, validation, good = fit.dataset, fit.model, fit.validation, fit.sample.good
     page.title("Rating report")
-    page.paragraph(dataset.source)
+    page.paragraph(dataset.rows.source)
 
     page.section("Warnings")
     warnings = [*findings.warnings(fit), *_data_warnings(fit)]
@@ -107,13 +107,13 @@ def _grades(fit: ValidatedFit) -> str:
 
 def _data_warnings(fit: ValidatedFit) -> list[str]:
     # Checks of whole columns, such as one that gives the outcome away, come last and matter most.
-    checks = [str(check) for check in fit.dataset.checks[::-1] if check.warns]
+    checks = [str(check) for check in fit.dataset.rows.checks[::-1] if check.warns]
     more = len(checks[MOST_DATA_WARNINGS:])
     return [*checks[:MOST_DATA_WARNINGS], *[f"Data checks lists {more:,} more."] * bool(more)]
 
 
 def _firms(fit: ValidatedFit) -> str:
-    firm, count = fit.dataset.firm, len(set(fit.dataset.firms) - {""})
+    firm, count = fit.dataset.rows.firm, len(set(fit.dataset.firms) - {""})
     if firm and count < len(fit.sample.good):
         return f"{count:,}, named by {firm.name}. Validation keeps each on one side."
     if firm:
@@ -128,7 +128,7 @@ def _effect(fit: ValidatedFit, name: str) -> str:
 
 def _write_variables(page: Page, fit: ValidatedFit) -> None:
     model, ratios = fit.model, fit.sample.ratios
-    shares = model.shares(ratios)
+    shares = model.score.shares(ratios)
     order = np.argsort(-shares, kind="stable")
     names = [model.variables[index] for index in order[:MOST_VARIABLES]]
     top = page.table(

@@ -68,7 +68,7 @@ def write_validation(page: Page, fit: ValidatedFit, points: ChartData) -> None:
             f"Folds with good and bad firms in both periods: {len(later.test.holdouts)}."
         )
         _write_challengers(page, later.test)
-    elif fit.dataset.date:
+    elif fit.dataset.rows.date:
         page.paragraph("Not tested: no fold has good and bad firms in both an earlier and a later period.")
     else:
         page.paragraph("Not tested: the table has no dates.")

@@ -16,7 +16,7 @@ MOST_NAMED = 2
 def rising_shares(fit: ValidatedFit) -> Floats:
     """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
     model, ratios = fit.model, fit.sample.ratios
-    signs = model.signs(ratios)
+    signs = model.score.signs(ratios)
     moved = np.abs(signs).sum(axis=0)
     return (signs > 0).sum(axis=0) / np.where(moved > 0, moved, np.nan)
 
@@ -26,18 +26,22 @@ def turning(fit: ValidatedFit) -> list[str]:
     model, ratios = fit.model, fit.sample.ratios
     return [
         name
-        for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True)
-        if not text and (0 < share < 1 or model.curve(name, ratios).turn is not None)
+        for name, text, share in zip(model.variables, model.score.is_text, rising_shares(fit), strict=True)
+        if not text and (0 < share < 1 or model.score.curve(name, ratios).turn is not None)
     ]
 
 
 def directions(fit: ValidatedFit) -> dict[str, str]:
     """For each variable of numbers: increasing, decreasing or turning."""
     model, turns, found = fit.model, turning(fit), {}
-    for name, text, share in zip(model.variables, model.is_text, rising_shares(fit), strict=True):
+    for name, text, share in zip(model.variables, model.score.is_text, rising_shares(fit), strict=True):
         if not text:
             # One that acts only through its blanks or zeros has no slope to go by.
-            rising = share > 0 if share >= 0 else name not in fit.evidence or fit.evidence[name].direction > 0
+            rising = (
+                share > 0
+                if share >= 0
+                else name not in fit.final.evidence or fit.final.evidence[name].direction > 0
+            )
             found[name] = "turning" if name in turns else "increasing" if rising else "decreasing"
     return found
 
@@ -57,11 +61,13 @@ def sign_off(fit: ValidatedFit) -> list[str]:
 
 
 def negative_worst(fit: ValidatedFit) -> list[str]:
-    return list(compress(fit.model.variables, (each.negative is not None for each in fit.model.scalings)))
+    return list(
+        compress(fit.model.variables, (each.negative is not None for each in fit.model.score.scalings))
+    )
 
 
 def zero_apart(fit: ValidatedFit) -> list[str]:
-    return list(compress(fit.model.variables, (each.zero is not None for each in fit.model.scalings)))
+    return list(compress(fit.model.variables, (each.zero is not None for each in fit.model.score.scalings)))
 
 
 def turn_warnings(fit: ValidatedFit) -> list[str]:
@@ -72,16 +78,16 @@ def turn_warnings(fit: ValidatedFit) -> list[str]:
             f"Higher is better for some firms and worse for others in {', '.join(names)}. "
             "The shapes are free; --shapes monotone rules that out."
         ]
-    monotone = [float(aucs.mean()) for candidate, aucs in fit.merits.items() if not candidate.turning]
+    monotone = [float(aucs.mean()) for candidate, aucs in fit.final.merits.items() if not candidate.turning]
     compared = ""
-    if monotone and fit.candidate in fit.merits:
+    if monotone and fit.final.candidate in fit.final.merits:
         pairs = "over all pairs of grades " * (fit.model.pairs == "grades")
         compared = (
-            f"Cross-validated AUC {pairs}is {fit.merits[fit.candidate].mean():.3f} with turns, "
+            f"Cross-validated AUC {pairs}is {fit.final.merits[fit.final.candidate].mean():.3f} with turns, "
             f"and {max(monotone):.3f} for a monotone model. "
         )
     return [
-        f"The effect of {name} turns round. {_direction(fit.model.curve(name, fit.sample.ratios))}. "
+        f"The effect of {name} turns round. {_direction(fit.model.score.curve(name, fit.sample.ratios))}. "
         f"{compared}{remedy}"
         for name in names
     ]
@@ -90,20 +96,20 @@ def turn_warnings(fit: ValidatedFit) -> list[str]:
 def effect(fit: ValidatedFit, name: str) -> str:
     """For a firm that is otherwise typical."""
     model, index = fit.model, fit.model.variables.index(name)
-    levels, effects = model.specs[index].levels, model.effects[index]
+    levels, effects = model.score.specs[index].levels, model.score.effects[index]
     words = []
     if levels and np.ptp(effects.levels):
         words.append(extremes(levels, np.array(effects.levels)))
     if model.b[index] or model.B[index].any():
-        curve = model.curve(name, fit.sample.ratios)
+        curve = model.score.curve(name, fit.sample.ratios)
         if np.ptp(curve.effects) or model.B[index].any():
             words.append(_direction(curve))
-    scaling = model.scalings[index]
+    scaling = model.score.scalings[index]
     if scaling.negative is not None:
         words.append("Negative values are the worst")
     if scaling.zero is not None:
         words.append("Zero has its own effect")
-    if (blank := model.blank_effects[index]) and model.histograms[index].counts[-1]:
+    if (blank := model.score.blank_effects[index]) and model.histograms[index].counts[-1]:
         words.append(f"A blank is {'good' if blank > 0 else 'bad'}")
     return ". ".join(words) or "No effect"
 

@@ -61,7 +61,7 @@ def _write_book(book: Workbook, scored: Scored, fields: list[Field]) -> None:
 
 def _write_drift(book: Workbook, scored: Scored) -> None:
     psi, chance, then, now = np.array(scored.drift).T
-    clipped = scored.model.clipped(scored.firms.ratios).mean(axis=0)
+    clipped = scored.model.score.clipped(scored.firms.ratios).mean(axis=0)
     names = Field("Of", ["The score", *scored.model.variables], "prose")
     page = Page(book, "Drift", [names.width, 11, 20, *[14] * 4])
     page.title("Drift")
