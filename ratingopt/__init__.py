@@ -1,7 +1,20 @@
 """Small, explainable credit rating models, fitted by maximising buffered AUC."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ratingopt.estimator.classifier import BAUCClassifier as BAUCClassifier
+    from ratingopt.estimator.metric import bauc_score as bauc_score
+    from ratingopt.estimator.metric import bauc_scorer as bauc_scorer
+    from ratingopt.model.classifier import Shape as Shape
+    from ratingopt.model.saved import load_model as load_model
+    from ratingopt.optimize.exact import state_misdp as state_misdp
+    from ratingopt.optimize.heuristic.convex_steps import state_convex as state_convex
+    from ratingopt.optimize.methods import solve_misdp as solve_misdp
+    from ratingopt.optimize.problem import Problem as Problem
+    from ratingopt.optimize.rules import Rules as Rules
+    from ratingopt.settings import Settings as Settings
 
 __version__ = "0.2.0"
 

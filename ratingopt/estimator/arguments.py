@@ -1,8 +1,6 @@
 """From scikit-learn's arguments to the Settings and the Dataset that the command line has."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
@@ -19,7 +17,6 @@ from ratingopt.tables.frames import column_of
 
 # Whole weights up to this say how often a row repeats. Larger ones are amounts, whose unit must not matter.
 MOST_REPEATS = 100
-_RENAMED = {"-S": "max_variables", "--seed": "random_state", "--jobs": "n_jobs"}
 
 
 def column_names(given: Any, names: list[str], labels: Sequence[Any] = ()) -> tuple[str, ...]:
@@ -76,20 +73,6 @@ def target_from(y: Any, good: Mask, name: str, weights: Floats | None, grades: A
         )
     worst_good = int(levels[good].max())
     return replace(target, column=column, levels=levels, grades=scale, worst_good=worst_good, is_ratings=True)
-
-
-@contextmanager
-def in_pythons_words() -> Iterator[None]:
-    """Errors name options, as in --one-of. Here those are parameters."""
-    try:
-        yield
-    except InputError as error:
-
-        def parameter(option: re.Match[str]) -> str:
-            return _RENAMED.get(option[0], option[0][2:].replace("-", "_"))
-
-        error.args = (re.sub(r"(?<!\S)(?:--[a-z][a-z-]*|-S\b)", parameter, str(error)),)
-        raise
 
 
 def _as_list(given: Any) -> list[Any]:

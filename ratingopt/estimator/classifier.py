@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from ratingopt.arrays import Floats
 from ratingopt.dataset.dataset import Dataset
-from ratingopt.errors import InputError
-from ratingopt.estimator.arguments import column_names, in_pythons_words, settings_from, target_from
+from ratingopt.errors import InputError, naming_parameters
+from ratingopt.estimator.arguments import column_names, settings_from, target_from
 from ratingopt.estimator.metric import checked_weights
 from ratingopt.estimator.odds import crossing_even
 from ratingopt.settings import Settings
@@ -76,7 +76,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         """`groups` names each row's firm. With `grades`, all pairs of different grades count."""
         frame = self._frame(X, reset=True)
         self.classes_ = np.unique(_labels(y, len(frame)))
-        with in_pythons_words():
+        with naming_parameters():
             names = list(frame.columns), list(getattr(X, "columns", ()))
             self._settings = settings_from(self.get_params(), *names, grades is not None)
             self._good = self._good_label()
@@ -118,7 +118,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         from ratingopt.estimator.report import write_report
 
         frame = self._frame(X, reset=False)
-        with in_pythons_words():
+        with naming_parameters():
             dataset = self._dataset(frame, y, sample_weight, groups, grades)
             if dataset.rows.sha256 != self._rows_hash:
                 raise InputError("The report needs the same X, y, weights, groups and grades that `fit` had.")
@@ -171,7 +171,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: Any) -> Floats:
         frame, model = self._frame(X, reset=False), self.model_
-        with in_pythons_words():
+        with naming_parameters():
             ratios, notes = read_frame(frame, dict(zip(model.variables, model.score.specs, strict=True)))
             names = list(frame.columns)
             model.check_units(

@@ -9,7 +9,7 @@ import pandas as pd
 from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.constraints import Constraints
 from ratingopt.dataset.schema import Schema
-from ratingopt.errors import InputError
+from ratingopt.errors import InputError, option
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
@@ -117,7 +117,8 @@ class RatingModel:
             (name, problem), *others = problems.items()
             also = f" Also check {', '.join(repr(other) for other, _ in others)}." * bool(others)
             raise InputError(
-                f"Column '{name}' {problem}, or give --accept-units '{name}' if the figures are right.{also}"
+                f"Column '{name}' {problem}, or give {option('accept_units')} '{name}' "
+                f"if the figures are right.{also}"
             )
 
     def drift(self, ratios: pd.DataFrame) -> list[Drift]:

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ratingopt.errors import InputError
+from ratingopt.errors import InputError, option
 from ratingopt.settings.description import Description, grade_list, number_or_auto, plain_number, whole_number
 
 TABLE, KNOWLEDGE, MODEL, FIT = (
@@ -143,27 +143,40 @@ class Settings:
             value, choices = getattr(self, name), description.choices
             _require(
                 not choices or description.parse is not str or value in choices,
-                f"{option_for(name)} must be one of {', '.join(choices)}, not '{value}'.",
+                f"{option(name)} must be one of {', '.join(choices)}, not '{value}'.",
             )
-        _require(self.max_variables >= 1, f"-S must be at least 1, not {self.max_variables}.")
+        _require(
+            self.max_variables >= 1,
+            f"{option('max_variables')} must be at least 1, not {self.max_variables}.",
+        )
         _require(
             self.q is None or -math.inf < self.q <= 0,
-            f"--q must be zero or negative, such as -0.1, not {self.q}.",
+            f"{option('q')} must be zero or negative, such as -0.1, not {self.q}.",
         )
         _require(
             self.inside == "auto" or self.classifier in ("auto", "ellipsoidal"),
-            f"--inside applies to the ellipsoidal classifier, not to the {self.classifier} one.",
+            f"{option('inside')} applies to the ellipsoidal classifier, not to the {self.classifier} one.",
         )
         _require(
             self.good is None or (self.cutoff is None and not self.grades),
-            "--cutoff and --grades are for ratings, and --good is for a two-valued target. Give one kind.",
+            f"{option('cutoff')} and {option('grades')} are for ratings, "
+            f"and {option('good')} is for a two-valued target. Give one kind.",
         )
-        _require(len(self.grades) != 1, "--grades needs at least two grades, with commas between them.")
-        _require(0 <= self.gap < 1, f"--gap must be at least 0 and below 1, not {self.gap}.")
-        _require(self.time_limit > 0, f"--time-limit must be above 0 seconds, not {self.time_limit}.")
-        _require(self.folds == 0 or self.folds >= 2, f"--folds must be 0, or at least 2, not {self.folds}.")
-        _require(0 <= self.seed < 2**32, f"--seed must be between 0 and {2**32 - 1}, not {self.seed}.")
-        _require(self.jobs >= 1 or self.jobs == -1, f"--jobs must be at least 1, not {self.jobs}.")
+        _require(
+            len(self.grades) != 1, f"{option('grades')} needs at least two grades, with commas between them."
+        )
+        _require(0 <= self.gap < 1, f"{option('gap')} must be at least 0 and below 1, not {self.gap}.")
+        _require(
+            self.time_limit > 0, f"{option('time_limit')} must be above 0 seconds, not {self.time_limit}."
+        )
+        _require(
+            self.folds == 0 or self.folds >= 2,
+            f"{option('folds')} must be 0, or at least 2, not {self.folds}.",
+        )
+        _require(
+            0 <= self.seed < 2**32, f"{option('seed')} must be between 0 and {2**32 - 1}, not {self.seed}."
+        )
+        _require(self.jobs >= 1 or self.jobs == -1, f"{option('jobs')} must be at least 1, not {self.jobs}.")
 
     @property
     def all_grades(self) -> bool:

@@ -15,7 +15,7 @@ from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.groups import find_groups
 from ratingopt.dataset.target import Target
-from ratingopt.errors import InputError
+from ratingopt.errors import InputError, option
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.roles.candidates import spec_for
@@ -43,7 +43,7 @@ def dataset_from_frame(
     variables = {}
     for read in numbers:
         if read.column in named.required and len(read.blanks) == len(frame):
-            raise InputError(f"--require '{read.column.name}' cannot be a variable: it is empty.")
+            raise InputError(f"{option('require')} '{read.column.name}' cannot be a variable: it is empty.")
         read = without_codes(read, ColumnSpec(named.codes[read.column]))
         variables[read.column.name] = read, spec_for(read, named, target.rated)
     ratios, checks = read_variables(variables)

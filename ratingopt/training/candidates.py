@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ratingopt.errors import ZeroModelError
+from ratingopt.errors import ZeroModelError, option
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize.problem import Problem
 from ratingopt.optimize.rules import Rules
@@ -71,7 +71,8 @@ def workable_q(widest_gap: float, rules: Rules) -> float:
         if rules.directions.any() or len(rules.required):
             raise ZeroModelError(
                 "No variable that the required columns and S leave room for tells good firms from bad ones, "
-                "in any direction that it was given. Check the directions, or raise -S."
+                f"in any direction that it was given. "
+                f"Check the directions, or raise {option('max_variables')}."
             )
         raise ZeroModelError("No variable tells good firms from bad ones, so there is no model at any q.")
     return -float(f"{widest_gap / 2:.1g}")

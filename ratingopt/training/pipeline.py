@@ -7,7 +7,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.dataset.dataset import Dataset
-from ratingopt.errors import InputError, SolverError, ZeroModelError
+from ratingopt.errors import InputError, SolverError, ZeroModelError, option
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import Problem, usual_size
@@ -98,7 +98,7 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
             if np.abs(column).max() > WILDEST * usual_size(column):
                 raise InputError(
                     f"Column '{name}' has values over {WILDEST:,} times its usual size, too wild to square. "
-                    "Use --scaling robust or --classifier linear, or --exclude it."
+                    f"Use {option('scaling')} robust or {option('classifier')} linear, or leave it out."
                 )
     return training
 
@@ -123,8 +123,8 @@ def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> 
         return
     gap = problem.widest_gap(settings.max_variables)
     if -problem.q < 0.9 * gap and gap >= 1e-9:
-        raise SolverError("The fit found no model, although there is one. Try --scaling robust.")
+        raise SolverError(f"The fit found no model, although there is one. Try {option('scaling')} robust.")
     raise ZeroModelError(
         f"At q = {problem.q:g} the best score is zero for every firm, which is no model. "
-        f"Try --q={workable_q(gap, problem.rules):g}, or --q auto."
+        f"Try {option('q')}={workable_q(gap, problem.rules):g}, or {option('q')} auto."
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import cvxpy as cp
 
-from ratingopt.errors import InputError, SolverError
+from ratingopt.errors import InputError, SolverError, option
 
 # Limits are counts and solvers get one thread, so that a result never depends on machine load.
 NODE_BUDGET = 2000
@@ -99,7 +99,7 @@ def require_solver(choice: str, conic: bool = True) -> None:
         import mosek
     except ImportError:
         raise InputError(
-            "MOSEK is not installed. Run 'pip install mosek', or leave out --solver mosek."
+            f"MOSEK is not installed. Run 'pip install mosek', or leave out {option('solver')} mosek."
         ) from None
     try:
         with mosek.Env() as environment:
@@ -108,5 +108,6 @@ def require_solver(choice: str, conic: bool = True) -> None:
                 environment.checkoutlicense(mosek.feature.pton)
     except mosek.Error as error:
         raise InputError(
-            f'MOSEK has no valid licence, and says "{error}". Add mosek.lic, or leave out --solver mosek.'
+            f'MOSEK has no valid licence, and says "{error}". '
+            f"Add mosek.lic, or leave out {option('solver')} mosek."
         ) from None

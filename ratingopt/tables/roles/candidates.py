@@ -7,7 +7,7 @@ import numpy as np
 from ratingopt.arrays import Indices, Mask
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.target import Target
-from ratingopt.errors import InputError
+from ratingopt.errors import InputError, option
 from ratingopt.tables.roles import headings, kinds, leaks, texts
 from ratingopt.tables.roles.identity import Identity
 from ratingopt.tables.roles.named import NamedColumns
@@ -36,14 +36,14 @@ def why_left_out(
     if read.strays and column.heading and not column.aside:
         column.require_calculated()
     unusable = _unusable(read, spec)
-    for option, columns in (("--require", named.required), ("--category", named.categories)):
+    for flag, columns in ((option("require"), named.required), (option("category"), named.categories)):
         if column in columns:
             if unusable:
-                raise InputError(f"{option} '{column.name}' cannot be a variable: it is {unusable}.")
+                raise InputError(f"{flag} '{column.name}' cannot be a variable: it is {unusable}.")
             return None
     reason = _reason(read, spec, target, who, groups, unusable)
     if reason and column in (*named.increasing, *named.decreasing):
-        remedy = "" if unusable or spec.is_text else " Add --require to use it all the same."
+        remedy = "" if unusable or spec.is_text else f" Add {option('require')} to use it all the same."
         raise InputError(f"Column '{column.name}' has a direction, but is not a variable ({reason}).{remedy}")
     return reason
 

@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.constraints import Constraints
-from ratingopt.errors import InputError
+from ratingopt.errors import InputError, option
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table, quoted
 
@@ -35,12 +35,12 @@ class NamedColumns:
     def constraints(self, candidates: Collection[Column], texts: Collection[Column]) -> Constraints:
         """A member of a group that is no candidate cannot be chosen anyway."""
         directed = self.increasing, self.decreasing, self.negative_worst
-        for option, columns in zip(
-            ("--increasing", "--decreasing", "--negative-worst"), directed, strict=True
+        for flag, columns in zip(
+            (option("increasing"), option("decreasing"), option("negative_worst")), directed, strict=True
         ):
             for column in columns:
                 if column in texts:
-                    raise InputError(f"{option} '{column.name}' is text, which has no direction.")
+                    raise InputError(f"{flag} '{column.name}' is text, which has no direction.")
 
         def names(columns: Iterable[Column]) -> tuple[str, ...]:
             return tuple(column.name for column in columns if column in candidates)
@@ -51,41 +51,49 @@ class NamedColumns:
 
 
 def named_columns(table: Table, settings: Settings, target: Column | None) -> NamedColumns:
-    def columns(option: str, *names: str | None) -> list[Column]:
-        return list(dict.fromkeys(table.column(name, option) for name in names if name))
+    def columns(flag: str, *names: str | None) -> list[Column]:
+        return list(dict.fromkeys(table.column(name, flag) for name in names if name))
 
-    roles = {f"--{name}": columns(f"--{name}", getattr(settings, name)) for name in ("id", "date", "weight")}
+    roles = {
+        option(name): columns(option(name), getattr(settings, name)) for name in ("id", "date", "weight")
+    }
     uses = {
-        f"--{name}": columns(f"--{name}", *getattr(settings, name))
+        option(name): columns(option(name), *getattr(settings, name))
         for name in ("exclude", "require", "category", "increasing", "decreasing")
     }
-    groups = [columns("--one-of", *group) for group in settings.one_of]
+    groups = [columns(option("one_of"), *group) for group in settings.one_of]
     grouped = [column for group in groups for column in group]
-    _refuse_clashes({"the target": [target] if target else [], **roles}, uses | {"--one-of": grouped})
-    required = uses["--require"]
+    _refuse_clashes({"the target": [target] if target else [], **roles}, uses | {option("one_of"): grouped})
+    required = uses[option("require")]
     if len(required) > settings.max_variables:
-        counts = f"{len(required)} columns, but -S is {settings.max_variables}"
-        raise InputError(f"--require names {counts}: {quoted(required)}.")
+        counts = f"{len(required)} columns, but {option('max_variables')} is {settings.max_variables}"
+        raise InputError(f"{option('require')} names {counts}: {quoted(required)}.")
     for group in groups:
         if len(group) < 2:
-            raise InputError(f"--one-of needs two columns or more, but one group has only {quoted(group)}.")
+            raise InputError(
+                f"{option('one_of')} needs two columns or more, but one group has only {quoted(group)}."
+            )
         if len(both := [column for column in group if column in required]) > 1:
-            raise InputError(f"--require names {quoted(both)}, but --one-of allows only one of them.")
+            raise InputError(
+                f"{option('require')} names {quoted(both)}, but {option('one_of')} allows only one of them."
+            )
     if twice := [column for column in grouped if grouped.count(column) > 1]:
-        raise InputError(f"Column '{twice[0].name}' stands in two groups of --one-of. Join them, or choose.")
+        raise InputError(
+            f"Column '{twice[0].name}' stands in two groups of {option('one_of')}. Join them, or choose."
+        )
     firm, date, weight = (each[0] if each else None for each in roles.values())
     excluded, _, categories, increasing, decreasing = uses.values()
     codes = _codes(table, settings.blank)
-    directed = increasing, decreasing, columns("--negative-worst", *settings.negative_worst)
+    directed = increasing, decreasing, columns(option("negative_worst"), *settings.negative_worst)
     return NamedColumns(firm, date, weight, excluded, required, categories, *directed, groups, codes)
 
 
 def _refuse_clashes(roles: dict[str, list[Column]], uses: dict[str, list[Column]]) -> None:
-    wanted = ("--require", "--category", "--increasing", "--decreasing")
+    wanted = (option("require"), option("category"), option("increasing"), option("decreasing"))
     clashes = [
         *combinations(roles, 2),
-        *product(roles, (*wanted, "--one-of")),
-        *product(wanted, ["--exclude"]),
+        *product(roles, (*wanted, option("one_of"))),
+        *product(wanted, [option("exclude")]),
         *combinations(wanted[1:], 2),
     ]
     every = roles | uses
@@ -102,8 +110,9 @@ def _codes(table: Table, entries: Iterable[str]) -> dict[Column, tuple[str, ...]
         found = [code.strip() for code in re.split("[;,]", listed) if code.strip()]
         if not found or re.search(r"\d,\d", listed):
             raise InputError(
-                f"--blank '{entry}' must give codes with semicolons between them, as in -9; -8 or Age=999.9."
+                f"{option('blank')} '{entry}' must give codes with semicolons between them, "
+                "as in -9; -8 or Age=999.9."
             )
-        for column in [table.column(name, "--blank")] if name else table.columns:
+        for column in [table.column(name, option("blank"))] if name else table.columns:
             codes[column] = tuple(dict.fromkeys([*codes[column], *found]))
     return codes

@@ -8,6 +8,7 @@ import numpy as np
 from ratingopt.arrays import Floats, Mask
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.errors import option
 from ratingopt.runtime.cell_text import plain, text_of
 from ratingopt.tables.values.numbers import Numbers
 
@@ -42,7 +43,8 @@ def with_found_codes(
     cells = sum(np.count_nonzero(rows) for each in spikes.values() for rows in each.values())
     note = (
         f"Taken for a code, and read as blank: {', '.join(map(text_of, codes))}, in {cells:,} cells of "
-        f"{', '.join(column.name for column in spikes)}. Any --blank overrules this guess, even --blank n/a."
+        f"{', '.join(column.name for column in spikes)}. "
+        f"Any {option('blank')} overrules this guess, even {option('blank')} n/a."
     )
     return {**declared, **{column: tuple(map(text_of, each)) for column, each in spikes.items()}}, [note]
 
