@@ -81,5 +81,7 @@ def _auc_on_unseen(sample: Sample, settings: Settings, candidate: Candidate) -> 
     splits = make_folds(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
     if not splits:
         return None
-    (merit,) = compare(sample, [splits], [candidate], settings, "Validating", all_grades=False)[0].values()
+    (merit,) = compare(sample, [splits], [candidate], settings, "Validating", all_grades=False)[
+        0
+    ].merits.values()
     return float(merit.mean())

@@ -17,7 +17,7 @@ from ratingopt.training.candidates import Candidate, allowed, first_scaling
 from ratingopt.training.sample import Sample
 from ratingopt.training.shaping import Shaping
 from ratingopt.training.trainer import Training
-from ratingopt.training.tuning import Merits, best
+from ratingopt.training.tuning import Comparison, Merits, best
 from ratingopt.validation.folds import Split
 from ratingopt.validation.metrics import area_under_curve
 
@@ -44,19 +44,21 @@ def linear_only(settings: Settings) -> Settings:
     return replace(settings, classifier="linear", inside="auto", shapes=shapes)
 
 
-def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, with_sizes: bool) -> Holdout:
-    """`merits` must come from the training rows alone."""
+def hold_out(
+    sample: Sample, split: Split, inner: Comparison, settings: Settings, with_sizes: bool
+) -> Holdout:
+    """Fit on the split's training rows, and score its test rows. `inner` must come from the training rows alone."""
     training, test = Training(sample.take(split.train), settings, TRAINING_ROWS), sample.take(split.test)
-    candidate, solution = _fit(training, merits, settings)
-    model = training.model(solution.coefficients, candidate)
+    candidate, solution = _fit(training, inner.merits, settings)
+    held_out = inner.held_out(candidate, len(split.train))[split.train]
+    model = training.model(solution.coefficients, candidate, held_out)
     by_size = {}
     if with_sizes:
         path = _path(
             training.build_problem(candidate), solution, training.size(candidate), settings.max_variables
         )
-        encoding = training.encoding(candidate.scaling, candidate.turning)
         for size in sorted(path):
-            scores = encoding.score(path[size].coefficients, training.sample).scores(test.ratios)
+            scores = training.score(path[size].coefficients, candidate).scores(test.ratios)
             by_size[size] = area_under_curve(test.good, scores, test.weights)
     return Holdout(
         np.flatnonzero(split.test),
@@ -66,7 +68,7 @@ def hold_out(sample: Sample, split: Split, merits: Merits, settings: Settings, w
         test.groups,
         model,
         model.scores(test.ratios),
-        _rivals(training, test, merits, model),
+        _rivals(training, test, inner.merits, model),
         by_size,
     )
 
@@ -91,10 +93,11 @@ def _rivals(training: Training, test: Sample, merits: Merits, model: RatingModel
     known, x = encoding.table(kept), encoding.table(test)
     rivals = {challengers.LOGISTIC: challengers.logistic_scores(known, kept.good, x, kept.weights)}
     if settings.classifier != "linear":
+        linear = model.score
         if model.shape.curved:
             candidate, solution = _fit(training, merits, linear_only(settings))
-            model = training.model(solution.coefficients, candidate)
-        rivals[challengers.LINEAR] = model.scores(test.ratios)
+            linear = training.score(solution.coefficients, candidate)
+        rivals[challengers.LINEAR] = linear.scores(test.ratios)
     raw, new = encoding.unscaled(kept, known), encoding.unscaled(test, x)
     rivals[challengers.BOOSTING] = challengers.boosting_scores(
         raw, kept.good, new, settings.seed, kept.weights

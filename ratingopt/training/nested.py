@@ -12,7 +12,7 @@ from ratingopt.tables.values.dates import day_text
 from ratingopt.training.candidates import allowed
 from ratingopt.training.holdout import Holdout, hold_out, linear_only
 from ratingopt.training.sample import Sample
-from ratingopt.training.tuning import TUNING_FOLDS, compare
+from ratingopt.training.tuning import TUNING_FOLDS, compare, needs_held_out_scores
 from ratingopt.validation.folds import Split, make_folds, split_in_time
 from ratingopt.validation.metrics import (
     Estimate,
@@ -77,12 +77,12 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     later = [split for split in cut if split.has_both_classes(sample.good)]
     splits = [*folds, *later]
     options = list(dict.fromkeys([*allowed(linear_only(settings)), *allowed(settings)]))
-    choosing = len(allowed(settings)) > 1
+    choosing = len(allowed(settings)) > 1 or needs_held_out_scores(sample)
     plans = [_inner(sample, split.train, folds, settings.seed) if choosing else [] for split in splits]
-    merits = compare(sample, plans, options, settings, "Choosing settings within folds")
+    inner = compare(sample, plans, options, settings, "Choosing settings within folds")
 
     def run(index: int) -> Holdout:
-        return hold_out(sample, splits[index], merits[index], settings, with_sizes=index < len(folds))
+        return hold_out(sample, splits[index], inner[index], settings, with_sizes=index < len(folds))
 
     with quietly():
         holdouts = in_parallel(run, range(len(splits)), settings.jobs, "Validating")

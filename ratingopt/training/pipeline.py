@@ -32,6 +32,7 @@ class FinalFit:
     model: RatingModel
     candidate: Candidate  # as given or chosen
     merits: Merits  # of the candidates that the tuning compared
+    held_out: Floats  # each row's score from the tuning fold that held it out, or NaN
     size: int  # the cap on variables that the problem had: S, or fewer if more would add nothing
     evidence: dict[str, Evidence]  # of each candidate variable that had to keep a direction
     result: Result
@@ -73,10 +74,10 @@ def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) ->
     dates = None if dataset.rows.dates is None else dataset.rows.dates[rated]
     with solvers_ready(settings):
         training = _prepare(sample, settings)
-        choice = Choice(fitted.candidate, fitted.merits) if fitted else choose(training)
+        choice = fitted or choose(training)
         # First, so that a final fit that is interrupted leaves only the report to write.
         validation = validate(sample, dates, settings) if settings.folds else None
-        fitted = fitted or _final_fit(training, choice)
+        fitted = _final_fit(training, choice) if isinstance(choice, Choice) else choice
         fitted = replace(fitted, model=fitted.model.written_as(dataset.rows.percent))
         scores = fitted.model.scores(dataset.ratios)
     return ValidatedFit(
@@ -114,8 +115,12 @@ def _final_fit(training: Training, choice: Choice) -> FinalFit:
     result = fit_problem(problem, settings)
     seconds = time.perf_counter() - started
     _refuse_zero_model(problem, result, settings)
-    model = training.model(result.coefficients, candidate)
-    return FinalFit(model, candidate, choice.merits, size, training.shaping.evidence, result, seconds)
+    merits, held_out = (
+        choice.comparison.merits,
+        choice.comparison.held_out(candidate, len(training.sample.levels)),
+    )
+    model = training.model(result.coefficients, candidate, held_out)
+    return FinalFit(model, candidate, merits, held_out, size, training.shaping.evidence, result, seconds)
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

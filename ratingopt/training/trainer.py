@@ -8,11 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ratingopt.arrays import Floats
 from ratingopt.errors import ZeroModelError
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.drift import Histogram
 from ratingopt.model.grading import fit_scale
 from ratingopt.model.rating_model import RatingModel
+from ratingopt.model.score import Score
 from ratingopt.model.units import Magnitudes
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
@@ -73,9 +75,13 @@ class Training:
             )
         return replace(self._problems[key], shape=candidate.shape, q=candidate.q)
 
-    def model(self, coefficients: Coefficients, candidate: Candidate) -> RatingModel:
-        sample, settings = self.sample, self.settings
-        score = self.encoding(candidate.scaling, candidate.turning).score(coefficients, sample)
+    def score(self, coefficients: Coefficients, candidate: Candidate) -> Score:
+        """The solvers' coefficients as a function of raw columns."""
+        return self.encoding(candidate.scaling, candidate.turning).score(coefficients, self.sample)
+
+    def model(self, coefficients: Coefficients, candidate: Candidate, held_out: Floats) -> RatingModel:
+        """The score with its grades. `held_out` has each row's out-of-fold score, or NaN where it has none."""
+        sample, settings, score = self.sample, self.settings, self.score(coefficients, candidate)
         scores, values = score.scores(sample.ratios), score.values(sample.ratios).T
         sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))
         terms = int((sizes > 1e-6 * coefficients.norm).sum())

@@ -7,6 +7,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats, Mask
 from ratingopt.model.classifier import Shape
+from ratingopt.model.score import Score
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local.stepwise import sketch
 from ratingopt.runtime.parallel import in_parallel
@@ -14,31 +15,51 @@ from ratingopt.settings import Settings
 from ratingopt.training.candidates import Candidate
 from ratingopt.training.sample import Sample
 from ratingopt.training.trainer import Training
-from ratingopt.validation.folds import Split, make_folds
+from ratingopt.validation.folds import Split, make_folds, rare_firms
 from ratingopt.validation.metrics import grade_auc
 
 TUNING_FOLDS = 5
-# Rows of each class that a trial trains on, and is tested on, at most.
-TRAINING_ROWS = 2_500
-TEST_ROWS = 10_000
+CALIBRATION_FOLDS = 3  # where there is nothing to choose
+# With this many firms of each class, a score does as well on fitted firms as on others.
+AMPLE_FIRMS = 2_000
+TRAINING_ROWS = 2_500  # of each class that a trial trains on, at most
 # A candidate is clearly better if it leads by this much AUC, and by so many standard errors over the folds.
 LEAST_LEAD, CLEAR = 0.002, 1.5
 
 Merits = dict[Candidate, Floats]  # the AUC on held-out firms, in each fold
 
 
+class Comparison(NamedTuple):
+    """How the candidates did on held-out firms. It is empty if no folds were run."""
+
+    merits: Merits
+    scores: dict[Candidate, Floats]  # of each row, from the fold that held it out; NaN if none did
+
+    def held_out(self, candidate: Candidate, rows: int) -> Floats:
+        """The candidate's scores of all `rows`, which are NaN if it was not tried."""
+        return self.scores[candidate].astype(float) if candidate in self.scores else np.full(rows, np.nan)
+
+
 class Choice(NamedTuple):
+    """The candidate that the final fit uses, and the comparison that it won."""
+
     candidate: Candidate
-    merits: Merits  # empty if there was nothing to compare, or too few firms to do it
+    comparison: Comparison
 
 
 def choose(training: Training) -> Choice:
     """The folds are the same for every seed, so that the seed cannot change the choice."""
     settings, sample = training.settings, training.sample
     options = training.viable(settings)
-    splits = make_folds(sample.good, sample.groups, TUNING_FOLDS, 0) if len(options) > 1 else []
-    merits = compare(sample, [splits], options, settings, "Choosing the settings")[0] if splits else {}
-    return Choice(best(options, merits, settings), merits)
+    count = TUNING_FOLDS if len(options) > 1 else CALIBRATION_FOLDS * needs_held_out_scores(sample)
+    splits = make_folds(sample.good, sample.groups, count, 0) if count else []
+    (comparison,) = compare(sample, [splits], options, settings, "Choosing the settings")
+    return Choice(best(options, comparison.merits, settings), comparison)
+
+
+def needs_held_out_scores(sample: Sample) -> bool:
+    """Whether default probabilities would be too bold if they were learnt from the fitted scores."""
+    return not sample.schema.is_ratings and rare_firms(sample.good, sample.groups) < AMPLE_FIRMS
 
 
 def best(options: Sequence[Candidate], merits: Merits, settings: Settings) -> Candidate:
@@ -64,8 +85,8 @@ def compare(
     settings: Settings,
     task: str,
     all_grades: bool = True,
-) -> list[Merits]:
-    """The candidates' merits in each list of splits. Splits that train on the same rows share fits.
+) -> list[Comparison]:
+    """How the candidates do in each list of splits. Splits that train on the same rows share fits.
 
     A merit is the AUC on the pairs that are fitted or, without `all_grades`, on good against bad.
     """
@@ -74,42 +95,40 @@ def compare(
         for split in splits:
             shared.setdefault(split.train.tobytes(), []).append((plan, split))
 
-    def trial(members: list[tuple[int, Split]]) -> list[Floats]:
-        train, tests = members[0][1].train, [split.test for _, split in members]
-        return _trial(sample, train, tests, options, settings, all_grades and settings.all_grades)
+    def trial(members: list[tuple[int, Split]]) -> list[dict[Candidate, Floats]]:
+        return _trial(sample, members[0][1].train, [split.test for _, split in members], options, settings)
 
-    aucs: list[list[Floats]] = [[] for _ in plans]
-    for members, rows in zip(
-        shared.values(), in_parallel(trial, shared.values(), settings.jobs, task), strict=True
-    ):
-        for (plan, _), row in zip(members, rows, strict=True):
-            aucs[plan].append(row)
-    return [dict(zip(options, np.transpose(rows), strict=True)) if rows else {} for rows in aucs]
+    levels = sample.levels if all_grades and settings.all_grades else np.where(sample.good, 0, 1)
+    found = [
+        Comparison(
+            {option: np.zeros(len(splits)) for option in options if splits},
+            {option: np.full(len(levels), np.nan, np.float32) for option in options if splits},
+        )
+        for splits in plans
+    ]
+    trials = in_parallel(trial, shared.values(), settings.jobs, task) if shared else []
+    for members, results in zip(shared.values(), trials, strict=True):
+        for (plan, split), by_option in zip(members, results, strict=True):
+            fold = [each is split for each in plans[plan]].index(True)
+            for option, scores in by_option.items():
+                found[plan].scores[option][split.test] = scores
+                found[plan].merits[option][fold] = grade_auc(
+                    levels[split.test], scores, sample.weights[split.test]
+                )
+    return found
 
 
 def _trial(
-    sample: Sample,
-    train: Mask,
-    tests: list[Mask],
-    options: list[Candidate],
-    settings: Settings,
-    all_grades: bool,
-) -> list[Floats]:
-    """For each test set, every candidate's AUC."""
+    sample: Sample, train: Mask, tests: list[Mask], options: list[Candidate], settings: Settings
+) -> list[dict[Candidate, Floats]]:
+    """For each test set, every candidate's scores."""
     training = Training(sample.take(train), settings, TRAINING_ROWS)
-    options = [each._replace(turning=each.turning and training.shaping.has_turns) for each in options]
-    solutions: dict[Candidate, Solution] = {}
+    fitted = {each: each._replace(turning=each.turning and training.shaping.has_turns) for each in options}
+    scores: dict[Candidate, Score] = {}
     previous: dict[Shape, Solution] = {}
-    for option in dict.fromkeys(options):
+    for option in dict.fromkeys(fitted.values()):
         start = previous.get(option.shape) or previous.get(Shape.LINEAR) or Solution()
-        solution = sketch(training.build_problem(option), start, training.size(option))
-        solutions[option] = previous[option.shape] = solution
-    aucs = []
-    for rows in tests:
-        test = sample.take(rows).merged(TEST_ROWS)
-        keys = {(option.scaling, option.turning) for option in options}
-        tables = {key: training.encoding(*key).table(test) for key in keys}
-        scores = (solutions[each].coefficients.scores(tables[each.scaling, each.turning]) for each in options)
-        levels = test.levels if all_grades else np.where(test.good, 0, 1)
-        aucs.append(np.array([grade_auc(levels, each, test.weights) for each in scores]))
-    return aucs
+        previous[option.shape] = sketch(training.build_problem(option), start, training.size(option))
+        scores[option] = training.score(previous[option.shape].coefficients, option)
+    tables = [sample.take(rows).ratios for rows in tests]
+    return [{option: scores[fitted[option]].scores(table) for option in options} for table in tables]

@@ -14,7 +14,7 @@ from ratingopt.training.nested import validate
 from ratingopt.training.pipeline import fit_model
 from ratingopt.training.sample import Sample
 from ratingopt.training.trainer import Training
-from ratingopt.training.tuning import choose
+from ratingopt.training.tuning import Comparison, choose
 from ratingopt.validation.folds import group_rows, make_folds, split_in_time
 from tests.support import firms
 
@@ -112,9 +112,9 @@ def test_held_out_rows_have_no_say_in_anything_that_scores_them(monkeypatch, fol
     settings = Settings(folds=folds, max_variables=2, classifier="ellipsoidal", inside="good", jobs=1)
     splits, seen = make_folds(good, sample.groups, folds, 0), []
 
-    def spy(sample, split, merits, settings, with_sizes):
-        seen.append({candidate: aucs.tolist() for candidate, aucs in merits.items()})
-        return holdout.hold_out(sample, split, merits, settings, with_sizes)
+    def spy(sample, split, inner, settings, with_sizes):
+        seen.append({candidate: aucs.tolist() for candidate, aucs in inner.merits.items()})
+        return holdout.hold_out(sample, split, inner, settings, with_sizes)
 
     # Rows in the first fold and the last year are held out twice. Their values change; the splits do not.
     twice = splits[0].test & (dates == dates.max())
@@ -166,7 +166,9 @@ def test_the_final_model_has_the_scaling_that_won(monkeypatch, scaling):
     x, good = firms(0, rows=200)
     sample, settings = sample_of(np.exp(x), good), Settings(inside="good")
     winner = next(option for option in allowed(settings) if option.scaling == scaling)
-    monkeypatch.setattr("ratingopt.training.tuning.compare", lambda *_: [{winner: np.ones(5)}])
+    monkeypatch.setattr(
+        "ratingopt.training.tuning.compare", lambda *_: [Comparison({winner: np.ones(5)}, {})]
+    )
     chosen = fit_model(sample, settings)
     given = fit_model(sample, Settings(inside="good", q=winner.q, scaling=scaling))
     other = fit_model(sample, Settings(inside="good", q=winner.q, scaling="yeo-johnson"))
