@@ -20,6 +20,7 @@ from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
 from ratingopt.model.score import Score
 from ratingopt.model.units import Magnitudes
+from ratingopt.settings.master_scale import MasterGrade
 from ratingopt.tables.files.formats import WORKBOOKS, read_sheets
 
 FORMAT = "ratingopt model"
@@ -96,7 +97,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
         shape=Shape.of(document["classifier"], document["inside"]),
         q=document["q"],
         schema=Schema(**_fields(document["layout"])),
-        scale=Scale(**_fields(document["scale"])),
+        scale=_scale(_fields(document["scale"])),
         score_histogram=Histogram(**_fields(document["score_histogram"])),
         histograms=tuple(Histogram(**_fields(variable["histogram"])) for variable in variables),
         importances=tuple(map(float, document.get("importances", ()))),
@@ -107,6 +108,10 @@ def _model(document: dict[str, Any]) -> RatingModel:
     if model.schema.is_ratings and not set(model.scale.names) <= set(model.schema.grades):
         raise ValueError("A grade is not on the scale.")
     return model
+
+
+def _scale(fields: dict[str, Any]) -> Scale:
+    return Scale(**fields | {"master": tuple(MasterGrade(*each) for each in fields.get("master", ()))})
 
 
 def _scaling(saved: dict[str, Any]) -> Scaling:

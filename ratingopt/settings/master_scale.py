@@ -1,0 +1,24 @@
+"""A bank's master scale: its grades, best first, each with a default probability."""
+
+from typing import NamedTuple
+
+
+class MasterGrade(NamedTuple):
+    """One line of a master scale."""
+
+    name: str
+    probability: float
+    upper: float | None = None  # the highest default probability in the grade, if the scale states one
+
+    def __str__(self) -> str:
+        return f"{self.name} {percent(self.probability)}" + (
+            "" if self.upper is None else f" up to {percent(self.upper)}"
+        )
+
+
+MasterScale = tuple[MasterGrade, ...]
+
+
+def percent(probability: float) -> str:
+    """As a message shows it."""
+    return f"{100 * probability:.4g}%"
