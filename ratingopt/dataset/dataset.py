@@ -25,6 +25,7 @@ class Dataset:
     groups: Indices  # of each rated row; rows of one group stay on one side of every validation split
     weight: Column | None = None
     left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
+    segments: dict[str, pd.Categorical] = field(default_factory=dict)  # of every row, in each column named
 
     @property
     def ratios(self) -> pd.DataFrame:

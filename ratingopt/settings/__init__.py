@@ -61,6 +61,9 @@ class Settings:
         "a candidate whose values are labels, even if they are numbers", "category", repeats=True
     )
     weight: str | None = _column("the column that says how much each row counts", "weight")
+    segment: tuple[str, ...] = _setting(
+        (), TABLE, "a column to break the results down by", "COL", mark=("Segment", "yes"), repeats=True
+    )
 
     increasing: tuple[str, ...] = _direction("increasing", "lower")
     decreasing: tuple[str, ...] = _direction("decreasing", "raise")

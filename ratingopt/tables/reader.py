@@ -27,6 +27,7 @@ from ratingopt.tables.roles.identity import Identity, identify
 from ratingopt.tables.roles.named import named_columns
 from ratingopt.tables.roles.target import FEWEST_OF_A_CLASS, possible_targets, read_target, with_both_classes
 from ratingopt.tables.roles.weights import weighted
+from ratingopt.tables.segments import read_segments
 from ratingopt.tables.values.numbers import Numbers, read_numbers
 from ratingopt.tables.values.special_codes import with_found_codes, without_codes
 from ratingopt.tables.variables import read_firms
@@ -105,6 +106,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
         groups=groups,
         weight=named.weight,
         left_out=left_out,
+        segments=read_segments(table, settings.segment, settings),
     )
 
 

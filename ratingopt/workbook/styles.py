@@ -49,6 +49,8 @@ STYLES: dict[str, dict[str, object]] = {
     "number": {"align": "right", "indent": 1},  # General, which fits its digits to the column only unpadded
     "share": figures("0%"),
     "rate": figures("0.00%"),
+    "rate gap": figures("+0.00%;-0.00%;0.00%"),
+    "notches": figures("+0.00;-0.00;0.00"),
     "input": INPUT,
     "text input": INPUT | {"num_format": "@"},
     "date": {"num_format": "yyyy-mm-dd", "align": "left"},
