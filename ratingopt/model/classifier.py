@@ -49,7 +49,7 @@ class Coefficients:
     @property
     def sizes(self) -> Floats:
         """Each variable's part of the norm."""
-        owned = (self.variables[:, None] == self.owners) @ np.abs(self.effects)
+        owned = (self.variables[:, None] == self.owners) @ np.abs(self.effects) if len(self.effects) else 0
         return np.abs(self.b) + np.abs(self.B).sum(axis=1) + owned
 
     @property
@@ -64,8 +64,9 @@ class Coefficients:
 
     def on(self, variables: Indices) -> "Coefficients":
         """The same coefficients on other variables: new ones get zeros, absent ones are lost."""
-        carry = np.equal.outer(variables, self.variables).astype(float)
-        effects = self.effects * (variables[:, None] == self.owners).any(axis=0)
+        carry, effects = (variables[:, None] == self.variables).astype(float), self.effects
+        if len(effects):
+            effects = effects * (variables[:, None] == self.owners).any(axis=0)
         return Coefficients(variables, carry @ self.b, carry @ self.B @ carry.T, effects, self.owners)
 
     def trimmed(self) -> "Coefficients":

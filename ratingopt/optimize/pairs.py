@@ -3,7 +3,7 @@
     u_ij = margin - (r_i - r_j)          better i, worse j
     loss = weighted mean of max(0, u_ij)
 
-Smoothing over a width h replaces the hinge's step by the pair weight w = clip(u / h + 1/2, 0, 1).
+Smoothing over a width h reindexs the hinge's step by the pair weight w = clip(u / h + 1/2, 0, 1).
 
 Firms stand in order of class, best first. A match sets one run of them, its good side, against the
 next, its bad side. Two classes make one match. More are halved again and again, so that each pair
@@ -64,17 +64,29 @@ def pairs_of(classes: Indices, weights: Floats) -> Pairs:
 
 @compiled
 def rank(scores: Floats, pairs: Pairs, margin: float) -> Ranking:
-    edges = np.zeros(len(pairs.sides) + 1, np.int64)
-    for side, (start, stop) in enumerate(pairs.sides):
-        edges[side + 1] = edges[side] + stop - start
-    rows, ranked, shares = np.empty(edges[-1], np.int64), np.empty(edges[-1]), np.empty(edges[-1])
-    for side, (start, stop) in enumerate(pairs.sides):
-        place = edges[side]
-        for row in order_of(scores[start:stop]):
-            rows[place], shares[place] = start + row, pairs.shares[start + row]
-            ranked[place] = scores[start + row] - (0.0 if side % 2 else margin)
-            place += 1
-    return Ranking(edges, rows, ranked, shares, len(scores))
+    """Put each side of the `pairs` in order of `scores`, and take the `margin` off the good sides."""
+    sides, firms = pairs.sides, len(scores)
+    edges = np.zeros(len(sides) + 1, np.int64)
+    for side in range(len(sides)):
+        edges[side + 1] = edges[side] + sides[side, 1] - sides[side, 0]
+    rows, ranked, shares = np.empty(edges[-1] + 1, np.int64), np.empty(edges[-1]), np.empty(edges[-1])
+    for side in range(len(sides)):
+        start, stop, index = sides[side, 0], sides[side, 1], edges[side]
+        if side < 2:
+            order = order_of(scores[start:stop])
+            for i in range(len(order)):
+                rows[index + i] = start + order[i]
+        else:
+            # A later side is part of an earlier one, which is in order already.
+            whole = side - 1
+            while sides[whole, 0] > start or sides[whole, 1] < stop:
+                whole -= 1
+            for i in range(edges[whole], edges[whole + 1]):
+                rows[index] = row = rows[i]
+                index += (start <= row) & (row < stop)
+        for i in range(edges[side], edges[side + 1]):
+            shares[i], ranked[i] = pairs.shares[rows[i]], scores[rows[i]] - (0.0 if side % 2 else margin)
+    return Ranking(edges, rows[:-1], ranked, shares, firms)
 
 
 @compiled
@@ -87,10 +99,10 @@ def pair_loss(ranking: Ranking, width: float) -> PairLoss:
         sign, other = (1, side - 1) if side % 2 else (-1, side + 1)
         masses, blur = _mass_behind(ranking, side, other, sign, width)
         for i in range(len(masses)):
-            place = edges[side] + i
-            slope = sign * shares[place] * masses[i]
-            slopes[rows[place]] += slope
-            tangent += slope * scores[place]
+            index = edges[side] + i
+            slope = sign * shares[index] * masses[i]
+            slopes[rows[index]] += slope
+            tangent += slope * scores[index]
             total += abs(slope) / 2
         spread += blur / 2
     return PairLoss(tangent + 0.5 * width * spread, tangent, total, slopes)
@@ -155,11 +167,11 @@ def hinge_loss(ranking: Ranking) -> float:
         while good < middle or bad < end:
             # No branch depends on the scores, since half of those would be mispredicted.
             is_good = (bad == end) | ((good < middle) & (scores[good] < scores[min(bad, end - 1)]))
-            place = good if is_good else bad
-            depth += mass * (scores[place] - last)
-            mass += is_good * shares[place]
-            total += (1 - is_good) * shares[place] * depth
-            good, bad, last = good + is_good, bad + 1 - is_good, scores[place]
+            index = good if is_good else bad
+            depth += mass * (scores[index] - last)
+            mass += is_good * shares[index]
+            total += (1 - is_good) * shares[index] * depth
+            good, bad, last = good + is_good, bad + 1 - is_good, scores[index]
     return total
 
 

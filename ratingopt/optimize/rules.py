@@ -41,4 +41,4 @@ class Rules:
 
     def allow(self, variables: Indices, size: int) -> bool:
         """Whether these variables, the required ones among them, may be chosen together."""
-        return len(variables) <= size and not self.rivals(variables).any()
+        return len(variables) <= size and not (self.groups and self.rivals(variables).any())

@@ -27,9 +27,8 @@ from ratingopt.optimize.result import relative_gap
 TOLERANCE = 1e-4  # how far the true f may lie above the program's value, relatively
 # Interior-point solvers leave about this much, relatively, in place of a zero.
 ROUNDING = 1e-6
-# Pairs near the hinge that start in a group of their own: this many, and more for each term in use.
-NEAR_PAIRS = 60
-NEAR_PAIRS_PER_TERM = 2
+# Pairs near the hinge that start in a group of their own: this many, and one for each term in use.
+NEAR_PAIRS = 120
 # Memory sets these limits: each pair takes two bytes, and each group eight for every row.
 MOST_PAIRS = 200_000_000
 MOST_ROWS = 20_000
@@ -62,7 +61,7 @@ class ConvexStep:
         start = part.pack(guess)
         free = np.arange(len(start)) if free is None else free
         self._features = part.features(free)
-        near = NEAR_PAIRS + NEAR_PAIRS_PER_TERM * int(np.count_nonzero(start))
+        near = NEAR_PAIRS + int(np.count_nonzero(start))
         self._groups = PairGroups(problem.pairs, part.scores(start), part.margin(start), near)
         self._program: cp.Problem | None = None
 

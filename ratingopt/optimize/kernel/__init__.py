@@ -1,6 +1,6 @@
 """The compiled convex solver: the problem on given variables, without selection."""
 
-from ratingopt.optimize.kernel.newton import SMALLEST_SCALE
+from ratingopt.optimize.kernel.progress import SMALLEST_SCALE
 from ratingopt.optimize.kernel.solver import Solution, solve, warm_up
 from ratingopt.optimize.kernel.subproblem import Subproblem
 

@@ -15,33 +15,36 @@ from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.kernel import anderson
 from ratingopt.optimize.kernel.cone import outside_cone
 from ratingopt.optimize.kernel.directions import Directions, add_multiplier, settle
-from ratingopt.optimize.kernel.terms import dot
+from ratingopt.optimize.kernel.vectors import dot
 from ratingopt.runtime.jit import compiled
 
 
 class Effort(NamedTuple):
+    """When the iteration stops."""
+
     reduction: float  # of the residual. It may be modest, since the next round goes on from there
     steps: int
 
 
-USUAL = Effort(0.04, 100)
-HASTY = Effort(0.08, 25)  # for solves that start nearby and only ask about a cutoff
-CAREFUL = Effort(0.002, 500)  # for solves that drag on, as degenerate ones do
 # H on the terms left out of the dense block. It is stiff, so that they move in cautiously.
 STIFFNESS = 3.0
 
 
 class Metric(NamedTuple):
+    """H, and what it takes to divide by it."""
+
     terms: Indices
     hessian: Floats  # H on `terms`
     factor: Floats  # the Cholesky factor of that, with rho added for each copy
     rho: float
-    n: int
+    coned: int  # terms from this index on have the cone's copy too
     k: int
     cone: int
 
 
 class Target(NamedTuple):
+    """The answer to the subproblem."""
+
     theta: Floats
     sparse: Floats  # the penalty's copy, with exact zeros
     normal: Floats  # the cone's multiplier
@@ -49,20 +52,21 @@ class Target(NamedTuple):
 
 @compiled
 def metric_of(
-    hessian: Floats, terms: Indices, n: int, k: int, cone: int, rho: float, damping: float
+    hessian: Floats, terms: Indices, rho: float, damping: float, coned: int, k: int, cone: int
 ) -> Metric:
+    """A `Metric` with these fields. `damping` is first added to the Hessian's diagonal, in place."""
     system = np.empty(hessian.shape)
     for a in range(len(terms)):
         hessian[a, a] += damping
         for c in range(len(terms)):
             system[a, c] = hessian[a, c]
-        system[a, a] += rho * _copies(terms[a], n, cone)
-    return Metric(terms, hessian, np.linalg.cholesky(system), rho, n, k, cone)
+        system[a, a] += rho * (1 + (terms[a] >= coned))
+    return Metric(terms, hessian, np.linalg.cholesky(system), rho, coned, k, cone)
 
 
 @compiled
 def curvature(metric: Metric, theta: Floats, centre: Floats) -> float:
-    """s'Hs."""
+    """s'Hs, with H from the `metric` and s = theta - centre."""
     total = 0.0
     for a in range(len(theta)):
         total += STIFFNESS * (theta[a] - centre[a]) ** 2
@@ -89,11 +93,16 @@ def minimise(
     multipliers: Floats,
     effort: Effort,
 ) -> Target:
-    """Iterate from `centre`, with `normal` as the first guess at the cone's multiplier.
+    """Solve the subproblem, roughly.
 
-    `multipliers` is the guess for the directions, and is overwritten.
+    Parameters
+    ----------
+    metric, centre, gradient, penalty, weights : As in the statement above.
+    normal : A guess at the cone's multiplier.
+    directions, multipliers : The directions, and a guess at their multipliers, which is overwritten.
+    effort : When to stop.
     """
-    d, rho, n, k, cone = len(centre), metric.rho, metric.n, metric.k, metric.cone
+    d, rho, coned, k, cone = len(centre), metric.rho, metric.coned, metric.k, metric.cone
     state = np.zeros(2 * d if cone != 0 else d)
     shifts, limits, shifted = np.zeros(d), np.empty(d), np.empty(d)
     for a in range(d):
@@ -104,15 +113,17 @@ def minimise(
     for a in range(d):
         pull = shifts[a] - (gradient[a] + normal[a]) / rho
         state[a] = centre[a] + min(max(pull, -limits[a]), limits[a]) - shifts[a]
-        if _copies(a, n, cone) == 2:
+        if a >= coned:
             state[d + a] = centre[a] + normal[a] / rho
 
     theta, sparse, residual = np.empty(d), np.empty(d), np.zeros(len(state))
+    normal = np.zeros(d)
     history = anderson.new_history(len(state))
     stored = d - d  # a literal zero would make numba compile `advance` twice
     goal = last = 0.0
     for step in range(effort.steps):
-        normal = outside_cone(state[d:] if cone != 0 else state, k, cone)
+        if cone != 0:
+            normal = outside_cone(state[d:], k, cone)
         for a in range(d):
             shifted[a] = state[a] + shifts[a]
         settle(directions, multipliers, shifted, limits)
@@ -120,13 +131,13 @@ def minimise(
             shifts[a] = shifted[a] - state[a]
             sparse[a] = shifted[a] - min(max(shifted[a], -limits[a]), limits[a])
             theta[a] = rho * (2 * sparse[a] - state[a] - centre[a]) - gradient[a]
-            if _copies(a, n, cone) == 2:
+            if a >= coned:
                 theta[a] += rho * (state[d + a] - 2 * normal[a] - centre[a])
         _divide(metric, theta)
         for a in range(d):
             theta[a] += centre[a]
             residual[a] = theta[a] - sparse[a]
-            if _copies(a, n, cone) == 2:
+            if a >= coned:
                 residual[d + a] = theta[a] - (state[d + a] - normal[a])
         length = dot(residual, residual)
         if step == 0:
@@ -147,11 +158,6 @@ def minimise(
 
 
 @compiled
-def _copies(term: int, n: int, cone: int) -> int:
-    return 2 if cone != 0 and term >= n else 1
-
-
-@compiled
 def _divide(metric: Metric, right: Floats) -> None:
     """Overwrite `right` with (H + rho for each copy)^-1 right."""
     dense = np.empty(len(metric.terms))
@@ -159,6 +165,6 @@ def _divide(metric: Metric, right: Floats) -> None:
         dense[a] = right[metric.terms[a]]
     anderson.substitute(metric.factor, dense)
     for a in range(len(right)):
-        right[a] /= STIFFNESS + metric.rho * _copies(a, metric.n, metric.cone)
+        right[a] /= STIFFNESS + metric.rho * (1 + (a >= metric.coned))
     for a in range(len(dense)):
         right[metric.terms[a]] = dense[a]

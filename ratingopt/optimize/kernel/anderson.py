@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ratingopt.arrays import Floats
-from ratingopt.optimize.kernel.terms import dot
+from ratingopt.optimize.kernel.vectors import dot
 from ratingopt.runtime.jit import compiled
 
 MEMORY = 8
@@ -22,6 +22,7 @@ class History(NamedTuple):
 
 @compiled
 def new_history(size: int) -> History:
+    """An empty history for states of this `size`."""
     shape = (MEMORY + 1, size)
     return History(np.zeros(shape), np.zeros(shape), np.zeros((MEMORY, MEMORY)))
 
@@ -38,15 +39,18 @@ def advance(history: History, stored: int, state: Floats, residual: Floats, leng
         images[MEMORY, a], residuals[MEMORY, a] = state[a], residual[a]
     if n == 0:
         return
-    system, mix = np.empty((n, n)), np.empty(n)
+    factor, mix = np.empty((n, n)), np.empty(n)
     for i in range(n):
         gram[i, slot] = gram[slot, i] = dot(residuals[i], residuals[slot])
         mix[i] = dot(residuals[i], residual)
+    # The Cholesky factor of the regularised Gram matrix. At this size, a call to LAPACK would cost more.
     for i in range(n):
-        for j in range(n):
-            system[i, j] = gram[i, j]
-        system[i, i] += 1e-8 * gram[i, i] + 1e-6 * length
-    substitute(np.linalg.cholesky(system), mix)
+        for j in range(i + 1):
+            entry = gram[i, j] + (i == j) * (1e-8 * gram[i, i] + 1e-6 * length)
+            for m in range(j):
+                entry -= factor[i, m] * factor[j, m]
+            factor[i, j] = entry**0.5 if i == j else entry / factor[j, j]
+    substitute(factor, mix)
     for i in range(n):
         for a in range(len(state)):
             state[a] -= mix[i] * images[i, a]

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ratingopt.arrays import Floats
-from ratingopt.optimize.kernel.terms import linear_count, pack, unpack
+from ratingopt.optimize.kernel.terms import pack, unpack
 from ratingopt.runtime.jit import compiled
 
 
 @compiled
 def outside_cone(theta: Floats, k: int, cone: int) -> Floats:
-    """theta less its projection on the cone, which is a normal to the cone."""
+    """theta less its projection on the cone, which is a normal to the cone. B is of order k."""
     if cone == 0:
         return np.zeros(len(theta))
     values, vectors = np.linalg.eigh(unpack(theta, k))
@@ -21,7 +21,7 @@ def outside_cone(theta: Floats, k: int, cone: int) -> Floats:
                 scale = values[e] * rows[e, p]
                 for q in range(k):
                     part[p, q] += scale * rows[e, q]
-    return pack(np.zeros(linear_count(theta, k)), part)
+    return pack(np.zeros(len(theta) - k * (k + 1) // 2), part)
 
 
 @compiled
@@ -40,4 +40,4 @@ def into_cone(theta: Floats, k: int, cone: int) -> Floats:
         if used:
             # A diagonal that dominates the missing part makes up for it.
             matrix[p, p] += cone * row
-    return pack(theta[: linear_count(theta, k)], matrix)
+    return pack(theta[: len(theta) - k * (k + 1) // 2], matrix)

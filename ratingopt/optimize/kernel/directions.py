@@ -28,9 +28,26 @@ class Directions(NamedTuple):
 def add_multiplier(
     directions: Directions, row: int, multiplier: float, values: Floats, limits: Floats
 ) -> None:
-    for place, a in enumerate(directions.terms[row]):
-        values[a] += multiplier * directions.shifts[row, place]
-        limits[a] += multiplier * directions.radii[row, place]
+    """Add a `multiplier` of one `row` to the `values` of its terms, and to the `limits` that shrink them."""
+    for entry in range(directions.terms.shape[1]):
+        a = directions.terms[row, entry]
+        values[a] += multiplier * directions.shifts[row, entry]
+        limits[a] += multiplier * directions.radii[row, entry]
+
+
+@compiled
+def unbalanced(
+    directions: Directions, multipliers: Floats, gradient: Floats, normal: Floats, weights: Floats
+) -> Floats:
+    """For each term, the part of |gradient + normal| that the `multipliers` leave, over its weight."""
+    descent, allowances = np.empty(len(gradient)), np.zeros(len(gradient))
+    for a in range(len(gradient)):
+        descent[a] = -gradient[a] - normal[a]
+    for row in range(len(multipliers)):
+        add_multiplier(directions, row, max(multipliers[row], 0.0), descent, allowances)
+    for a in range(len(gradient)):
+        descent[a] = (abs(descent[a]) - allowances[a]) / weights[a]
+    return descent
 
 
 @compiled
@@ -56,8 +73,9 @@ def _root(directions: Directions, row: int, least: float, values: Floats, limits
     change, low, high = 0.0, -np.inf, np.inf
     for _ in range(STEPS):
         slack = slope = size = 0.0
-        for place, a in enumerate(directions.terms[row]):
-            shift, radius = directions.shifts[row, place], directions.radii[row, place]
+        for entry in range(directions.terms.shape[1]):
+            a = directions.terms[row, entry]
+            shift, radius = directions.shifts[row, entry], directions.radii[row, entry]
             value = values[a] + change * shift
             excess = abs(value) - limits[a] - change * radius
             if excess > 0:
@@ -77,12 +95,15 @@ def _root(directions: Directions, row: int, least: float, values: Floats, limits
 @compiled
 def obeying(directions: Directions, theta: Floats) -> Floats:
     """theta, with each b_p moved as far as its direction needs."""
-    theta = theta.copy()
-    for row, terms in enumerate(directions.terms):
+    terms, shifts, radii = directions
+    moved = np.empty(len(theta))
+    for a in range(len(theta)):
+        moved[a] = theta[a]
+    for row in range(len(terms)):
         needed = 0.0
-        for place in range(1, len(terms)):
-            value = theta[terms[place]]
-            needed += directions.radii[row, place] * abs(value) - directions.shifts[row, place] * value
-        sign = directions.shifts[row, 0]
-        theta[terms[0]] = sign * max(sign * theta[terms[0]], needed)
-    return theta
+        for entry in range(1, terms.shape[1]):
+            value = theta[terms[row, entry]]
+            needed += radii[row, entry] * abs(value) - shifts[row, entry] * value
+        sign = shifts[row, 0]
+        moved[terms[row, 0]] = sign * max(sign * theta[terms[row, 0]], needed)
+    return moved

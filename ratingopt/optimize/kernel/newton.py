@@ -14,6 +14,7 @@ max|g + N| <= a |q|, however inexact the solve that gave the weights. The multip
 directions, if not negative, are part of N.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,243 +23,207 @@ from ratingopt.arrays import Floats, Indices
 from ratingopt.optimize.kernel import admm
 from ratingopt.optimize.kernel.cone import into_cone, outside_cone
 from ratingopt.optimize.kernel.curvature import hessian_of
-from ratingopt.optimize.kernel.directions import Directions, add_multiplier, obeying
-from ratingopt.optimize.kernel.terms import dot, gradient_of, scores_of
+from ratingopt.optimize.kernel.directions import Directions, obeying, unbalanced
+from ratingopt.optimize.kernel.line_search import line_search
+from ratingopt.optimize.kernel.progress import (
+    FIRST_WIDTH,
+    USUAL_ROUNDS,
+    Goal,
+    State,
+    is_done,
+    level_for,
+    narrow_smoothing,
+    update_bound,
+)
+from ratingopt.optimize.kernel.terms import Design, gradient_of, scores_of
+from ratingopt.optimize.kernel.vectors import between, dot, spread, weighted_norm
 from ratingopt.optimize.pairs import PairLoss, Pairs, Ranking, hinge_loss, pair_loss, rank
 from ratingopt.optimize.sorting import order_of
 from ratingopt.runtime.jit import compiled
 
-FIRST_WIDTH = 0.3
-# From zero, every pair sits a whole margin from its hinge; this reach takes them all in.
+# A function that is compiled on its own has its callees optimised once more, which takes seconds.
+inlined = partial(compiled, inline="always")
+
+# The curvature is averaged over a reach, which is this many times the scores' last move.
+REACH_PER_MOVE = 4
+# From zero, every pair sits a whole margin from its hinge; the longest reach takes them all in.
 LONGEST_REACH = 3.0
-HESSIAN_SAMPLE = 3  # firms of each class for each term
-# Terms in use beyond these get no curvature of their own, which slows the last digits.
+# The damping is added to the Hessian's diagonal, relative to f. Only a short step makes it rise.
+LEAST_DAMPING, DAMPING_DECAY = 1e-7, 0.3
+# ADMM's rho is this times the root of the number of terms, times the penalty or that share of f.
+RHO, LEAST_PENALTY_SHARE = 2.7, 0.003
+
+# The Hessian covers this many times the terms in use, and some spare ones, up to a limit.
+DENSE_PER_USED = 1.3
 MOST_DENSE_TERMS = 2500
-MOST_DENSE_TERMS_IF_LOOSE = 600
-USUAL_ROUNDS = 18  # after these, each round is done with more care
-# Gaps are relative to f, but to no less than this: separable data drives f to zero.
-SMALLEST_SCALE = 0.01
-# At q = 0 only a zero gradient proves anything. As in LP solvers, one this small counts as zero.
-FLAT = 1e-8
+MOST_DENSE_TERMS_IF_LOOSE, LOOSE_TOLERANCE = 600, 0.02
+
+
+class Care(NamedTuple):
+    """How much work goes into a round."""
+
+    spare_terms: int  # in the Hessian
+    sample: int  # firms of each class for each term of the Hessian
+    effort: admm.Effort
+
+
+HASTY = Care(30, 3, admm.Effort(0.08, 25))  # for solves that start nearby and only ask about a cutoff
+USUAL = Care(30, 3, admm.Effort(0.04, 100))
+THOROUGH = Care(
+    30, 3, admm.Effort(0.002, 200)
+)  # for a few linear terms, where ADMM is cheap beside the pair loss
+CAREFUL = Care(500, 30, admm.Effort(0.002, 500))  # for solves that drag on, as degenerate ones do
 
 
 class Instance(NamedTuple):
-    columns: Floats
-    k: int
+    """A subproblem in the form that compiled code takes."""
+
+    design: Design
     pairs: Pairs
+    directions: Directions
     weights: Floats  # of each term in the norm t
+    typical_weight: float
     strength: float  # |q|
     cone: int
-    directions: Directions
 
 
-class Outcome(NamedTuple):
+class Iterate(NamedTuple):
+    """Where a descent stands. It is not quite feasible."""
+
     theta: Floats
-    normal: Floats
-    objective: float
-    bound: float
-    estimate: float  # of the optimum: close, but not rigorous
-    width: float
+    sparse: Floats  # nearly the same, with exact zeros
+    scores: Floats
+    ranking: Ranking
+    loss: PairLoss
 
 
 @compiled
 def descend(
-    instance: Instance,
-    theta: Floats,
-    normal: Floats,
-    cutoff: float,
-    floor: float,
-    tolerance: float,
-    rounds: int,
-) -> Outcome:
-    """Iterate until the gap is within `tolerance`, the bound reaches `cutoff`, f seems to be under
-    `floor`, or rounds run out.
+    instance: Instance, theta: Floats, normal: Floats, goal: Goal, state: State
+) -> tuple[Floats, Floats]:
+    """Take Newton steps at margin 1. Returns the best feasible theta, and the cone's multiplier.
+
+    Parameters
+    ----------
+    instance : The problem on the variables at hand.
+    theta, normal : Where to start, which need not be feasible, and a guess at the cone's multiplier.
+    goal : When to stop.
+    state : From `new_state`. Afterwards it has the `objective`, `bound`, `estimate` and `width`.
     """
-    columns, k, pairs, weights, strength, cone, directions = instance
+    design, pairs, directions, weights, _, strength, cone = instance
     multipliers = np.zeros(len(directions.terms))
-    normal = outside_cone(normal, k, cone)  # the bound must not rest on the caller's word
-    best = sparse = obeying(directions, into_cone(theta, k, cone))
-    objective, reach = _objective(instance, best), 1.0
-    if not objective < 1:
-        best = sparse = theta = np.zeros(len(theta))
-        objective, reach = 1.0, LONGEST_REACH
-    bound, width, damping, progress = 0.0, FIRST_WIDTH, 3e-4, 1.0
-    typical_weight = _geometric_mean(weights)
-    scores = scores_of(columns, k, theta)
+    normal = outside_cone(normal, design.k, cone)  # the bound must not rest on the caller's word
+    point = _first_iterate(design, pairs, theta)
+    best = _better_of(instance, point, np.zeros(len(theta)), state)
+    if state.objective == 1:  # the start is no better than the zero model
+        point = _first_iterate(design, pairs, best)
+        state.loss, state.norm, state.reach = 1.0, 0.0, LONGEST_REACH
+    while True:
+        loss = point.loss
+        gradient = gradient_of(design, loss.slopes)
+        steepness = unbalanced(directions, multipliers, gradient, normal, weights)
+        update_bound(state, steepness, loss.mean_weight, strength)
+        if is_done(state, goal, strength):
+            return best, normal
+        state.rounds += 1
+        state.penalty = strength * level_for(state, goal)
+        if narrow_smoothing(state, goal, loss.tangent, strength):
+            loss = pair_loss(point.ranking, state.width)
+            gradient = gradient_of(design, loss.slopes)
+            steepness = unbalanced(directions, multipliers, gradient, normal, weights)
+        care = _care(state, goal, design.k, len(theta))
+        terms = _dense_terms(point.sparse, steepness, care.spare_terms, goal.tolerance)
+        target = _newton_target(instance, point, terms, gradient, normal, multipliers, care, state)
+        point, normal = _advance(instance, point, loss, target, state), target.normal
+        best = _better_of(instance, point, best, state)
+
+
+@inlined
+def _first_iterate(design: Design, pairs: Pairs, theta: Floats) -> Iterate:
+    scores = scores_of(design, theta)
     ranking = rank(scores, pairs, 1.0)
-    loss = pair_loss(ranking, width)
+    return Iterate(theta, theta, scores, ranking, pair_loss(ranking, FIRST_WIDTH))
 
-    most_dense = MOST_DENSE_TERMS if tolerance < 0.02 else MOST_DENSE_TERMS_IF_LOOSE
-    done = 0
-    while True:
-        gradient = gradient_of(columns, k, loss.slopes)
-        steepness = _steepness(instance, gradient, normal, multipliers)
-        steepest = _largest(steepness)
-        norm = _norm(theta, weights)
-        room = max(1 - strength * norm, 0.01)
-        excess = max(0.0, steepest - (strength * loss.mean_weight if strength > 0 else FLAT))
-        if excess == 0:
-            bound = max(bound, loss.mean_weight)
-        estimate = max(bound, loss.mean_weight - excess * (1 + norm) / room)
-        allowed = tolerance * max(objective, SMALLEST_SCALE)
-        careful = done >= USUAL_ROUNDS
-        reached = estimate if careful and strength == 0 else bound
-        # The iterate is not quite feasible, but it comes near the optimum sooner than its repair does.
-        unsmoothed = hinge_loss(ranking)
-        sunk = done > 0 and unsmoothed < floor * room
-        if reached >= cutoff or sunk or objective - reached <= allowed or done == rounds:
-            return Outcome(best, normal, objective, min(bound, objective), estimate, width)
-        done += 1
 
-        level = max(0.0, min(cutoff, objective - 0.6 * allowed))
-        # How far f is above the cutoff. Spent on smoothing and on a lower level, it makes a proof easier.
-        surplus = max(0.0, unsmoothed / room - cutoff)
-        if done > 1 and not careful:
-            level -= min(0.1 * level, 0.6 * surplus * room / (1.001 - room))
-        penalty = strength * level
-        blur = (unsmoothed - loss.tangent) / room
-        bearable = max(0.3 * allowed, 0.2 * surplus)
-        if blur > bearable and progress < 9 * blur and (steepest < 2 * penalty or strength == 0):
-            # The blur goes with the width squared.
-            width = max(1e-7, width * min(0.7, max(0.08, np.sqrt(0.7 * bearable / blur))))
-            loss = pair_loss(ranking, width)
-            gradient = gradient_of(columns, k, loss.slopes)
-            steepness = _steepness(instance, gradient, normal, multipliers)
+@inlined
+def _newton_target(
+    instance: Instance,
+    point: Iterate,
+    terms: Indices,
+    gradient: Floats,
+    normal: Floats,
+    multipliers: Floats,
+    care: Care,
+    state: State,
+) -> admm.Target:
+    """The minimum of the quadratic model, whose Hessian is dense on `terms`."""
+    design, _, directions, weights, typical_weight, _, cone = instance
+    hessian = hessian_of(design, point.ranking, terms, state.width, state.reach, care.sample)
+    # rho weighs multipliers against coefficients, and their ratio grows with the number of terms.
+    slope = max(state.penalty * typical_weight, LEAST_PENALTY_SHARE * state.objective)
+    rho = RHO * len(weights) ** 0.5 * slope + dot(normal, normal) ** 0.5
+    coned = len(design.columns) if cone else len(weights)
+    metric = admm.metric_of(hessian, terms, rho, state.damping * state.objective, coned, design.k, cone)
+    target = admm.minimise(
+        metric, point.theta, gradient, state.penalty, weights, normal, directions, multipliers, care.effort
+    )
+    # After a thorough solve the two copies agree closely, and one pair loss then serves for both.
+    theta = target.sparse if care.effort.steps == THOROUGH.effort.steps else target.theta
+    state.progress = admm.curvature(metric, theta, point.theta)
+    return admm.Target(theta, target.sparse, target.normal)
 
-        # The curvature that matters is that over the distance which scores are about to move.
-        terms = _dense_terms(sparse, steepness, 500 if careful else 30)[:most_dense]
-        hessian = hessian_of(
-            columns, k, ranking, terms, width, reach, HESSIAN_SAMPLE * (10 if careful else 1)
-        )
-        # rho weighs multipliers against coefficients, and their ratio grows with the number of terms.
-        rho = 2.7 * np.sqrt(len(theta)) * max(penalty * typical_weight, 0.003 * objective)
-        rho += np.sqrt(dot(normal, normal))
-        metric = admm.metric_of(hessian, terms, len(columns), k, cone, rho, damping * objective)
-        effort = admm.CAREFUL if careful else admm.HASTY if cutoff < np.inf else admm.USUAL
-        target = admm.minimise(
-            metric, theta, gradient, penalty, weights, normal, directions, multipliers, effort
-        )
 
-        progress = admm.curvature(metric, target.theta, theta)
-        target_scores = scores_of(columns, k, target.theta)
-        length, ranking, loss = _line_search(scores, target_scores, pairs, loss, width, progress)
-        reach = min(LONGEST_REACH, 4 * length * _spread(scores, target_scores))
-        damping = min(max(0.3 * damping / length, 1e-7), 1.0)
-        theta, normal = _between(theta, target.theta, length), target.normal
-        scores = _between(scores, target_scores, length)
-        sparse = _between(sparse, target.sparse, length)
-
-        candidate = obeying(directions, into_cone(sparse, k, cone))
-        value = _objective(instance, candidate)
-        if value < objective:
-            best, objective = candidate, value
+@inlined
+def _advance(
+    instance: Instance, point: Iterate, loss: PairLoss, target: admm.Target, state: State
+) -> Iterate:
+    """Go towards the target as far as the quadratic model holds."""
+    scores = scores_of(instance.design, target.theta)
+    length, ranking, loss = line_search(
+        point.scores, scores, instance.pairs, loss, state.width, state.progress
+    )
+    state.reach = min(LONGEST_REACH, REACH_PER_MOVE * length * spread(point.scores, scores))
+    state.damping = min(max(DAMPING_DECAY * state.damping / length, LEAST_DAMPING), 1.0)
+    theta, sparse = between(point.theta, target.theta, length), between(point.sparse, target.sparse, length)
+    return Iterate(theta, sparse, between(point.scores, scores, length), ranking, loss)
 
 
 @compiled
-def _objective(instance: Instance, theta: Floats) -> float:
-    room = 1 - instance.strength * _norm(theta, instance.weights)
-    if room <= 0:
-        return np.inf
-    return hinge_loss(rank(scores_of(instance.columns, instance.k, theta), instance.pairs, 1.0)) / room
+def _better_of(instance: Instance, point: Iterate, best: Floats, state: State) -> Floats:
+    """The iterate made feasible, or else `best`. It also notes the iterate's own loss and norm."""
+    design, pairs, directions, weights, _, strength, cone = instance
+    state.loss, state.norm = hinge_loss(point.ranking), weighted_norm(point.theta, weights)
+    candidate = obeying(directions, into_cone(point.sparse, design.k, cone))
+    norm, moved = weighted_norm(candidate, weights), False
+    if norm == 0 or not strength * norm < 1:
+        return best
+    for a in range(len(candidate)):
+        moved |= candidate[a] != point.theta[a]
+    loss = hinge_loss(rank(scores_of(design, candidate), pairs, 1.0)) if moved else state.loss
+    if not loss / (1 - strength * norm) < state.objective:
+        return best
+    state.objective = loss / (1 - strength * norm)
+    return candidate
 
 
 @compiled
-def _line_search(
-    scores: Floats, target: Floats, pairs: Pairs, loss: PairLoss, width: float, expected: float
-) -> tuple[float, Ranking, PairLoss]:
-    """Stop short of `target` where the loss has bent as much as the model expected in all.
-
-    Comparing slopes leaves out the penalty, whose value is noisy after an inexact subproblem.
-    """
-    length, short, long, at_short, at_long = 1.0, 0.0, 1.0, -1.0, 0.0
-    while True:
-        ranking = rank(_between(scores, target, length), pairs, 1.0)
-        trial = pair_loss(ranking, width)
-        first_slope = last_slope = 0.0
-        for i in range(len(scores)):
-            first_slope += loss.slopes[i] * (target[i] - scores[i])
-            last_slope += trial.slopes[i] * (target[i] - scores[i])
-        miss = (last_slope - first_slope) / (expected + 1e-300) - 1
-        if miss > 0 and trial.value - loss.value > length * (first_slope + 0.9 * expected) + 1e-15:
-            miss += 10  # far past a kink: the slope looks right, but nothing was gained
-        if abs(miss) <= 0.15 or (miss < 0 and length == 1) or not long - short > 1e-4 * long + 1e-12:
-            return length, ranking, trial
-        if miss < 0:
-            short, at_short = length, miss
-        else:
-            long, at_long = length, miss
-        length = short + (long - short) * min(0.8, max(0.2, at_short / (at_short - at_long)))
+def _care(state: State, goal: Goal, k: int, terms: int) -> Care:
+    if state.rounds > USUAL_ROUNDS:
+        return CAREFUL
+    if k == 0 and terms <= THOROUGH.spare_terms:
+        return THOROUGH
+    return HASTY if goal.cutoff < np.inf else USUAL
 
 
 @compiled
-def _dense_terms(sparse: Floats, steepness: Floats, spare: int) -> Indices:
-    """The terms in use, and some `spare` of those nearest to coming in."""
-    places = np.empty(len(sparse))
+def _dense_terms(sparse: Floats, steepness: Floats, spare: int, tolerance: float) -> Indices:
+    """The terms in use, largest first, and then some of those nearest to coming in."""
+    keys = np.empty(len(sparse))
     in_use = 0
     for a in range(len(sparse)):
-        places[a] = -steepness[a]
+        keys[a] = -steepness[a]
         if sparse[a] != 0:
             in_use += 1
-            places[a] = -1e100 * abs(sparse[a])
-    return order_of(places)[: int(1.3 * in_use) + spare]
-
-
-# Plain loops from here on: each array expression would add to the first run's compile time.
-
-
-@compiled
-def _steepness(instance: Instance, gradient: Floats, normal: Floats, multipliers: Floats) -> Floats:
-    """|g + N| for each term, over its weight in the norm."""
-    descent, allowance = np.empty(len(gradient)), np.zeros(len(gradient))
-    for a in range(len(gradient)):
-        descent[a] = -gradient[a] - normal[a]
-    for row in range(len(multipliers)):
-        add_multiplier(instance.directions, row, max(multipliers[row], 0.0), descent, allowance)
-    for a in range(len(gradient)):
-        descent[a] = (abs(descent[a]) - allowance[a]) / instance.weights[a]
-    return descent
-
-
-@compiled
-def _largest(values: Floats) -> float:
-    largest = 0.0
-    for value in values:
-        if np.isnan(value):
-            return np.inf
-        largest = max(largest, value)
-    return largest
-
-
-@compiled
-def _norm(theta: Floats, weights: Floats) -> float:
-    total = 0.0
-    for a in range(len(theta)):
-        total += weights[a] * abs(theta[a])
-    return total
-
-
-@compiled
-def _geometric_mean(values: Floats) -> float:
-    total = 0.0
-    for value in values:
-        total += np.log(value)
-    return np.exp(total / len(values))
-
-
-@compiled
-def _spread(start: Floats, end: Floats) -> float:
-    """How far scores move apart on average."""
-    shift = total = 0.0
-    for i in range(len(start)):
-        shift += (end[i] - start[i]) / len(start)
-    for i in range(len(start)):
-        total += abs(end[i] - start[i] - shift)
-    return total / len(start)
-
-
-@compiled
-def _between(start: Floats, end: Floats, length: float) -> Floats:
-    point = np.empty(len(start))
-    for i in range(len(start)):
-        point[i] = (1 - length) * start[i] + length * end[i]
-    return point
+            keys[a] = -1e100 * abs(sparse[a])
+    most = MOST_DENSE_TERMS if tolerance < LOOSE_TOLERANCE else MOST_DENSE_TERMS_IF_LOOSE
+    return order_of(keys)[: min(most, int(DENSE_PER_USED * in_use) + spare)]

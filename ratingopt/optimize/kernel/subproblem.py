@@ -1,5 +1,7 @@
 """The problem on some variables, with their terms laid out as one vector in solver units."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
@@ -14,57 +16,63 @@ UNDIRECTED = Directions(np.zeros((0, 1), np.int64), np.zeros((0, 1)), np.zeros((
 
 
 class Subproblem:
-    """Its n columns are the variables, then the flags that they own. B is on the first k."""
+    """A problem on some of its variables. Its methods take and give `theta`, the vector of all terms.
+
+    Parameters
+    ----------
+    problem : The whole problem.
+    variables : The columns that the score may use.
+
+    Attributes
+    ----------
+    design, units : The columns of the variables, and then of the indicators that they own.
+    n, k : The number of those columns. B is on the first k, which is 0 for a linear score.
+    weights : t is weights @ |theta|.
+    """
 
     def __init__(self, problem: Problem, variables: Indices) -> None:
         self.problem, self.variables = problem, variables
-        self._flags, self._flag_owners = np.nonzero(problem.rules.owners[:, None] == variables)
-        rows = np.append(variables, len(problem.variables) + self._flags)
+        self._indicators, self._indicator_owners = np.nonzero(problem.rules.owners[:, None] == variables)
+        rows = np.concatenate((variables, len(problem.variables) + self._indicators))
         self.n, self.k = len(rows), len(variables) * problem.shape.curved
-        self.columns, self.units = problem.columns[rows], problem.units[rows]
-        self._areas = np.outer(self.units[: self.k], self.units[: self.k])
-        # t = weights @ |theta|
+        columns, self.units = problem.columns[rows], problem.units[rows]
+        leverage = np.einsum("pi,pi->i", columns, columns) / max(self.n, 1)
+        self.design = terms.Design(columns, self.k, terms.factors(self.n, self.k), leverage)
+        self._areas = self.units[: self.k, None] * self.units[: self.k]
         self.weights = terms.pack(1 / self.units, 1 / self._areas)
-        self.directions = self._directions()
 
     def pack(self, coefficients: Coefficients, power: int = 1) -> Floats:
-        """theta for these coefficients. Multipliers scale the other way: their power is -1."""
+        """theta for these `coefficients`. Multipliers scale the other way: their `power` is -1."""
         own = coefficients.on(self.variables)
-        effects = own.effects[self._flags] if len(own.effects) else np.zeros(len(self._flags))
+        effects = own.effects[self._indicators] if len(own.effects) else np.zeros(len(self._indicators))
         matrix = own.B[: self.k, : self.k] * self._areas**power
-        return terms.pack(np.append(own.b, effects) * self.units**power, matrix)
+        return terms.pack(np.concatenate((own.b, effects)) * self.units**power, matrix)
 
     def unpack(self, theta: Floats, power: int = 1) -> Coefficients:
+        """The inverse of `pack`."""
         count, owners = len(self.variables), self.problem.rules.owners
         linear = theta[: self.n] / self.units**power
         matrix = terms.unpack(theta, self.k) / self._areas**power if self.k else np.zeros((count, count))
         effects = np.zeros(len(owners))
-        effects[self._flags] = linear[count:]
+        effects[self._indicators] = linear[count:]
         return Coefficients(self.variables, linear[:count], matrix, effects, owners)
 
     def scores(self, theta: Floats) -> Floats:
-        return terms.scores_of(self.columns, self.k, theta)
+        """Each firm's score."""
+        return terms.scores_of(self.design, theta)
 
     def features(self, chosen: Indices) -> Floats:
         """The table of firms by the `chosen` terms."""
-        first, second = (factor[chosen] for factor in terms.factors(self.n, self.k))
-        columns = np.vstack([self.columns, np.ones(self.columns.shape[1])])
-        off_diagonal = (first < second) & (second < self.n)
-        return (columns[first] * columns[second]).T * np.where(off_diagonal, terms.ROOT2, 1)
+        rows = np.arange(self.design.columns.shape[1], dtype=np.int64)
+        table = np.empty((len(rows), len(chosen)))
+        terms.fill_features(self.design, rows, chosen, table)
+        return table
 
     def owners(self) -> Indices:
-        """For each term, the places of the two variables that it needs. They may be the same one."""
-        first, second = terms.factors(self.n, self.k)
-        places = np.append(np.arange(len(self.variables)), self._flag_owners)
-        return places[np.column_stack([first, np.where(second == self.n, first, second)])]
-
-    def direction_matrices(self) -> tuple[Floats, Floats]:
-        """The directions as slopes @ theta >= swings @ |theta|, with a row for each directed variable."""
-        indices, shifts, radii = self.directions
-        slopes, swings = np.zeros((2, len(indices), len(self.weights)))
-        np.put_along_axis(slopes, indices, shifts, axis=1)
-        np.put_along_axis(swings, indices, radii, axis=1)
-        return slopes, swings
+        """For each term, the indices in `variables` of the two that it needs. They may be the same one."""
+        first, second = self.design.factors.T
+        indices = np.concatenate((np.arange(len(self.variables)), self._indicator_owners))
+        return indices[np.column_stack([first, np.where(second == self.n, first, second)])]
 
     def feasible(self, theta: Floats) -> Floats:
         """A point near theta that is in the cone and obeys the directions."""
@@ -79,17 +87,27 @@ class Subproblem:
         """1 + |q| t."""
         return float(1 - self.problem.q * (self.weights @ np.abs(theta)))
 
-    def _directions(self) -> Directions:
+    @cached_property
+    def directions(self) -> Directions:
+        """The constraints of the directed variables, on theta."""
         rules, k = self.problem.rules, self.k
         signs = rules.signs(self.variables)
         if not signs.any():
             return UNDIRECTED
-        p, q = np.flatnonzero(signs)[:, None], np.arange(k)
-        first, second = np.minimum(p, q), np.maximum(p, q)
-        places = self.n + first * k - first * (first + 1) // 2 + second
-        low, high = (edge[self.variables[:k]] / self.units[:k] for edge in (rules.low, rules.high))
-        stored = np.where(p == q, 1, terms.ROOT2)
-        shifts = signs[p] * np.hstack([np.ones(p.shape), (low + high) / stored])
-        return Directions(
-            np.hstack([p, places]), shifts, np.hstack([np.zeros(p.shape), (high - low) / stored])
-        )
+        p = np.flatnonzero(signs)[:, None]
+        if not k:
+            return Directions(p, signs[p].astype(float), np.zeros(p.shape))
+        row_terms = terms.row_terms(self.n, k)[p[:, 0]]
+        low, high = (edge[self.variables] / self.units[:k] for edge in (rules.low, rules.high))
+        stored = np.ones(row_terms.shape)
+        stored[:, 1:][p != np.arange(k)] = terms.ROOT2
+        shifts = signs[p] * np.append(1, low + high) / stored
+        return Directions(row_terms, shifts, np.append(0, high - low) / stored)
+
+    def direction_matrices(self) -> tuple[Floats, Floats]:
+        """The directions as slopes @ theta >= swings @ |theta|, with a row for each directed variable."""
+        indices, shifts, radii = self.directions
+        slopes, swings = np.zeros((2, len(indices), len(self.weights)))
+        np.put_along_axis(slopes, indices, shifts, axis=1)
+        np.put_along_axis(swings, indices, radii, axis=1)
+        return slopes, swings

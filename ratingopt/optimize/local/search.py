@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ratingopt.errors import SolverError
+from ratingopt.model.classifier import Shape
 from ratingopt.optimize import kernel
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local import stepwise, swaps
@@ -44,18 +45,32 @@ def fit_local(problem: Problem, settings: Settings) -> Result:
 
 
 def select_and_refit(problem: Problem, settings: Settings, select: Selector) -> tuple[Solution, float]:
-    """The kernel's model on the variables that `select` chooses, and a lower bound for any choice."""
+    """The kernel's model on the chosen variables, and a lower bound for any choice.
+
+    Parameters
+    ----------
+    problem, settings : As for `fit_local`.
+    select : What chooses the variables, where S or a group leaves a choice.
+    """
     if problem.rules.allow(problem.variables, settings.max_variables):
         best = _converged(problem, kernel.solve(problem, problem.variables, rounds=REFIT_ROUNDS))
         return best, best.bound
     sample = problem.sampled(SEARCH_FIRMS, settings.seed)
     chosen, bound = select(sample, settings)
+    if problem.shape.curved and settings.polish and chosen.objective * (1 - RELAXATION_TOLERANCE) > bound:
+        chosen = _at_least_linear(sample, chosen, settings)
     best = _converged(problem, kernel.solve(problem, np.sort(chosen.used), chosen, rounds=REFIT_ROUNDS))
     return best, bound if sample is problem else 0.0
 
 
 def relax(problem: Problem, size: int) -> Solution:
-    """Solve without selection, on a pool of the candidates if they are many. The bound holds for all."""
+    """Solve without selection. The bound holds for all candidates.
+
+    Parameters
+    ----------
+    problem : If it has many candidates, they are first screened down to a pool.
+    size : S, which the pool must exceed.
+    """
     pool_size = max(POOL, size + POOL_SURPLUS)
     if len(problem.variables) <= pool_size:
         return kernel.solve(problem, problem.variables, tolerance=RELAXATION_TOLERANCE)
@@ -66,10 +81,24 @@ def relax(problem: Problem, size: int) -> Solution:
 
 def _select(problem: Problem, settings: Settings) -> tuple[Solution, float]:
     relaxed = relax(problem, settings.max_variables)
+    return _choose(problem, relaxed, settings), relaxed.bound
+
+
+def _choose(problem: Problem, relaxed: Solution, settings: Settings) -> Solution:
     chosen = stepwise.shrink(problem, relaxed, settings.max_variables, stepwise.ROUGH)
-    if settings.polish:
-        chosen = swaps.polish(problem, [chosen], relaxed, settings)
-    return chosen, relaxed.bound
+    return swaps.polish(problem, [chosen], relaxed, settings) if settings.polish else chosen
+
+
+def _at_least_linear(problem: Problem, curved: Solution, settings: Settings) -> Solution:
+    """A linear score is a curved one too, so the curved search must not end above the linear one."""
+    linear = replace(problem, shape=Shape.LINEAR)
+    relaxed = relax(linear, settings.max_variables)
+    if curved.objective <= relaxed.bound:
+        return curved
+    rival = _choose(linear, relaxed, settings)
+    if curved.objective <= rival.objective:
+        return curved
+    return swaps.descend(problem, rival, settings.max_variables)
 
 
 def _converged(problem: Problem, solution: Solution) -> Solution:

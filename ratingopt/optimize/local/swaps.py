@@ -18,6 +18,8 @@ from ratingopt.settings import Settings
 
 
 class Effort(NamedTuple):
+    """How hard a run of swaps looks."""
+
     tolerance: float  # also the least relative gain that counts
     newcomers: int  # tried in one pass
     rounds: int  # of the kernel, to see what a newcomer adds
@@ -26,6 +28,7 @@ class Effort(NamedTuple):
 
 QUICK = Effort(tolerance=2e-3, newcomers=15, rounds=2, long_shots=5)
 THOROUGH = Effort(tolerance=1e-4, newcomers=30, rounds=4, long_shots=20)
+ADDITION_TOLERANCE = 1e-2  # of the solve that shows what a newcomer adds
 
 # Some variables help only together, and no single swap finds them. Fresh starts do. They run in
 # lanes that share nothing, so that the result is the same on one core or on several.
@@ -33,6 +36,8 @@ LANES = 2
 MOST_RESTARTS = 7  # in each lane
 # A lane's restarts times the cost of one: large problems get fewer.
 RESTART_BUDGET = 1_300_000
+# A solve costs as if it had this many terms more, and this many firms more for each term.
+FIXED_TERMS, FIRMS_PER_TERM = 40, 15
 # Beyond this many firms, a restart is charged extra: it costs more, and rarely gains over 1% in f.
 SHORT_TABLE = 500
 # Whatever they cost, if there are more candidates than the pool holds: swaps then stall more often.
@@ -43,9 +48,14 @@ SURPLUS = 7  # variables that a restart draws beyond S, for elimination to choos
 
 
 def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, settings: Settings) -> Solution:
-    """The best model on at most S variables that swaps reach, from `starts` and from restarts.
+    """The best model on at most S variables that swaps reach.
 
-    `relaxed` is the solution without selection. Restarts draw on its variables.
+    Parameters
+    ----------
+    problem : The table, the classifier, q and the rules.
+    starts : Solutions on at most S variables. Random restarts follow them.
+    relaxed : The solution without selection. Restarts draw on its variables.
+    settings : Its `max_variables` and `jobs` are used.
     """
     size = settings.max_variables
     search = _Search(problem, size, QUICK)
@@ -62,7 +72,7 @@ def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, sett
 
 
 def descend(problem: Problem, start: Solution, size: int) -> Solution:
-    """One quick run of swaps, with no restarts."""
+    """One quick run of swaps from `start`, on at most `size` variables of the `problem`, with no restarts."""
     return _Search(problem, size, QUICK).descend(start)
 
 
@@ -82,8 +92,8 @@ class _Search:
         """Descend from random selections, which by turns keep half of the best and none of it."""
         problem, size = self.problem, self.size
         terms = size * (size + 3) // 2 if problem.shape.curved else size
-        firms = problem.columns.shape[1]
-        cost = (terms + 40) * (firms + 15 * terms) * max(1, firms / SHORT_TABLE)
+        firms = int(np.diff(problem.pairs.sides).sum())  # a firm counts once for each match that it is in
+        cost = (terms + FIXED_TERMS) * (firms + FIRMS_PER_TERM * terms) * max(1, firms / SHORT_TABLE)
         confirmed = 0
         fewest = FEWEST_RESTARTS_IF_WIDE * (len(pool) < len(problem.variables))
         for turn in range(np.clip(int(RESTART_BUDGET / cost), fewest, MOST_RESTARTS)):
@@ -126,14 +136,19 @@ class _Search:
         return None
 
     def _moves(self, current: Solution, cutoff: float) -> Iterator[tuple[Indices, Solution]]:
-        """Selections worth a solve, each with a solution to start from."""
+        """Selections that deserve a solve, each with a solution to start from."""
         if cutoff <= 0:
             return
         long_shots = []
-        for new in newcomers(self.problem, current)[: self.effort.newcomers]:
+        for new in newcomers(self.problem, current, only_helpful=True)[: self.effort.newcomers]:
             variables = np.append(current.used, new)
             wide = kernel.solve(
-                self.problem, variables, current, cutoff=cutoff, tolerance=1e-2, rounds=self.effort.rounds
+                self.problem,
+                variables,
+                current,
+                cutoff=cutoff,
+                tolerance=ADDITION_TOLERANCE,
+                rounds=self.effort.rounds,
             )
             # A newcomer that cannot help when added cannot help when swapped in.
             if wide.bound < cutoff:
@@ -150,6 +165,6 @@ class _Search:
         for variables in (wide.variables, wide.used):
             if allow(variables, self.size):
                 return [(wide.objective, variables)]
-        costs = drop_costs(self.problem, wide)[:-1]
-        swaps = [(wide.objective + cost, np.delete(wide.used, place)) for place, cost in enumerate(costs)]
+        costs, used = drop_costs(self.problem, wide)[:-1].tolist(), wide.used
+        swaps = [(wide.objective + cost, used[used != old]) for old, cost in zip(used, costs, strict=False)]
         return [(estimate, rest) for estimate, rest in swaps if estimate < np.inf and allow(rest, self.size)]
