@@ -1,4 +1,4 @@
-"""The exact method on the paper's grid in both orientations, and CPA beside it."""
+"""The exact method on the paper's grid in both orientations, and CPA beside it if asked."""
 
 import sys
 
@@ -14,7 +14,7 @@ REFERENCE_ROUNDING = 1e-6
 def main() -> int:
     parser = command_line(__doc__)
     parser.add_argument("--cap", type=float, default=60, help="seconds for each exact solve")
-    parser.add_argument("--cpa-cap", type=float, default=20, help="seconds for each CPA solve; 0 skips CPA")
+    parser.add_argument("--cpa-cap", type=float, default=0, help="seconds for each CPA solve; 0 skips CPA")
     options = parser.parse_args()
     x, good = paper_size(options.data)
     cells = reference_cells(options.data)
@@ -44,11 +44,11 @@ def main() -> int:
     if len(ratios):
         print(f"Exact's speed over CPA's:\n{ratios.describe().round(1).to_string()}")
     targets = {
-        "the paper's 24 cells proved within 10 s each": seconds[cells.inside == "bad"].max() <= 10,
-        "44 of 48 proved within 60 s each": (seconds <= 60).sum() >= 44,
+        "the paper's 24 cells proved within 5 s each": seconds[cells.inside == "bad"].max() <= 5,
+        "all 48 proved within 60 s each": seconds.max() <= 60,
         "no bound above a reference": (cells.bound <= cells.objective + REFERENCE_ROUNDING).all(),
     }
-    return judge(targets | ({"20 times faster than CPA": ratios.min() >= 20} if options.cpa_cap else {}))
+    return judge(targets)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from itertools import combinations, count
 
@@ -11,6 +13,7 @@ from ratingopt.errors import InputError, SolverError
 from ratingopt.model.classifier import Shape
 from ratingopt.optimize import stopping
 from ratingopt.optimize.exact import branching, solve_exact, state_misdp, tree
+from ratingopt.optimize.exact.closed_sets import ClosedSets
 from ratingopt.optimize.exact.program import Program
 from ratingopt.optimize.exact.translation import Translation
 from ratingopt.optimize.kernel import solve
@@ -82,12 +85,27 @@ def test_the_tree_finds_the_optimum_with_no_start(seed):
 def test_the_children_of_a_node_cover_every_choice(seed):
     x, good = firms(seed, rows=50, columns=8)
     problem = Problem.build(x, good, Shape.LINEAR, Q)
-    root, places = solve(problem, problem.variables), 1 + seed % 4
+    root, room = solve(problem, problem.variables), 1 + seed % 4
     cutoff = root.objective + [0.0, 0.01, 1.0][seed % 3]
-    children = list(branching.cases(problem, root, np.array([0]), places, cutoff))
-    for extra in (set(each) for n in range(places + 1) for each in combinations(range(1, 8), n)):
+    children = branching.cases(problem, np.corrcoef(x.T), root, np.array([0]), room, cutoff)
+    for extra in (set(each) for n in range(room + 1) for each in combinations(range(1, 8), n)):
         choice = extra | {0}
         assert any(choice >= set(kept) and choice.isdisjoint(dropped) for kept, dropped in children)
+
+
+@pytest.mark.parametrize(("count", "room"), [(8, 0), (8, 1), (9, 3), (10, 4), (70, 2)])
+def test_closed_sets_cover_a_node_only_if_each_of_its_choices_lies_in_one(count, room):
+    random, closed, sets, verdicts = np.random.default_rng(room), ClosedSets(count), [], set()
+    for _ in range(80):
+        kept, free = np.split(random.permutation(count), [1])
+        truth = all(any({*kept, *more} <= each for each in sets) for more in combinations(free, room))
+        verdict = closed.cover(kept, free, room)
+        assert verdict == truth if count < 64 else verdict <= truth
+        verdicts.add(verdict)
+        variables = random.permutation(count)[: int(0.75 * count)]
+        closed.add(variables)
+        sets.append(set(variables))
+    assert verdicts == {False, True}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -210,7 +228,20 @@ def test_a_stopped_search_keeps_its_model_and_a_true_bound(hard, monkeypatch, me
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_a_limit_that_passes_at_once_leaves_has_model_or_says_that_there_is_none(hard):
+def test_the_open_nodes_of_a_stopped_search_get_bounds_near_their_own_least_f(hard):
+    problem, _ = hard
+    root = solve(problem, problem.variables)
+    supports = [np.arange(first, first + 6) for first in range(7)]
+    least = min(solve(problem, support).objective for support in supports)
+    rough = (replace(solve(problem, support, root, rounds=1), bound=root.bound) for support in supports)
+    nodes, limit = [tree.Node(np.zeros(0, int), each) for each in rough], stopping.StopCondition(600)
+    with ThreadPoolExecutor(1) as pool:
+        bound = tree.Tree(problem, 4, 1e-3, limit, pool).tightened_bound(nodes, 1.0, limit)
+    assert root.bound < 0.9 * least
+    assert 0.98 * least <= bound <= least
+
+
+def test_a_limit_that_passes_at_once_leaves_the_first_model_or_says_there_is_none(hard):
     problem, proved = hard
     result = fit_problem(problem, Settings(max_variables=4, method="exact", time_limit=1e-6))
     assert result.status == "time_limit"

@@ -26,7 +26,10 @@ log = logging.getLogger(__name__)
 
 # The nodes that SCIP will visit next are split together, in threads. Their number is fixed, so
 # that the search is the same on any number of cores.
-BATCH = 32
+BATCH = 16
+# With this share of the time left, the search pauses to bound its open nodes, in case it does not finish.
+LAST_SHARE = 0.15
+SECONDS_AFTER_CTRL_C = 2.0  # for the same
 ROOT = 1  # SCIP's number for it
 PARAMETERS = {
     "lp/solvefreq": -1,
@@ -74,14 +77,15 @@ class _Search(Handler):
         self.scip.setPresolve(SCIP_PARAMSETTING.OFF)
         self.scip.setHeuristics(SCIP_PARAMSETTING.OFF)
         self.scip.setParams(PARAMETERS)
-        self._pool = pool
         self._z = [self.variables[name] for name in self.z]
-        self._tree = Tree(self.problem, self._size(), gap, stopping)
+        self._tree = Tree(self.problem, self._size(), gap, stopping, pool)
         # By SCIP's node numbers: the open nodes, those not yet split, and the children of the rest.
         self._open: dict[int, Node] = {}
         self._unsplit: list[tuple[float, int]] = []
-        self._children: dict[int, list[Node] | None] = {}
+        self._children: dict[int, list[Node]] = {}
         self._closed_bound = np.inf  # the least over all nodes that are no longer open
+        self._tightened_bound = 0.0  # for the whole problem
+        self._tighten_at = LAST_SHARE * stopping.seconds_left
         self._stop: str | None = None
 
     def run(self, start: Result | None) -> Result:
@@ -96,16 +100,20 @@ class _Search(Handler):
         number = self.scip.getCurrentNode().getNumber()
         node = self._as_propagated(number)
         self.stopping.show(self.objective, self._bound(), self.scip.getNNodes())
-        if self._settles(node):
+        if len(node.kept) > self._tree.size or self._settles(node):
             return SCIP_RESULT.CUTOFF
         if node.is_leaf:
             if self._allows(node.kept):
                 self._closed_bound = min(self._closed_bound, node.solution.bound)
             return SCIP_RESULT.CUTOFF
 
+        if self.stopping.seconds_left < self._tighten_at:
+            self._tighten(node, self.stopping)
         children = self._split(number, node)
         if children is None:
             self._stop = self.stopping.status
+            if self._stop == "interrupted":
+                self._tighten(node, StopCondition(min(SECONDS_AFTER_CTRL_C, self.stopping.seconds_left)))
             self._closed_bound = min(self._closed_bound, node.solution.bound)
             self.scip.interruptSolve()
             return SCIP_RESULT.CUTOFF
@@ -131,12 +139,18 @@ class _Search(Handler):
         return all(row.excess(values) <= TOLERANCE for row in rows)
 
     def _bound(self) -> float:
-        return max(0.0, min(self._closed_bound, self.scip.getDualbound()))
+        return max(self._tightened_bound, min(self._closed_bound, self.scip.getDualbound()))
+
+    def _tighten(self, current: Node, stopping: StopCondition) -> None:
+        waiting = [self._open[each.getNumber()] for kind in self.scip.getOpenNodes() for each in kind]
+        bound = self._tree.tightened_bound([current, *waiting], self.cutoff, stopping)
+        self._tightened_bound = max(self._tightened_bound, min(bound, self._closed_bound))
+        self._tighten_at = 0.0
 
     def _as_propagated(self, number: int) -> Node:
         """The node with the further fixings that SCIP has drawn from the constraints on z."""
         node = self._open.pop(number)
-        z = [self.scip.getTransformedVar(twin) for twin in self._z]
+        z = [self.scip.getTransformedVar(each) for each in self._z]
         kept = np.flatnonzero([each.getLbLocal() > 0.5 for each in z])
         allowed = np.flatnonzero([each.getUbLocal() > 0.5 for each in z])
         if len(kept) == len(node.kept) and len(allowed) == len(node.solution.variables):
@@ -154,7 +168,7 @@ class _Search(Handler):
         if solution.bound < self.cutoff:
             return False
         self._closed_bound = min(self._closed_bound, solution.bound)
-        self._tree.remember(node)
+        self._tree.closed.add(solution.variables)
         return True
 
     def _split(self, number: int, node: Node) -> list[Node] | None:
@@ -164,8 +178,9 @@ class _Search(Handler):
                 _, other = heapq.heappop(self._unsplit)
                 if other in self._open and self._open[other].solution.bound < self.cutoff:
                     batch[other] = self._open[other]
-            cutoff = self.cutoff
-            families = self._pool.map(lambda each: self._tree.split(each, cutoff), batch.values())
+            families = self._tree.split(list(batch.values()), self.cutoff)
+            if families is None:
+                return None
             self._children.update(zip(batch, families, strict=True))
         return self._children.pop(number)
 

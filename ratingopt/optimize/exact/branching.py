@@ -1,14 +1,15 @@
 """How a node of the search splits.
 
-A bound rises only when variables are left out, so every child leaves some out. With r places left
-under S, there are r + 1 children, from two rules:
+A bound rises only when variables are left out, so every child leaves some out. With room for r more
+variables under S, there are r + 1 children, from two rules:
 
-- The variable that is dearest to lose is left out, which is one child, or kept, which takes a place.
-- Deal the free variables into r + 1 groups. Any choice of r misses a whole group, so each child
+- The variable that is dearest to lose is left out, which is one child, or kept, which uses up room.
+- The free variables are parted into r + 1 groups. Any choice of r misses a whole group, so each child
   leaves out one group. These children overlap unless r is 1, so this pays only if it closes them.
+
+The costs here only steer the search. Any values would give a correct one.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,14 @@ from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local.importance import drop_costs
 from ratingopt.optimize.problem import Problem
 
-# Variables stand in for each other, so a group costs about this many times the sum of its members.
-TOGETHER = 3.3
+# A group costs about this many times its estimate, which holds only for small changes.
+UNDERESTIMATE = 2.5
+# A cost is a geometric mean of the cost of dropping a variable alone and, with this weight, its size.
+SIZE_WEIGHT = 0.4
+# How much dearer it is to lose two variables that stand in for each other.
+SUBSTITUTION = 2.0
+RIDGE = 0.05  # keeps the correlations of duplicate columns invertible
+TINY = 1e-12
 
 
 class Case(NamedTuple):
@@ -27,33 +34,77 @@ class Case(NamedTuple):
     dropped: Indices
 
 
-def cases(problem: Problem, solution: Solution, kept: Indices, places: int, cutoff: float) -> Iterator[Case]:
-    """Between them, these cover every way to add at most `places` of the solution's other variables."""
-    costs = solution.coefficients.sizes**2  # good enough for dealing two halves
-    if places > 1:
-        costs[np.isin(solution.variables, solution.used)] = drop_costs(problem, solution)
+def cases(
+    problem: Problem, correlations: Floats, solution: Solution, kept: Indices, room: int, cutoff: float
+) -> list[Case]:
+    """The children of a node, which between them cover every way to add `room` variables or fewer.
+
+    Parameters
+    ----------
+    problem : The table, the classifier and q.
+    correlations : Between all variables.
+    solution : The node's, on the variables that it has not left out.
+    kept : Those of them that it has chosen.
+    room : S less their number.
+    cutoff : The bound that closes a node.
+    """
+    costs = _costs(problem, solution, room)
     order = np.argsort(-costs, kind="stable")
     order = order[~np.isin(solution.variables[order], kept)]
     free, costs = solution.variables[order], costs[order]
-
-    if len(free) <= places:
+    if len(free) <= room:
         # S no longer binds, so it is some other constraint on z that is not yet met.
-        yield Case(kept, free[:1])
-        yield Case(np.append(kept, free[0]), free[:0])
-        return
+        return [Case(kept, free[:1]), Case(np.append(kept, free[0]), free[:0])]
+
+    overlap = _overlap(correlations[np.ix_(solution.variables, solution.variables)])[np.ix_(order, order)]
+    extra = SUBSTITUTION * overlap * (costs[:, None] + costs)
+    found: list[Case] = []
     while True:
-        groups, cheapest = _deal(costs, places + 1)
-        if places <= 1 or TOGETHER * cheapest > max(0.0, cutoff - solution.objective):
-            yield from (Case(kept, free[groups == group]) for group in range(places + 1))
-            return
-        yield Case(kept, free[:1])
-        kept, free, costs, places = np.append(kept, free[0]), free[1:], costs[1:], places - 1
+        groups, cheapest = _partition(costs, extra, room + 1)
+        if room <= 1 or UNDERESTIMATE * cheapest > max(0.0, cutoff - solution.objective):
+            return found + [Case(kept, free[groups == group]) for group in range(room + 1)]
+        found.append(Case(kept, free[:1]))
+        kept, free, costs, extra, room = (
+            np.append(kept, free[0]),
+            free[1:],
+            costs[1:],
+            extra[1:, 1:],
+            room - 1,
+        )
 
 
-def _deal(costs: Floats, count: int) -> tuple[Indices, float]:
-    """Each goes to the group that is cheapest so far, and none stays empty. Also the least total."""
-    totals, groups = [0.0] * count, []
-    for place, cost in enumerate(costs.tolist()):
-        groups.append(place if place < count else totals.index(min(totals)))
-        totals[groups[-1]] += cost + 1e-12
-    return np.array(groups), min(totals)
+def _costs(problem: Problem, solution: Solution, room: int) -> Floats:
+    """For each variable, an estimate of how far f rises without it. A required one costs nothing here."""
+    sizes = solution.coefficients.sizes**2
+    if room <= 1 or not sizes.any():  # sizes are good enough for making two halves
+        return sizes
+    alone = np.zeros(len(sizes))
+    alone[np.isin(solution.variables, solution.used)] = drop_costs(problem, solution)
+    alone = np.where(np.isfinite(alone), alone, 0.0).clip(min=0)
+    return alone ** (1 - SIZE_WEIGHT) * (sizes * alone.sum() / sizes.sum()) ** SIZE_WEIGHT
+
+
+def _overlap(correlations: Floats) -> Floats:
+    """How far each variable stands in for each other: the odds of their squared partial correlation."""
+    precision = np.linalg.inv(correlations + RIDGE * np.eye(len(correlations)))
+    squares = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
+    np.fill_diagonal(squares, 0)
+    return squares / (1 - squares)
+
+
+def _partition(costs: Floats, extra: Floats, count: int) -> tuple[Indices, float]:
+    """Each variable's group, and the least cost of a group. `extra` is the added cost of a pair.
+
+    The dearest variables start the groups. Then the cheapest group takes whichever adds most to it.
+    """
+    groups = np.arange(len(costs))
+    totals, gains = costs[:count] + TINY, costs + extra[:count]
+    gains[:, :count] = -np.inf
+    for _ in range(count, len(costs)):
+        group = totals.argmin()
+        variable = gains[group].argmax()
+        groups[variable] = group
+        totals[group] += gains[group, variable] + TINY
+        gains[group] += extra[variable]
+        gains[:, variable] = -np.inf
+    return groups, float(totals.min())

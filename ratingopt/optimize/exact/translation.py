@@ -65,5 +65,7 @@ class Translation:
             self._slacks.append((epigraph, objective, -math.inf))
 
     def _excess(self, row: Row) -> pyscipopt.Expr:
-        products = (math.prod(map(self.variables.get, monomial), start=a) for monomial, a in row.terms)
+        products = (
+            math.prod(map(self.variables.__getitem__, monomial), start=a) for monomial, a in row.terms
+        )
         return pyscipopt.quicksum(products) - row.limit

@@ -1,6 +1,7 @@
 """Between the Pyomo model's variables and `Coefficients`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
@@ -31,7 +32,7 @@ def flatten(problem: Problem, coefficients: Coefficients) -> Floats:
     return np.concatenate([full.b, effects, full.B[np.triu_indices(len(full.b) * problem.shape.curved)]])
 
 
-def coefficients_of(problem: Problem, terms: Sequence[float]) -> Coefficients:
+def coefficients_of(problem: Problem, terms: Sequence[float] | Floats) -> Coefficients:
     """The inverse of `flatten`."""
     b, effects, triangle = np.split(np.array(terms, float), [len(problem.variables), len(problem.columns)])
     upper = np.zeros((len(b), len(b)))
@@ -43,7 +44,7 @@ def values_of(model: pyo.ConcreteModel, coefficients: Coefficients, chosen: Indi
     """The values that a score on the `chosen` variables gives to the variables of `state_misdp`."""
     problem = model.problem
     terms, z = flatten(problem, coefficients), np.isin(problem.variables, chosen)
-    assignments = [
+    assignments: list[tuple[Iterable[pyo.Var], Iterable[Any]]] = [
         ([model.t, model.f], [coefficients.norm, problem.objective(coefficients)]),
         (terms_of(model), terms),
         ([*model.abs_b.values(), *model.abs_effect.values(), *model.abs_B.values()], np.abs(terms)),
