@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UCB",
+    "Campaign",
     "EpsilonGreedy",
     "InputError",
     "LinUCB",
@@ -21,7 +22,9 @@ __all__ = [
     "PrintedTreeUCB",
     "PrintedUCB",
     "TreeBootstrap",
+    "TreeMix",
     "TreeUCB",
+    "backtest",
     "evaluate",
     "from_json",
     "load",

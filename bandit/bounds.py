@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from bandit.arrays import Floats
 from bandit.jit import compiled_part
 
 Z_95 = 1.959963984540054  # alpha = 0.05, half in each tail
@@ -18,3 +21,9 @@ def wald(k: float, n: float, z: float) -> float:
 def wilson(k: float, n: float, z: float) -> float:
     """The rate that lies z of its own standard errors above k / n."""
     return (k + z * z / 2 + z * math.sqrt(k * (n - k) / n + z * z / 4)) / (n + z * z)
+
+
+def rate_beliefs(k: Floats, n: Floats) -> tuple[Floats, Floats]:
+    """The rates k / n, and the standard deviations of their posteriors under a uniform prior."""
+    smoothed = (k + 1) / (n + 2)
+    return k / np.maximum(n, 1), np.sqrt(smoothed * (1 - smoothed) / (n + 3))

@@ -6,11 +6,12 @@ FAMILIES = {
     "linucb": "LinUCB",
     "treebootstrap": "TreeBootstrap",
     "treeucb": "TreeUCB",
+    "treemix": "TreeMix",
 }
 SOUND = tuple(FAMILIES)
-PRINTED = tuple(f"printed-{name}" for name in SOUND)  # the rows of the paper's Table 2
-CLASSES = {f"printed-{name}": f"Printed{each}" for name, each in FAMILIES.items()} | FAMILIES
 PAPER_ORDER = ("treeucb", "treebootstrap", "ucb", "epsilon-greedy", "linucb")  # by mean reward, best first
+PRINTED = tuple(f"printed-{name}" for name in SOUND if name in PAPER_ORDER)  # the rows of its Table 2
+CLASSES = {name: f"Printed{FAMILIES[name.removeprefix('printed-')]}" for name in PRINTED} | FAMILIES
 KINDS = ("tree", "linear", "rare")  # of environment
 
 
@@ -22,3 +23,7 @@ def label(name: str) -> str:
     """As tables and charts show it."""
     plain = FAMILIES[family(name)].replace("EpsilonGreedy", "Epsilon-greedy")
     return f"{plain}, as printed" if name in PRINTED else plain
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -6,7 +6,8 @@ Handing a numpy Generator to numba would cost more than a whole choice does.
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit.jit import compiled_part
+from bandit.arrays import Floats
+from bandit.jit import compiled, compiled_part
 
 Stream = NDArray[np.uint64]  # of length 1
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -28,3 +29,9 @@ def uniform(stream: Stream) -> float:
     """From 0 up to, but never, 1."""
     stream[0] += STRIDE
     return np.int64(scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
+
+
+@compiled
+def fill_uniform(stream: Stream, draws: Floats) -> None:
+    for index in range(len(draws)):
+        draws[index] = uniform(stream)

@@ -8,13 +8,11 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtrit
 
-import bandit
 from bandit.arrays import Floats, Indices
-from bandit.catalogue import CLASSES, PAPER_ORDER
+from bandit.catalogue import PAPER_ORDER
 from bandit.environments import Environment, Rows
-from bandit.policies.base import Policy
-from bandit.policies.checks import Arm
 from bandit.policies.loop import UNSEEN
+from bandit.policies.registry import new_policy
 from ratingopt.runtime.parallel import in_parallel
 
 Draw = Callable[[np.random.Generator], Rows]  # one set's rows, from one environment
@@ -38,7 +36,7 @@ class Results:
     rounds: Indices
     reward: Floats  # the mean reward up to that round
     regret: Floats  # the oracle's expected rewards less the policy's, summed up to that round
-    oracle: Floats  # the oracle's expected reward in a round
+    oracle: Floats  # the oracle's expected mean reward up to that round
     fewest_plays: Floats  # of any arm
     seconds: Floats
 
@@ -67,11 +65,6 @@ def deviation(units: Floats) -> Floats:
     return units.std(axis=0, ddof=1) if len(units) > 1 else np.full(units.shape[1:], np.nan)
 
 
-def new_policy(name: str, arms: Sequence[Arm], seed: int) -> Policy:
-    policy: Policy = getattr(bandit, CLASSES[name])(arms, seed)
-    return policy
-
-
 def made_up(plan: Plan, kind: str, count: int, replay: bool = False, continuous: bool = False) -> list[Draw]:
     """The first `count` environments that the seed gives. None is picked or passed over."""
     worlds = (Environment.generate(kind, plan.seed, number) for number in range(count))
@@ -94,7 +87,7 @@ def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
 
 def _one_set(
     plan: Plan, rounds: Indices, draw: Draw, environment: int, number: int
-) -> list[tuple[Floats, Floats, float, float, float]]:
+) -> list[tuple[Floats, Floats, Floats, float, float]]:
     """Every seed follows from the set's index, so neither the jobs nor the other policies matter."""
     random = np.random.default_rng([plan.seed, environment, number + 1])
     rows, seed = draw(random), int(random.integers(2**63))
@@ -109,5 +102,5 @@ def _one_set(
         reward = rows.outcomes[played].cumsum()[rounds - 1] / rounds
         regret = (best[kept] - rows.means[played]).cumsum(dtype=float)[rounds - 1]
         fewest = np.bincount(played[1], minlength=arms).min()
-        runs.append((reward, regret, best[kept].mean(dtype=float), fewest, seconds))
+        runs.append((reward, regret, best[kept].cumsum(dtype=float)[rounds - 1] / rounds, fewest, seconds))
     return runs

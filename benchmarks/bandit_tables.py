@@ -4,10 +4,9 @@ import numpy as np
 
 from bandit import LinUCB, TreeBootstrap, TreeUCB
 from bandit.environments import shuffled_table
-from bandit.reading import Source
+from bandit.tables.source import Source
 from benchmarks.bandit_peers import SquareCB, TreeBandit, TunedTreeBandit, side_by_side, standardised
 from benchmarks.common import command_line
-from ratingopt.settings import Settings
 
 # The target, and whether there is a header.
 TABLES = {"adult.csv": ("O", False), "shuttle.txt": ("J", False), "mushroom.csv": ("edibility", True)}
@@ -27,7 +26,7 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=3)
     options = parser.parse_args()
     for name, (target, has_header) in TABLES.items():
-        source = Source.read(options.data / name, Settings(), has_header, [target])
+        source = Source.read(options.data / name, [target], has_header)
         arms, classes = source.arms(source.require("--target", target))
         contexts = source.contexts([]).values
         print(f"{name}: {len(arms)} arms, {contexts.shape[1]} features")

@@ -1,69 +1,87 @@
-"""Judge policies on your own log, by replay, IPS and self-normalised IPS."""
+"""Estimate what each policy would earn if it were trained on your log and then used."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bandit.catalogue import label
 from bandit.cli.options import add_common, policies_of
-from bandit.cli.source import add_source, describe, read_source
+from bandit.cli.source import add_roles, add_source, describe, read_log, roles_of, warn
 from ratingopt.errors import InputError
 
 if TYPE_CHECKING:
-    from bandit.logs.estimators import Evaluation
-    from bandit.logs.log import Log
     from bandit.report.findings import Findings
+    from bandit.tables.choices import Choices
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--arm", metavar="COL", help="what was played (default: arm or action)")
-    parser.add_argument("--reward", metavar="COL", help="0 or 1 (default: reward or click)")
-    parser.add_argument(
-        "--propensity",
-        metavar="COL",
-        help="the chance that the row's arm had (default: propensity; with none, arms must be uniform)",
-    )
+    add_source(parser, "one row to a choice, or a campaign's state file")
+    parser.add_argument("later", type=Path, nargs="*", help="any further tables, in order of time")
+    add_roles(parser)
     parser.add_argument("--shuffle", action="store_true", help="for a log that is not in order of time")
-    add_source(parser, "one row to a choice")
     add_common(parser, "sound")
 
 
 def find(options: argparse.Namespace) -> "Findings":
+    from bandit.logs.backtesting import backtest
     from bandit.logs.log import Log
-    from bandit.reading import USUAL_NAMES
+    from bandit.policies.registry import new_policy
     from bandit.report.offline import offline
+    from bandit.tables.source import Contexts, check_arm_count
     from ratingopt.runtime.parallel import in_parallel
 
-    given = {"--arm": options.arm, "--reward": options.reward}
-    expected = [each for option, name in given.items() for each in ([name] if name else USUAL_NAMES[option])]
-    source = read_source(options, expected)
-    arm, reward = (source.require(*pair) for pair in given.items())
-    source.taken += [source.table.column(name, "--exclude") for name in options.exclude]
-    propensity = source.find("--propensity", options.propensity)
-    arms, indices = source.arms(arm)
-    rewards, chances = source.rewards(reward), source.propensities(propensity) if propensity else None
-    contexts, seed = source.contexts(options.exclude), options.seed
-    played = [arms[index] for index in indices]
+    paths, seed = [options.input, *options.later], options.seed
+    choices, candidates = _read(options, paths)
+    plays, headings = choices.plays, choices.headings
+    contexts, arms = Contexts.of(choices.contexts, candidates), plays["arm"].astype(str)
+    check_arm_count(arms.nunique(), f"Column '{headings['arm']}'")
+    if 0 < plays["propensity"].count() < len(plays):
+        raise InputError("Some of the tables have propensities and some have none. Give them in all.")
+    chances = plays["propensity"] if headings["propensity"] else None
     log = Log.of(
-        contexts.values, played, rewards, chances, contexts.sources, seed if options.shuffle else None
+        contexts.values, arms, plays["reward"], chances, contexts.sources, seed if options.shuffle else None
     )
 
     names = policies_of(options)
-    found = in_parallel(lambda name: _judge(name, log, seed), names, options.jobs, "Policies")
-    reading, facts = describe(source, contexts, arms)
-    drawn = f"Propensities are in '{propensity.name}'" if propensity else "Arms are taken as drawn uniformly"
-    setting = (
-        f"{source.table.source}: {len(indices):,} rows, with the arm in '{arm.name}' and the reward in "
-        f"'{reward.name}'. {drawn}.\n{reading}"
+    found = in_parallel(
+        lambda name: backtest(new_policy(name, log.arms, seed), log, seed), names, options.jobs, "Policies"
     )
-    facts |= {"propensity": propensity and propensity.name, "logged_reward": rewards.mean(), "seed": seed}
-    return offline(dict(zip(names, found, strict=True)), setting, facts)
+    reading, facts = describe(contexts, list(log.arms))
+    drawn = (
+        "Arms are taken as drawn uniformly"
+        if chances is None
+        else f"Propensities are in '{headings['propensity']}'"
+    )
+    setting = (
+        f"{', '.join(path.name for path in paths)}: {len(plays):,} rows, with the arm in '{headings['arm']}' "
+        f"and the reward in '{headings['reward']}'. {drawn}.\n{reading}"
+    )
+    facts |= {"propensity": headings["propensity"], "seed": seed}
+    return offline(log, dict(zip(names, found, strict=True)), setting, facts)
 
 
-def _judge(name: str, log: "Log", seed: int) -> "Evaluation":
-    from bandit.logs.estimators import evaluate
-    from bandit.study import new_policy
+def _read(options: argparse.Namespace, paths: list[Path]) -> tuple["Choices", list[str]]:
+    """The rows of all the files, and the columns that could have been context."""
+    from bandit.campaigns.campaign import Campaign
+    from bandit.tables.choices import Choices
 
-    try:
-        return evaluate(new_policy(name, log.arms, seed), log, seed=seed)
-    except InputError as error:
-        raise InputError(f"{label(name)}: {error}") from error
+    parts: list[Choices] = []
+    for path in paths:
+        if _is_state(path):
+            if parts or options.exclude:
+                raise InputError(f"The state file {path} must come first, and --exclude cannot change it.")
+            parts.append(Campaign.load(path)._choices())
+            candidates = list(parts[0].kinds)
+            continue
+        source = read_log(options, path)
+        parts.append(Choices.read(source, roles_of(options), parts[0].kinds if parts else None))
+        warn(source)
+        if len(parts) == 1:
+            candidates = [column.name for column in source.candidates(())]
+    return Choices.joined(parts), candidates
+
+
+def _is_state(path: Path) -> bool:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".json" or file.read(10) == b'{"format":'

@@ -5,13 +5,15 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from bandit.cli import log, regret, run, table
+from bandit.cli import assign, learn, log, regret, run, table
 from ratingopt.runtime.command import Parser, exit_status
 from ratingopt.runtime.scheduler import scheduled
 from ratingopt.runtime.writing import check_outputs, report_path, workbook_path, write_outputs
 
-# Each has a docstring, add_options(parser), and find(options), which returns its Findings.
-COMMANDS = {"run": run, "regret": regret, "table": table, "log": log}
+# Each has a docstring and add_options(parser). A study has find(options), which returns its Findings, and a
+# campaign's command has run(options), which returns what to print.
+STUDIES = {"run": run, "regret": regret, "table": table, "log": log}
+COMMANDS = STUDIES | {"assign": assign, "learn": learn}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,21 +27,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _carry_out(options: argparse.Namespace) -> str:
-    sources = [options.input] if "input" in options else []
+    from numba.core.event import install_listener
+
+    from ratingopt.runtime.jit import CompileNotice
+
+    with install_listener("numba:compile", CompileNotice()):
+        return _study(options) if options.command in STUDIES else COMMANDS[options.command].run(options)
+
+
+def _study(options: argparse.Namespace) -> str:
+    sources = [options.input, *getattr(options, "later", ())] if "input" in options else []
     report = (
         report_path(options.input, options.output, "bandit") if sources else workbook_path(options.output)
     )
     paths = {"report": report} | ({} if options.command == "log" else {"picture": report.with_suffix(".png")})
     check_outputs(list(paths.values()), *sources)
 
-    from numba.core.event import install_listener
-
     from bandit.report.picture import picture
     from bandit.report.workbook import workbook
-    from ratingopt.runtime.jit import CompileNotice
 
-    with install_listener("numba:compile", CompileNotice()), scheduled(options):
-        findings = COMMANDS[options.command].find(options)
+    with scheduled(options):
+        findings = STUDIES[options.command].find(options)
     logging.getLogger(__name__).info("Writing the report")
     makers = {"report": workbook, "picture": picture}
     write_outputs({path: makers[kind](findings) for kind, path in paths.items()})

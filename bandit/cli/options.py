@@ -105,10 +105,6 @@ def plan_of(options: argparse.Namespace, rounds: int) -> "Plan":
     return Plan(policies, rounds, options.sets, options.seed, options.jobs)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _policies(text: str) -> Sequence[str]:
     names = [name for word in text.lower().replace(",", " ").split() for name in GROUPS.get(word, [word])]
     for name in names or [text]:

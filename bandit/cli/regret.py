@@ -3,8 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from bandit.catalogue import KINDS
-from bandit.cli.options import add_common, add_contexts, add_count, counted, plan_of
+from bandit.catalogue import KINDS, counted
+from bandit.cli.options import add_common, add_contexts, add_count, plan_of
 
 if TYPE_CHECKING:
     from bandit.report.findings import Findings

@@ -1,4 +1,4 @@
-"""What the two commands that read a table share."""
+"""What the commands that read a table share."""
 
 import argparse
 import logging
@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ratingopt.cli.options import add_settings
-from ratingopt.settings import Settings
-
 if TYPE_CHECKING:
-    from bandit.reading import Contexts, Source
+    from bandit.tables.choices import Roles
+    from bandit.tables.source import Contexts, Source
 
 log = logging.getLogger(__name__)
 
@@ -24,29 +22,56 @@ def add_source(parser: argparse.ArgumentParser, about: str) -> None:
         "--exclude", action="append", default=[], metavar="COL", help="keep out of the context; may repeat"
     )
     parser.add_argument("--no-header", action="store_true", help="the columns are then named A, B, C ...")
-    add_settings(parser, only=READING)
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet that holds the table")
+    parser.add_argument("--encoding", metavar="NAME", help="of a text file (default: found from the file)")
+    parser.add_argument("--decimal", choices=("auto", "point", "comma"), help="the mark (default: auto)")
 
 
-def read_source(options: argparse.Namespace, names: Sequence[str]) -> "Source":
-    log.info("Reading %s", options.input.name)
-    from bandit.reading import Source
+def add_roles(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--arm", metavar="COL", help="what was played (default: arm or action)")
+    parser.add_argument("--reward", metavar="COL", help="0, 1 or blank if pending (default: reward or click)")
+    parser.add_argument(
+        "--propensity", metavar="COL", help="the chance that the row's arm had (default: propensity)"
+    )
 
-    settings = Settings(**{name: getattr(options, name) for name in READING if name in options})
-    return Source.read(options.input, settings, not options.no_header, names)
+
+def roles_of(options: argparse.Namespace) -> "Roles":
+    from bandit.tables.choices import Roles
+
+    return Roles(options.arm, options.reward, options.propensity, options.exclude)
 
 
-def describe(source: "Source", contexts: "Contexts", arms: list[str]) -> tuple[str, dict[str, Any]]:
-    """How the table was read, in words and for JSON."""
+def read_source(options: argparse.Namespace, path: Path, names: Sequence[str]) -> "Source":
+    log.info("Reading %s", path.name)
+    from bandit.tables.source import Source
+
+    reading = {name: getattr(options, name) for name in READING if getattr(options, name) is not None}
+    return Source.read(path, names, not options.no_header, **reading)
+
+
+def read_log(options: argparse.Namespace, path: Path) -> "Source":
+    from bandit.tables.source import USUAL_NAMES
+
+    given = {"--arm": options.arm, "--reward": options.reward}
+    expected = [each for option, name in given.items() for each in ([name] if name else USUAL_NAMES[option])]
+    return read_source(options, path, expected)
+
+
+def warn(source: "Source") -> None:
     for warning in source.warnings:
         log.warning("%s", warning)
+
+
+def describe(contexts: "Contexts", arms: list[str]) -> tuple[str, dict[str, Any]]:
+    """How the table was read, in words and for JSON."""
     used = list(dict.fromkeys(contexts.sources))
-    lines = [f"Arms: {_listed(arms)}.", f"Context: {_listed(used) or 'none'}."]
+    lines = [f"Arms: {listed(arms)}.", f"Context: {listed(used) or 'none'}."]
     if contexts.left_out:
-        lines.append(f"Left out as dates, identifiers or constants: {_listed(contexts.left_out)}.")
+        lines.append(f"Left out as dates, identifiers or constants: {listed(contexts.left_out)}.")
     facts = {"rows": len(contexts.values), "arms": arms, "context": used, "left_out": contexts.left_out}
     return "\n".join(lines), facts
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     more = len(names) - MOST_LISTED
     return ", ".join(names[:MOST_LISTED]) + f" and {more} more" * (more > 0)

@@ -4,8 +4,9 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bandit.cli.options import add_common, add_count, counted, plan_of
-from bandit.cli.source import add_source, describe, read_source
+from bandit.catalogue import counted
+from bandit.cli.options import add_common, add_count, plan_of
+from bandit.cli.source import add_source, describe, read_source, warn
 from ratingopt.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,14 +26,15 @@ def find(options: argparse.Namespace) -> "Findings":
     from bandit.report.studies import comparison
     from bandit.study import compare
 
-    source = read_source(options, [options.target])
+    source = read_source(options, options.input, [options.target])
     target = source.require("--target", options.target)
     arms, classes = source.arms(target)
     contexts = source.contexts(options.exclude)
     if not contexts.sources:
         raise InputError(f"No column but '{target.name}' varies in a way that could serve as context.")
     plan = plan_of(options, min(options.rounds, len(classes)))
-    reading, facts = describe(source, contexts, arms)
+    warn(source)
+    reading, facts = describe(contexts, arms)
     results = compare(plan, [partial(shuffled_table, contexts.values, classes, plan.rounds)])
     setting = (
         f"{source.table.source}: {len(classes):,} rows, with the classes in '{target.name}'.\n{reading}\n"

@@ -1,90 +1,162 @@
-"""Replay, IPS and self-normalised IPS.
+"""Judging one policy on a log, by replay, IPS and self-normalised IPS.
 
-Let w be 1 / propensity where the policy's choice matches the log, and 0 elsewhere.
-
-    IPS        sum(w r) / rows
-    SNIPS      sum(w r) / sum(w)
-    replay     the mean reward of the matching rows that are kept
-
-A row is kept with chance (the smallest propensity) / (its own), which makes any log a uniform one. A
-policy learns from the kept rows alone, so it lives through the history that it would have had online,
-and all three estimate its mean reward over that history.
+Replay keeps a matching row with chance (the smallest propensity) / (its own), which makes any log a uniform
+one, and takes the mean reward of the rows kept.
 """
 
-import math
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+from scipy.special import stdtrit
 
-from bandit.arrays import Mask
-from bandit.bounds import Z_95, wilson
+from bandit.arrays import Floats, Indices, Mask
+from bandit.chance import new_stream
+from bandit.logs.availability import periods
+from bandit.logs.intervals import UNKNOWN, Estimate, Weighted, rate
 from bandit.logs.log import Log
+from bandit.logs.reuse import is_reused
 from bandit.policies.base import Policy
 from bandit.policies.loop import UNSEEN
+from bandit.policies.sample import plays_in
 from ratingopt.errors import InputError
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean reward and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
+RERUNS = 10  # of a learning policy, to measure how much its luck in learning matters
+FEWEST_EVENTS = 10  # effective wins, and losses, for a verdict
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A policy's mean reward, as estimated from a log.
+
+    Parameters
+    ----------
+    replay, ips, snips
+        The three estimates. Self-normalised IPS (`snips`) is usually the most exact.
+    matched, wins
+        The rows in which the policy chose the log's arm, and the wins among them.
+    rounds
+        The matching rows that replay kept.
+    effective_sample_size
+        sum(w)^2 / sum(w^2), where w is 1 / propensity in a matching row and 0 elsewhere.
+    mean_weight
+        The mean of w. It is far from 1 where the log seldom made the policy's choices.
+    enough_evidence
+        Whether the effective sample holds at least ten wins and ten losses.
+    """
+
     replay: Estimate
     ips: Estimate
     snips: Estimate
-    matched: int  # rows
-    rounds: int  # the matching rows that were kept
-    effective_sample_size: float  # sum(w)^2 / sum(w^2)
-    mean_weight: float  # far from 1 where the log seldom made the policy's choices
+    matched: int
+    wins: int
+    rounds: int
+    effective_sample_size: float
+    mean_weight: float
+    enough_evidence: bool
 
 
 def evaluate(policy: Policy, log: Log, learn: bool = True, seed: int = 0) -> Evaluation:
-    """Run the policy down the log. It is updated as it goes, unless `learn` is False."""
+    """Estimate a policy's mean reward from a log that it has not learnt from.
+
+    Parameters
+    ----------
+    policy
+        The policy. InputError is raised if it has already learnt the log's rows.
+    log
+        The log.
+    learn
+        If True, the policy learns down the log from the rows that replay keeps, as it would have online. The
+        estimates are then of its expected mean reward over so many rounds, and their intervals include the
+        luck of learning. If False, the policy is judged as it stands, among the arms that it has tried.
+    seed
+        Fixes which rows replay keeps.
+    """
     for arm in policy.arms:
         if arm not in log.arms:
             raise InputError(f"The log never played the policy's arm {arm!r}, so it cannot judge the policy.")
-    rows = len(log.indices)
-    kept = np.random.default_rng([seed, 1]).random(rows) * log.propensities < log.propensities.min()
-    logged = log.indices[:, None] == [log.arms.index(arm) for arm in policy.arms]
-    outcomes = np.where(logged & (kept & learn)[:, None], log.rewards.astype(np.int8)[:, None], UNSEEN)
-    choices = policy.play(log.contexts, outcomes)
-    return _estimate(log, logged[np.arange(rows), choices], kept)
-
-
-def _estimate(log: Log, matches: Mask, kept: Mask) -> Evaluation:
-    rows, replayed = len(matches), log.rewards[matches & kept]
-    if not len(replayed):
-        after = " once it is thinned to a uniform one" if matches.any() else ""
+    log = _in_order_of(policy, log)
+    _check_unseen(policy, log)
+    margin = _margin_of_learning(policy, log, seed) if learn else 0.0
+    kept = thinned(log, seed)
+    found = evaluation(log, choices_of(policy, log, kept if learn else None) == log.indices, kept)
+    if not found.rounds:
+        after = " once it is thinned to a uniform one" if found.matched else ""
         raise InputError(f"No row of the log matches the policy's choice{after}. A longer log is needed.")
-    weights, rewards = matches / log.propensities, log.rewards
-    size = float(weights.sum() ** 2 / (weights @ weights))
+    replay, ips, snips = (each.widened(margin) for each in (found.replay, found.ips, found.snips))
+    return replace(found, replay=replay, ips=ips, snips=snips)
 
-    snips = float(weights @ rewards / weights.sum())
-    variance = float(((weights * (rewards - snips)) ** 2).sum() / weights.sum() ** 2)
-    # So many plain trials would have that variance. If no reward differs, it says nothing.
-    trials = snips * (1 - snips) / variance if np.ptp(rewards[matches]) else size
 
-    ips, variance = float(weights @ rewards / rows), float((weights * rewards).var() / rows)
-    # A score interval, with a variance in proportion to the value. It keeps a width when wins are few.
-    shift = Z_95**2 / 2 * (variance / ips if ips else 1 / size)
-    reach = math.sqrt(Z_95**2 * variance + shift**2)
-    return Evaluation(
-        replay=_rate(float(replayed.mean()), len(replayed)),
-        ips=Estimate(ips, max(0.0, ips + shift - reach), ips + shift + reach),
-        snips=_rate(min(snips, 1.0), trials),
-        matched=int(matches.sum()),
-        rounds=len(replayed),
-        effective_sample_size=size,
-        mean_weight=float(weights.mean()),
+def thinned(log: Log, seed: int) -> Mask:
+    """The rows that replay keeps."""
+    return (
+        np.random.default_rng([seed, 1]).random(len(log.indices)) * log.propensities < log.propensities.min()
     )
 
 
-def _rate(value: float, trials: float) -> Estimate:
-    low, high = (wilson(value * trials, trials, z) for z in (-Z_95, Z_95))
-    return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
+def choices_of(policy: Policy, log: Log, taught: Mask | None = None) -> Indices:
+    """Each row's choice, as an index in the log's arms. The policy learns from the matching `taught` rows."""
+    own, choices = np.array([log.arms.index(arm) for arm in policy.arms]), []
+    outcomes = np.full((len(log.indices), len(own)), UNSEEN, np.int8)
+    if taught is not None:
+        outcomes = np.where((log.indices[:, None] == own) & taught[:, None], log.rewards[:, None], outcomes)
+    for part, allowed in periods(log.available[:, own]):
+        if not allowed.any():
+            raise InputError("None of the policy's arms was on offer in some rows of the log.")
+        if taught is None and (allowed & policy._tried).any():
+            allowed = allowed & policy._tried  # frozen, it would try the others for ever
+        arms = compress(policy.arms, allowed)
+        choices.append(policy.play(log.contexts[part], outcomes[part], available=arms))
+    return np.asarray(own[np.concatenate(choices)])
+
+
+def evaluation(log: Log, matches: Mask, kept: Mask) -> Evaluation:
+    """The estimates for choices that match the log in these rows."""
+    weighted, replayed = Weighted.matching(log, matches), log.rewards[matches & kept]
+    snips, size, wins = weighted.snips(), weighted.effective_size, int(log.rewards[matches].sum())
+    events = min(wins, matches.sum() - wins, size * snips.value, size * (1 - snips.value))
+    return Evaluation(
+        replay=rate(float(replayed.mean()), len(replayed)) if len(replayed) else UNKNOWN,
+        ips=weighted.ips(),
+        snips=snips,
+        matched=int(matches.sum()),
+        wins=wins,
+        rounds=len(replayed),
+        effective_sample_size=size,
+        mean_weight=float(weighted.weights.mean()),
+        enough_evidence=bool(events >= FEWEST_EVENTS),
+    )
+
+
+def _in_order_of(policy: Policy, log: Log) -> Log:
+    """The log with its columns in the policy's order, if both have names."""
+    if log.names is None or len(set(log.names)) < len(log.names):
+        return log
+    contexts, names = policy._read(dict(zip(log.names, log.contexts.T, strict=True)) or log.contexts, 2)
+    policy._begin(contexts.shape[1], names)
+    return replace(log, contexts=contexts, names=names)
+
+
+def _check_unseen(policy: Policy, log: Log) -> None:
+    plays: Floats = np.zeros(log.available.shape)
+    plays[:, [log.arms.index(arm) for arm in policy.arms]] = plays_in(policy._memory.sample, log.contexts)
+    if is_reused(plays, log.indices, log.propensities, log.available.sum(axis=1).mean()):
+        raise InputError(
+            "The policy has already learnt from rows of this log, so the log would flatter it. "
+            "Judge it on later rows, or give an untrained policy to backtest."
+        )
+
+
+def _margin_of_learning(policy: Policy, log: Log, seed: int) -> float:
+    """Half the width of a 95% interval for one run's estimate, from reruns on the rows in other orders."""
+    random, means = np.random.default_rng([seed, 2]), []
+    for rerun_seed in random.integers(2**63, size=RERUNS).tolist():
+        order = [
+            part.start + random.permutation(part.stop - part.start) for part, _ in periods(log.available)
+        ]
+        shuffled, twin = log.rows(np.concatenate(order)), copy.deepcopy(policy)
+        twin._memory.stream[:] = new_stream(rerun_seed)
+        matches = choices_of(twin, shuffled, thinned(shuffled, rerun_seed)) == shuffled.indices
+        means += [Weighted.matching(shuffled, matches).mean] if matches.any() else []
+    return float(stdtrit(len(means) - 1, 0.975) * np.std(means, ddof=1)) if len(means) > 1 else 1.0

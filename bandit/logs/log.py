@@ -1,47 +1,93 @@
-"""A log of past choices, refused if estimates from it would be biased."""
+"""A log of past choices."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, ndtri
 
-from bandit.arrays import Floats, Indices
-from bandit.policies.checks import Arm, checked_arms, checked_contexts, checked_reward
+from bandit.arrays import Floats, Indices, Mask
+from bandit.logs import checks
+from bandit.logs.availability import find_available, periods
+from bandit.policies.checks import (
+    Arm,
+    Context,
+    Names,
+    by_name,
+    checked_arms,
+    checked_contexts,
+    checked_rewards_or_pending,
+)
 from ratingopt.errors import InputError
-from ratingopt.runtime.cell_text import plain
 
-FALSE_ALARM = 0.001  # the chance that one of these tests refuses a sound log
-ROUNDING = 0.05  # propensities may be this far out, as 0.33 is for a third
 SMALLEST_PROPENSITY = 1e-12
 
 
 @dataclass(frozen=True)
 class Log:
+    """Past choices and their rewards, in order of time. `Log.of` checks the data and builds one.
+
+    Parameters
+    ----------
+    arms
+        The different arms.
+    contexts, indices, rewards, propensities
+        For each row: its context, its arm's index in `arms`, its reward, and the chance that its arm had.
+    available
+        [row, arm]: whether the arm was on offer.
+    names
+        The names of the contexts' columns, if they have any.
+    pending
+        How many rows were left out because their rewards are not yet known.
+    """
+
     arms: tuple[Arm, ...]
     contexts: Floats
-    indices: Indices  # of each row's arm in `arms`
+    indices: Indices
     rewards: Indices
-    propensities: Floats  # the chance that the row's arm had of being played
+    propensities: Floats
+    available: Mask
+    names: Names | None = None
+    pending: int = 0
 
     @classmethod
     def of(
         cls,
-        contexts: ArrayLike,
+        contexts: Context,
         arms: Iterable[Arm],
-        rewards: Iterable[float],
+        rewards: Iterable[float | None],
         propensities: ArrayLike | None = None,
-        names: Sequence[str] | None = None,
+        names: Iterable[str] | None = None,
         shuffle: int | None = None,
     ) -> "Log":
-        """Without propensities the arms must have been drawn uniformly. `shuffle` seeds a new row order."""
-        values, played = checked_contexts(contexts, 2, None), list(arms)
+        """Build a log, or raise InputError if estimates from it would be biased.
+
+        Parameters
+        ----------
+        contexts
+            A table of numbers, or a DataFrame, with one context to a row.
+        arms
+            The arm that was played in each row.
+        rewards
+            0 or 1 for each row, or None or NaN if it is still pending.
+        propensities
+            The chance that each row's arm had. Without them, the arms on offer must have been equally likely.
+        names
+            A name for each column of the contexts. By default they are a DataFrame's own.
+        shuffle
+            A seed for a new order of the rows, for a log that is not in order of time.
+        """
+        table, columns = by_name(contexts, None)
+        values, played = checked_contexts(table, 2, None), list(arms)
+        columns = columns if names is None else tuple(map(str, names))
+        if columns is not None and len(columns) != values.shape[1]:
+            raise InputError(f"There are {len(columns)} names for contexts of length {values.shape[1]}.")
         if len(set(played)) < 2:
             raise InputError("The log must hold at least two different arms.")
         known = tuple(sorted(checked_arms(dict.fromkeys(played)), key=_rank))
         index_of = {arm: index for index, arm in enumerate(known)}
-        indices, wins = np.array([index_of[arm] for arm in played]), np.array([*map(checked_reward, rewards)])
+        indices, wins = np.array([index_of[arm] for arm in played]), checked_rewards_or_pending(rewards)
         chances = np.full(len(indices), 1 / len(known))
         if propensities is not None:
             chances = np.array(propensities, float)
@@ -51,95 +97,53 @@ class Log:
             raise InputError("A propensity must be above 0 and at most 1.")
 
         order = slice(None) if shuffle is None else np.random.default_rng(shuffle).permutation(len(indices))
-        log = cls(known, values[order], indices[order], wins[order], chances[order])
-        names = names or [f"x{number + 1}" for number in range(values.shape[1])]
-        _check_order(log)
-        _check_leaks(log, names)
-        if np.ptp(chances) == 0:
-            _check_uniform(log, names)
-        _check_weights(log)
+        values, indices, wins, chances = values[order], indices[order], wins[order], chances[order]
+        checks.check_order("arm", indices)
+        available = find_available(indices, chances)
+        checks.check_choice(available)
+        if propensities is None:
+            chances = 1 / available.sum(axis=1)
+        whole = cls(known, values, indices, (wins == 1).astype(np.int64), chances, available, columns)
+        labels = columns or [f"x{number + 1}" for number in range(values.shape[1])]
+        log = replace(whole.rows(settled := _settled(wins)), pending=int(np.count_nonzero(~settled)))
+        checks.check_order("reward", log.rewards)
+        checks.check_leaks(log.contexts, log.rewards, labels)
+        whole._check_draws(labels)
         return log
+
+    def rows(self, part: slice | Mask | Indices) -> "Log":
+        """Return the log of some of the rows.
+
+        Parameters
+        ----------
+        part
+            A slice, a mask or the rows' indices.
+        """
+        columns = ("contexts", "indices", "rewards", "propensities", "available")
+        return replace(self, **{name: getattr(self, name)[part] for name in columns})
+
+    def _check_draws(self, labels: Sequence[str]) -> None:
+        for part, on_offer in periods(self.available):
+            if np.ptp(self.propensities[part]) == 0 and on_offer.sum() > 1:
+                indices = (on_offer.cumsum() - 1)[self.indices[part]]
+                checks.check_uniform([*compress(self.arms, on_offer)], self.contexts[part], indices, labels)
+        checks.check_weights(self.arms, self.indices, self.propensities, self.available)
+
+
+def _settled(rewards: Floats) -> Mask:
+    """The rows whose rewards can be used.
+
+    A win is often known at once, and a loss only after a wait. So if any reward is pending after the last
+    known loss, the wins there are left out too.
+    """
+    settled = ~np.isnan(rewards)
+    after = np.flatnonzero(rewards == 0).max(initial=-1) + 1
+    settled[after:] = settled[after:].all()
+    if not settled.any():
+        raise InputError("Every reward in the log is still pending.")
+    return settled
 
 
 def _rank(arm: Arm) -> tuple[bool, Arm, Arm]:
     """The arms' order settles ties, so it must not hang on how a name is cased."""
-    return isinstance(arm, str), plain(arm) if isinstance(arm, str) else arm, arm
-
-
-def _check_order(log: Log) -> None:
-    """A policy that learns as it goes would take a sorted log for a changing world."""
-    for name, column in (("arm", log.indices), ("reward", log.rewards)):
-        counts = np.bincount(column)
-        changes, expected = np.count_nonzero(np.diff(column)), len(column) - counts @ counts / len(column)
-        if expected > 12 and changes < np.count_nonzero(counts):
-            raise InputError(f"The log is sorted by {name}. Put it in order of time, or give --shuffle.")
-
-
-def _check_leaks(log: Log, names: Sequence[str]) -> None:
-    """A column such as the amount spent was not known at the choice, and would flatter every policy."""
-    won, lost = log.contexts[log.rewards == 1], log.contexts[log.rewards == 0]
-    if min(len(won), len(lost)) >= 10:
-        apart = (won.min(axis=0) > lost.max(axis=0)) | (won.max(axis=0) < lost.min(axis=0))
-        for feature in np.flatnonzero(apart)[:1]:
-            raise InputError(f"'{names[feature]}' gives away the reward in every row. --exclude it.")
-
-
-def _check_uniform(log: Log, names: Sequence[str]) -> None:
-    """Pearson's test that every arm is as common as every other, in each of several groupings of the rows."""
-    arms, groupings = len(log.arms), len(names) + 3
-    failed = []
-    for cause, groups, indices in _groupings(log, names):
-        counts = np.bincount(groups * arms + indices, minlength=(groups.max() + 1) * arms).reshape(-1, arms)
-        counts = counts[counts.sum(axis=1) >= max(20, 5 * arms)]  # the test fails on fewer
-        expected = counts.mean(axis=1, keepdims=True)
-        statistic = ((counts - expected) ** 2 / expected).sum()
-        freedom = len(counts) * (arms - 1)
-        if freedom and chdtrc(freedom, statistic) < FALSE_ALARM / groupings:
-            failed.append((statistic / freedom, cause))
-    if failed:
-        raise InputError(
-            f"The log's arms were not drawn uniformly: {max(failed)[1]}. Estimates would be biased. "
-            "Give each row's own chance of its arm, in a --propensity column."
-        )
-
-
-def _groupings(log: Log, names: Sequence[str]) -> Iterator[tuple[str, Indices, Indices]]:
-    rows, counts = len(log.indices), np.bincount(log.indices)
-    most, least = (
-        f"{log.arms[index]!r} has {counts[index]:,}" for index in (counts.argmax(), counts.argmin())
-    )
-    yield f"of {rows:,} rows, arm {most} and arm {least}", np.zeros(rows, int), log.indices
-    yield "their shares change down the log", np.arange(rows) * 4 // rows, log.indices
-    for name, column in zip(names, log.contexts.T, strict=True):
-        cuts = np.unique(np.quantile(column, [0, 0.25, 0.5, 0.75], method="lower"))
-        yield (
-            f"they depend on '{name}' (--exclude it if it came after the choice)",
-            np.searchsorted(cuts, column),
-            log.indices,
-        )
-    if log.contexts.size and rows >= 12 * len(counts):
-        from sklearn.tree import DecisionTreeClassifier
-
-        # Rules on several features at once: found on the even rows, tested on the odd.
-        ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in log.contexts.T])
-        even, odd = slice(0, 40_000, 2), slice(1, None, 2)
-        tree = DecisionTreeClassifier(min_samples_leaf=max(30, 6 * len(counts)), random_state=0)
-        tree.fit(ranks[even], log.indices[even])
-        yield "they depend on the context", tree.apply(ranks[odd]), log.indices[odd]
-
-
-def _check_weights(log: Log) -> None:
-    """If an arm had a chance in every row, its rows' 1 / propensity add up to about the number of rows."""
-    rows, weights = len(log.indices), 1 / log.propensities
-    sums, squares = np.bincount(log.indices, weights), np.bincount(log.indices, weights**2)
-    # A sum may fall short by missing a few rows as heavy as the heaviest. Logarithms allow for its skew.
-    typical = np.where(sums < rows, weights.max(), squares / sums)
-    errors = np.sqrt(np.maximum(typical - 1, 0) / np.minimum(sums, rows))
-    excess = np.abs(np.log(sums / rows)) - ROUNDING + ndtri(FALSE_ALARM / 2 / len(sums)) * errors
-    if excess.max() > 0:
-        worst = excess.argmax()
-        raise InputError(
-            f"The propensities do not fit the log: those of arm {log.arms[worst]!r} account for "
-            f"{sums[worst] / rows:.0%} of the rows, not 100%. Each must be the chance of the arm that was "
-            "played, and every arm must have had a fair chance in every row."
-        )
+    return isinstance(arm, str), arm.casefold() if isinstance(arm, str) else arm, arm

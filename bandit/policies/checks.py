@@ -1,7 +1,7 @@
 """Checking what a caller hands to a policy, before anything changes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,6 +13,8 @@ from bandit.policies.loop import LARGEST, is_sound
 from ratingopt.errors import InputError
 
 Arm = Any  # a number or a text
+Context = ArrayLike | Mapping[str, Any]  # one row of numbers, or a table of them
+Names = tuple[str, ...]
 
 
 def checked_arms(arms: Iterable[Arm]) -> tuple[Arm, ...]:
@@ -25,6 +27,26 @@ def checked_arms(arms: Iterable[Arm]) -> tuple[Arm, ...]:
     if not listed or len(set(listed)) < len(listed):
         raise InputError("arms must list at least one arm, and none twice.")
     return listed
+
+
+def by_name(contexts: Any, names: Names | None) -> tuple[Any, Names | None]:
+    """A DataFrame, Series or dict in the order of `names`. With no names yet, its own are returned.
+
+    Anything else, and anything whose labels are not all texts, goes by position.
+    """
+    if isinstance(contexts, np.ndarray | list | tuple) or not hasattr(contexts, "keys"):
+        return contexts, names
+    labels = tuple(contexts.keys())
+    if not all(isinstance(label, str) for label in labels):
+        return contexts, names
+    if len(set(labels)) < len(labels):
+        raise InputError(f"The context has two columns named {max(labels, key=labels.count)!r}.")
+    names = labels if names is None else names
+    if missing := set(names).difference(labels):
+        raise InputError(f"The context lacks {', '.join(map(repr, sorted(missing)))}, which the policy uses.")
+    if isinstance(contexts, Mapping):
+        return np.array([contexts[name] for name in names], object).T, names
+    return contexts if labels == names else contexts[list(names)], names
 
 
 def checked_contexts(contexts: ArrayLike, dimensions: int, width: int | None) -> Floats:
@@ -52,6 +74,18 @@ def checked_reward(reward: object) -> int:
         return {0: 0, 1: 1}[reward]  # type: ignore[index]
     except (KeyError, TypeError):
         raise InputError(f"A reward must be 0 or 1, not {reward!r}.") from None
+
+
+def checked_rewards_or_pending(rewards: Iterable[Any]) -> Floats:
+    """NaN for a reward that is None, NaN or pandas' NA."""
+    import pandas as pd
+
+    given = np.fromiter(rewards, object)
+    wins, known = np.full(len(given), np.nan), ~pd.isna(given)
+    wins[known] = list(map(checked_reward, given[known]))
+    if not known.all() and not (wins == 0).any() and (wins == 1).any():
+        raise InputError("The rewards are all 1 or blank. A blank means pending, so write 0 for no reward.")
+    return wins
 
 
 def check_number(name: str, value: Any, highest: float = LARGEST) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandit.arrays import Floats
+from bandit.bounds import rate_beliefs
 from bandit.chance import Stream
 from bandit.jit import compiled_part
 from bandit.policies.base import Policy
@@ -41,14 +42,27 @@ class _Counting(Policy):
     def _new_state(self, width: int) -> Counts:
         return Counts(0.0, np.zeros(1), np.zeros(len(self.arms)), np.zeros(len(self.arms)))
 
-    def _means(self, context: Floats) -> Floats:
+    def _beliefs(self, contexts: Floats) -> tuple[Floats, Floats]:
         state: Counts = self._memory.state
-        return state.wins / np.where(state.rows > 0, state.rows, np.nan)
+        shape = len(contexts), 1
+        return rate_beliefs(np.tile(state.wins, shape), np.tile(state.rows, shape))
+
+    def _plays(self) -> Floats:
+        state: Counts = self._memory.state
+        return state.rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EpsilonGreedy(_Counting):
-    """Plays the best mean so far, or with chance `epsilon` any arm."""
+    """Plays the best mean so far, or with chance `epsilon` any arm. It ignores the context.
+
+    Parameters
+    ----------
+    arms, seed, ration_untried
+        As for `Policy`.
+    epsilon
+        The share of choices that are made at random.
+    """
 
     epsilon: float = 0.1
 
@@ -63,14 +77,22 @@ class EpsilonGreedy(_Counting):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrintedEpsilonGreedy(EpsilonGreedy):
-    """With the paper's epsilon."""
+    """`EpsilonGreedy`, with the same parameters and the paper's epsilon of 0.05."""
 
     epsilon: float = 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UCB(_Counting):
-    """Plays the best of mean + multiplier * sqrt(2 ln(all rows) / the arm's rows)."""
+    """Plays the best of mean + multiplier * sqrt(2 ln(all rows) / the arm's rows). It ignores the context.
+
+    Parameters
+    ----------
+    arms, seed, ration_untried
+        As for `Policy`.
+    multiplier
+        Scales the bonus for exploring.
+    """
 
     multiplier: float = 0.3
 
@@ -84,6 +106,6 @@ class UCB(_Counting):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrintedUCB(UCB):
-    """UCB1 of Auer, Cesa-Bianchi and Fischer, which the paper cites."""
+    """`UCB`, with the same parameters and a multiplier of 1: UCB1 of Auer, Cesa-Bianchi and Fischer."""
 
     multiplier: float = 1.0

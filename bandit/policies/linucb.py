@@ -85,7 +85,17 @@ def _next_renewal(rows: int) -> int:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LinUCB(Policy):
-    """Standardises by the contexts that it has learnt from, measured anew as they grow by a quarter."""
+    """Fits a ridge regression for each arm, and plays the arm with the highest upper bound.
+
+    Parameters
+    ----------
+    arms, seed, ration_untried
+        As for `Policy`.
+    alpha
+        Scales the bonus for exploring.
+    standardise
+        Add an intercept, and standardise by the contexts learnt, measured anew as they grow by a quarter.
+    """
 
     alpha: float = 0.5
     standardise: bool = True
@@ -128,10 +138,16 @@ class LinUCB(Policy):
         state.theta[:] = np.einsum("aij,aj->ai", state.inverse, state.moment * state.scale)
         self._memory.renew_at = _next_renewal(rows)
 
-    def _means(self, context: Floats) -> Floats:
+    def _beliefs(self, contexts: Floats) -> tuple[Floats, Floats]:
         state: Ridge = self._memory.state
-        z = (np.append(1, context) - state.centre) * state.scale
-        return np.where(state.gram[:, 0, 0] > 0, state.theta @ z, np.nan)
+        z = (np.column_stack([np.ones(len(contexts)), contexts]) - state.centre) * state.scale
+        leverage = np.column_stack([np.einsum("ij,ij->i", z @ inverse, z) for inverse in state.inverse])
+        rate = (state.moment[:, 0].sum() + 1) / (self._memory.rows + 2)
+        return z @ state.theta.T, np.sqrt(np.maximum(leverage, 0) * rate * (1 - rate))
+
+    def _plays(self) -> Floats:
+        state: Ridge = self._memory.state
+        return state.gram[:, 0, 0]
 
     def _learnt(self) -> dict[str, Any]:
         return {name: part for name, part in super()._learnt().items() if name != "work"}
@@ -145,7 +161,7 @@ class LinUCB(Policy):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrintedLinUCB(LinUCB):
-    """The paper's: alpha = 0.05, on the raw context and with no intercept."""
+    """`LinUCB`, with the same parameters and the paper's values: alpha = 0.05, on the raw context."""
 
     alpha: float = 0.05
     standardise: bool = False

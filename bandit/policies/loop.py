@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from bandit.arrays import Floats, Indices, Mask
 from bandit.chance import Stream, uniform
 from bandit.jit import PART_OPTIONS, compiled
+from bandit.policies.sample import Sample, record_row
 
 Outcomes = NDArray[np.int8]  # [row, arm]: the reward, or UNSEEN
 UNSEEN = -1
@@ -86,8 +87,21 @@ def learn(state: Any, contexts: Floats, arms: Indices, rewards: Indices) -> None
 
 
 @compiled
+def record_rows(sample: Sample, contexts: Floats, arms: Indices) -> None:
+    for row in range(len(arms)):
+        record_row(sample, contexts[row], arms[row])
+
+
+@compiled
+def learn_row(state: Any, sample: Sample, context: Floats, arm: int, reward: int) -> None:
+    record_row(sample, context, arm)
+    _learn(state, context, arm, reward)
+
+
+@compiled
 def play(
     state: Any,
+    sample: Sample,
     contexts: Floats,
     outcomes: Outcomes,
     available: Mask,
@@ -101,7 +115,7 @@ def play(
     while row < len(contexts) and seen < rounds:
         arm = choices[row] = choose(state, contexts[row], available, epsilon, stream)
         if outcomes[row, arm] != UNSEEN:
-            _learn(state, contexts[row], arm, 1 if outcomes[row, arm] else 0)
+            learn_row(state, sample, contexts[row], arm, 1 if outcomes[row, arm] else 0)
             seen += 1
         row += 1
     return row, seen

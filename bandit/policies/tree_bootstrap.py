@@ -85,9 +85,15 @@ class Resampled(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TreeBootstrap(TreePolicy):
-    """The sound form. Each leaf also holds a made-up win and loss, with random weights of mean `prior`.
+    """Fits each arm's tree to a resample of its rows, and plays the arm whose leaf has the best mean.
 
-    Without them an arm that has only lost would never be played again.
+    Parameters
+    ----------
+    arms, seed, ration_untried, split_test, max_depth, min_leaf, bins, exact_rows
+        As for `TreePolicy`.
+    prior
+        Each leaf also holds a made-up win and loss, whose random weights have this mean. Without them, an
+        arm that has only lost would never be played again.
     """
 
     prior: float = 0.5
@@ -101,9 +107,9 @@ class TreeBootstrap(TreePolicy):
         shared = {each.name: getattr(self, each.name) for each in fields(TreePolicy) if each.init}
         object.__setattr__(self, "_unsampled", TreeUCB(**shared))
 
-    def _state_of(self, forest: Forest, exact_rows: int) -> Resampled:
+    def _state_of(self, forest: Forest, known: Floats) -> Resampled:
         held, pool = np.repeat(new_stream(self.seed), 2), np.zeros(len(forest.history), np.int64)
-        return Resampled(forest, exact_rows, float(self.prior), held, pool)
+        return Resampled(forest, self._exact_rows, float(self.prior), held, pool)
 
     def _true_forest(self) -> Forest:
         twin, forest = self._unsampled, self._memory.state.forest
@@ -116,7 +122,7 @@ class TreeBootstrap(TreePolicy):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrintedTreeBootstrap(TreeBootstrap):
-    """Exactly as printed: a fresh resample and a fully grown tree for every arm at every choice."""
+    """`TreeBootstrap`, with the same parameters and the paper's values: a fresh, full tree at each choice."""
 
     prior: float = 0.0
     split_test: float = 0.0

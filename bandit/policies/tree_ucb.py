@@ -49,10 +49,19 @@ class Bounded(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TreeUCB(TreePolicy):
-    """The sound form: a Wilson bound, on trees that split only where the data demand it.
+    """Keeps a tree for each arm, and plays the arm whose leaf has the highest upper confidence bound.
 
     The bound stands sqrt(z^2 + growth * ln(all rows / the leaf's rows)) standard errors up, so that a
     leaf that was unlucky is tried again.
+
+    Parameters
+    ----------
+    arms, seed, ration_untried, split_test, max_depth, min_leaf, bins, exact_rows
+        As for `TreePolicy`.
+    bound
+        "wilson", or "wald" for the paper's formula (2).
+    z, growth
+        The height of the bound, as above.
     """
 
     bound: str = "wilson"
@@ -66,13 +75,13 @@ class TreeUCB(TreePolicy):
         check_number("z", self.z)
         check_number("growth", self.growth)
 
-    def _state_of(self, forest: Forest, exact_rows: int) -> Bounded:
-        return Bounded(forest, exact_rows, self.bound == "wald", float(self.z), float(self.growth))
+    def _state_of(self, forest: Forest, known: Floats) -> Bounded:
+        return Bounded(forest, self._exact_rows, self.bound == "wald", float(self.z), float(self.growth))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PrintedTreeUCB(TreeUCB):
-    """Exactly as printed: formula (2) on fully grown trees, refitted after every row. It hardly explores."""
+    """`TreeUCB`, with the same parameters and the paper's values: formula (2) on fully grown trees."""
 
     bound: str = "wald"
     growth: float = 0.0

@@ -12,7 +12,9 @@ from bandit.catalogue import PRINTED, SOUND, family, label
 from ratingopt.workbook.page import Field
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = dict(zip(SOUND, ("#7F7F7F", "#E69F00", "#009E73", "#0072B2", "#D55E00"), strict=True))
+COLOURS = dict(zip(SOUND, ("#7F7F7F", "#E69F00", "#009E73", "#0072B2", "#D55E00", "#CC79A7"), strict=True))
+ORACLE = "oracle"  # stands in a curve for a policy's name
+COLOURS[ORACLE] = "#000000"
 FORMATS = {"score": ".4f", "measure": ".3f", "whole": ",.0f", "share": ".0%"}  # by the workbook's style
 
 
@@ -24,7 +26,7 @@ class Curve:
 
     @property
     def label(self) -> str:
-        return label(self.policy)
+        return "Oracle" if self.policy == ORACLE else label(self.policy)
 
     @property
     def colour(self) -> str:
@@ -58,6 +60,7 @@ class Findings:
     facts: dict[str, Any]  # for JSON
     panels: list[Panel] = field(default_factory=list)
     listings: dict[str, list[Field]] = field(default_factory=dict)  # sheets of detail
+    extent: str = ""  # what the curves are the means of
 
     def limits(self, panel: Panel) -> tuple[float, float]:
         """Round ends for the y axis. The first rounds' wide intervals may pass them."""

@@ -3,42 +3,94 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from bandit.catalogue import label
-from bandit.logs.estimators import Evaluation
+from bandit.logs.backtesting import BLOCKS, Backtest, block_ends
+from bandit.logs.estimators import FEWEST_EVENTS
+from bandit.logs.intervals import Estimate
+from bandit.logs.log import Log
 from bandit.report.findings import Findings
 from ratingopt.workbook.page import Field
 
-ESTIMATORS = {"replay": "Replay", "ips": "IPS", "snips": "Self-normalised IPS"}
-FEW_ROUNDS = 100
+MOST_SHOWN = 40  # comparisons with single arms; more go on a sheet of their own
 
 
-def offline(found: dict[str, Evaluation], setting: str, facts: dict[str, Any]) -> Findings:
-    policies, tables = Field("Policy", list(map(label, found))), {}
-    for key, title in ESTIMATORS.items():
-        estimates = [getattr(each, key) for each in found.values()]
-        tables[title] = [
-            policies,
-            Field("Mean reward", [each.value for each in estimates], "score"),
-            Field("95% from", [each.low for each in estimates], "score"),
-            Field("95% to", [each.high for each in estimates], "score"),
-        ]
-    tables["What the estimates rest on"] = [
-        policies,
-        Field("Matching rows", [each.matched for each in found.values()], "whole"),
-        Field("Rounds replayed", [each.rounds for each in found.values()], "whole"),
-        Field("Effective sample size", [each.effective_sample_size for each in found.values()], "whole"),
-        Field("Mean weight", [each.mean_weight for each in found.values()], "measure"),
+def offline(log: Log, found: dict[str, Backtest], setting: str, facts: dict[str, Any]) -> Findings:
+    policies, results = Field("Policy", list(map(label, found))), list(found.values())
+    first = block_ends(len(log.indices))[0]
+    judged = log.rewards[first:]
+    gains = [(label(name), *pair) for name, each in found.items() for pair in each.gain_over_arms.items()]
+    over_arms = [
+        Field("Policy", [name for name, _, _ in gains]),
+        Field("Arm", [arm for _, arm, _ in gains]),
+        *_interval("Gain", [gain for _, _, gain in gains]),
     ]
+    tables = {
+        "Gain over the rule that made the log": [
+            policies,
+            *_interval("Gain", [each.gain_over_log for each in results]),
+            Field("Verdict", [each.verdict for each in results]),
+        ],
+        "Mean reward": [
+            policies,
+            *_interval("Mean reward", [each.snips for each in results]),
+            Field("Matching rows", [each.matched for each in results], "whole"),
+            Field("Their wins", [each.wins for each in results], "whole"),
+            Field("Effective rows", [each.effective_sample_size for each in results], "whole"),
+            Field("Mean weight", [each.mean_weight for each in results], "measure"),
+        ],
+    }
     notes = [
-        f"The log's own mean reward is {facts['logged_reward']:.4f}.",
-        "Each estimate is of a policy's mean reward over the rounds replayed, starting with no data.",
+        f"The last {len(judged):,} rows are judged, in {BLOCKS} blocks. For each block a policy learns every "
+        "earlier row, and is then frozen. The intervals are for what those frozen policies earn.",
+        f"On the judged rows the log's own mean reward is {judged.mean():.4f}.",
         "A mean weight far from 1 says that the log covers the policy's choices too thinly to be trusted.",
     ]
-    if any(each.rounds < each.matched for each in found.values()):
-        notes.append("The log is not uniform, so replay keeps fewer of the rows whose arm was likelier.")
-    if (fewest := min(each.rounds for each in found.values())) < FEW_ROUNDS:
+    listings = {}
+    if len(gains) <= MOST_SHOWN:
+        tables["Gain over always playing one arm"] = over_arms
+    else:
+        listings["Single arms"] = over_arms
+        notes.append("The gains over always playing one arm are on the workbook's sheet 'Single arms'.")
+    if log.pending:
         notes.append(
-            f"A policy can learn little in {fewest} rounds. A longer or more even log would say more."
+            f"{log.pending:,} rows are left out because rewards are pending. "
+            "That is fair only if a reward's delay does not depend on the arm or on the reward."
         )
-    facts = facts | {"policies": {name: asdict(each) for name, each in found.items()}}
-    return Findings("Policies judged on a log", setting, tables, notes, facts)
+    absent = {
+        arm: int(rows) for arm, rows in zip(log.arms, np.sum(~log.available, axis=0), strict=True) if rows
+    }
+    notes += [f"Arm '{arm}' is taken as not on offer in {rows:,} rows." for arm, rows in absent.items()]
+    verdict = _verdict(found)
+    facts = facts | {
+        "logged_reward": log.rewards.mean(),
+        "judged_rows": len(judged),
+        "judged_reward": judged.mean(),
+        "pending": log.pending,
+        "not_on_offer": absent,
+        "verdict": verdict,
+        "policies": {name: asdict(each) for name, each in found.items()},
+    }
+    return Findings(
+        "Policies judged on a log", f"{setting}\n{verdict}", tables, notes, facts, listings=listings
+    )
+
+
+def _interval(heading: str, estimates: list[Estimate]) -> list[Field]:
+    return [
+        Field(heading, [each.value for each in estimates], "score"),
+        Field("95% from", [each.low for each in estimates], "score"),
+        Field("95% to", [each.high for each in estimates], "score"),
+    ]
+
+
+def _verdict(found: dict[str, Backtest]) -> str:
+    if not any(each.enough_evidence for each in found.values()):
+        return (
+            f"Verdict: too little evidence. No estimate rests on {FEWEST_EVENTS} effective wins and "
+            f"{FEWEST_EVENTS} losses, so the policies' order means nothing. A longer log is needed."
+        )
+    if better := [label(name) for name, each in found.items() if each.verdict == "better"]:
+        return f"Verdict: {', '.join(better)} would earn more than the rule that made the log."
+    return "Verdict: no policy is shown to earn more than the rule that made the log."

@@ -13,10 +13,11 @@ def picture(findings: Findings) -> bytes:
     across = 2 if len(panels) == 4 else len(panels)
     down = math.ceil(len(panels) / across)
     # Fixed margins, in inches: a layout engine would draw everything twice.
-    width, height = max(8, 5.2 * across), 3.9 * down + 1.2
+    width, height = max(8, 5.2 * across), 3.9 * down + 1.4
     figure = Figure(figsize=(width, height), dpi=110)
-    figure.subplots_adjust(0.9 / width, 1.1 / height, 1 - 0.4 / width, 1 - 0.8 / height, 0.24, 0.3)
-    figure.suptitle(f"{findings.title}: means and 95% intervals", y=1 - 0.15 / height, parse_math=False)
+    figure.subplots_adjust(0.9 / width, 1.1 / height, 1 - 0.4 / width, 1 - 1 / height, 0.24, 0.3)
+    heading = f"{findings.title}\nMeans and 95% intervals over {findings.extent}"
+    figure.suptitle(heading, y=1 - 0.15 / height, parse_math=False)
     for axes, panel in zip(figure.subplots(down, across, squeeze=False).flat, panels, strict=True):
         for curve in panel.curves:
             style = "--" if curve.is_dashed else "-"
@@ -35,7 +36,7 @@ def picture(findings: Findings) -> bytes:
     lines = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
     # A legend fills column by column. This sets the two forms of a policy one above the other.
     names = sorted(lines, key=lambda name: list(COLOURS.values()).index(str(lines[name].get_color())))
-    columns = min(len(names), 3 if len(panels) == 1 else 5 if len(names) > 6 else 6)
+    columns = min(len(names), 4 if len(panels) == 1 else 6 if len(names) > 7 else 7)
     figure.legend([lines[name] for name in names], names, loc="lower center", ncols=columns, fontsize=9)
     output = io.BytesIO()
     figure.savefig(output, format="png")

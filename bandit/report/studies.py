@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from bandit.arrays import Floats
-from bandit.catalogue import PAPER_ORDER, PRINTED, label
-from bandit.report.findings import Curve, Findings, Panel
+from bandit.catalogue import PAPER_ORDER, PRINTED, SOUND, counted, label
+from bandit.report.findings import ORACLE, Curve, Findings, Panel
 from bandit.study import Results, deviation
 from ratingopt.workbook.page import Field
 
@@ -31,7 +31,7 @@ def comparison(results: Results, title: str, setting: str, table: str, facts: di
         "starved": Field("Starved", (results.fewest_plays <= STARVED).mean(axis=(0, 1)), "share"),
         "seconds": Field("Seconds", results.seconds.mean(axis=(0, 1)), "score"),
     }
-    oracle = float(results.oracle.mean())
+    oracle = float(results.oracle[..., -1].mean())
     tables = {table: [_policies(results), *columns.values()]}
     notes = [
         f"{ABOUT_REGRET} The oracle's mean reward is {oracle:.4f}.",
@@ -52,7 +52,8 @@ def comparison(results: Results, title: str, setting: str, table: str, facts: di
     }
     figure = "Figure 2. " * (table == TABLE_2)
     panels = _panels(results, REWARD, results.reward, figure) + _panels(results, REGRET, results.regret)
-    return Findings(title, setting, tables, notes, facts, panels, {"Sets": _sets(results)})
+    extent = _extent(results) if table == TABLE_2 else f"{counted(plan.sets, 'shuffle')} of one table"
+    return Findings(title, setting, tables, notes, facts, panels, {"Sets": _sets(results)}, extent)
 
 
 def add_orderings(findings: Findings, results: Results) -> None:
@@ -104,7 +105,15 @@ def growth(by_kind: dict[str, Results], setting: str, facts: dict[str, Any]) -> 
         "Growth is g in regret ~ T^g, over the last tenfold of T. At 1 a policy has stopped learning.",
         ABOUT_FORMS,
     ]
-    return Findings("Regret as the rounds grow", setting, tables, notes, facts | {"kinds": kinds}, panels)
+    facts, extent = facts | {"kinds": kinds}, _extent(results, " of each kind")
+    return Findings("Regret as the rounds grow", setting, tables, notes, facts, panels, extent=extent)
+
+
+def _extent(results: Results, which: str = "") -> str:
+    environments, sets = len(results.reward), counted(results.plan.sets, "set")
+    if environments == 1:
+        return f"{sets} in 1 environment{which}"
+    return f"{environments:,} environments{which}, with {sets} in each"
 
 
 def _policies(results: Results) -> Field:
@@ -112,14 +121,16 @@ def _policies(results: Results) -> Field:
 
 
 def _panels(results: Results, name: str, measure: Floats, figure: str = "") -> list[Panel]:
-    """Ten curves are too many for one panel, so the two forms then stand side by side."""
+    """All the curves are too many for one panel, so the two forms then stand side by side."""
     curves = list(map(Curve, results.plan.policies, *results.interval(measure)))
     title = figure + "Mean reward" if name == REWARD else name
-    if len(curves) <= 6:
-        return [Panel(title, name, results.rounds, curves)]
+    oracle = [Curve(ORACLE, *results.interval(results.oracle.mean(axis=2)))] if name == REWARD else []
+    if len(curves) <= len(SOUND) + 1:
+        return [Panel(title, name, results.rounds, curves + oracle)]
+    forms = {"as printed": True, "sound forms": False}
     return [
-        Panel(f"{title}, {form}", name, results.rounds, [each for each in curves if each.is_dashed == dashed])
-        for form, dashed in (("as printed", True), ("sound forms", False))
+        Panel(f"{title}, {form}", name, results.rounds, [c for c in curves if c.is_dashed == dashed] + oracle)
+        for form, dashed in forms.items()
     ]
 
 

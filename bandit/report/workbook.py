@@ -31,7 +31,7 @@ def _write(findings: Findings, book: Workbook) -> None:
 
     if findings.panels:
         figures = Page(book, "Charts", CHART_WIDTHS)
-        figures.title("Curves, with 95% intervals")
+        figures.title(f"Means and 95% intervals over {findings.extent}")
         points = Page(book, "Curves", [11, *[18] * 2 * max(len(each.curves) for each in findings.panels)])
         points.title("The points of the charts")
         points.sheet.set_landscape()

@@ -72,6 +72,14 @@ def fitted_leaf(forest: Forest, arm: int, context: Floats) -> tuple[int, int]:
     return leaf(forest, arm, context)
 
 
+@compiled
+def fill_leaves(forest: Forest, contexts: Floats, rows: Floats, wins: Floats) -> None:
+    """Set rows[row, arm] and wins[row, arm] to what `fitted_leaf` gives."""
+    for row in range(len(contexts)):
+        for arm in range(len(forest.trees)):
+            rows[row, arm], wins[row, arm] = fitted_leaf(forest, arm, contexts[row])
+
+
 @compiled_part
 def _grow(forest: Forest, arm: int, index: int, depth: int) -> None:
     """Split one node, or settle that it is a leaf."""

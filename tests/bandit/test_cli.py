@@ -1,8 +1,6 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -11,28 +9,10 @@ import psutil
 import pytest
 from matplotlib.image import imread
 
-from bandit.cli.main import main
-from bandit.reading import Source
-from ratingopt.settings import Settings
+from bandit.tables.source import Source
 from tests.processes import posix_only, press_ctrl_c, started, wait_until
 
 QUICK = ("--policies", "ucb,treeucb")
-
-
-@pytest.fixture
-def command(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, table=None, **saving):
-        if table is not None:
-            table.to_csv("rows.csv", index=False, **saving)
-        status = main(list(map(str, words)))
-        out, err = capsys.readouterr()
-        return SimpleNamespace(
-            status=status, out=out, err=err, facts=json.loads(out) if out[:1] == "{" else None
-        )
-
-    return run
 
 
 @pytest.fixture
@@ -63,12 +43,12 @@ def test_the_study_prints_table_2_and_writes_the_same_figures(command):
     printed, facts = command("run", *options).out, command("run", *options, "--json", "--jobs", 1).facts
     found = facts["policies"]["treeucb"]
     assert "Table 2" in printed and f"{found['mean_reward']:.4f}  {found['sd']:.4f}" in printed
-    assert len(facts["policies"]) == 10 and facts["ordering"]["printed"]["whole"] in (0, 1, 2)
+    assert len(facts["policies"]) == 11 and facts["ordering"]["printed"]["whole"] in (0, 1, 2)
 
     book = openpyxl.load_workbook("out.xlsx")
     row = next(row for row in book["Summary"].values if row[0] == "TreeUCB")
     assert row[1:4] == pytest.approx((found["mean_reward"], found["sd"], found["regret"]))
-    assert list(book["Curves"].values)[-1][-2:] == pytest.approx((found["regret"], found["regret_margin"]))
+    assert list(book["Curves"].values)[-1][-6:-4] == pytest.approx((found["regret"], found["regret_margin"]))
     assert len(book["Charts"]._charts) == 4
     sets = (
         pd.read_excel("out.xlsx", "Sets", engine="openpyxl")
@@ -76,6 +56,11 @@ def test_the_study_prints_table_2_and_writes_the_same_figures(command):
         .groupby("Environment")["Mean reward"]
     )
     assert sets.std().mean() == pytest.approx(found["sd"])
+    assert "over 2 environments" in book["Charts"]["A1"].value
+    curves = list(book["Curves"].values)
+    top = next(number for number, row in enumerate(curves) if "Oracle" in row)
+    last = next(row for row in curves[top:] if row[0] == 200)
+    assert last[curves[top].index("Oracle")] == pytest.approx(facts["oracle_reward"])
     assert imread("out.png").std() > 0.05
 
 
@@ -136,13 +121,19 @@ def test_ctrl_c_ends_the_study_and_leaves_the_earlier_report(command, tmp_path, 
 
 def read(tmp_path, **columns):
     pd.DataFrame(columns | {"size": np.arange(600) % 7}).to_csv(tmp_path / "rows.csv", index=False)
-    return Source.read(tmp_path / "rows.csv", Settings(), True, ["size"])
+    return Source.read(tmp_path / "rows.csv", ["size"])
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%Y%m%d"])
 def test_dates_are_left_out_however_they_are_written(tmp_path, form):
     days = pd.date_range("2024-03-13", periods=15).repeat(40)
     assert read(tmp_path, seen=days.strftime(form)).contexts([]).left_out == ["seen"]
+
+
+def test_excels_day_counts_are_dates_only_under_a_dates_heading(tmp_path):
+    income = np.random.default_rng(0).integers(20_000, 70_000, 600)
+    source = read(tmp_path, Date=45_300 + np.arange(600) // 40, income=income, born=1950 + income % 50)
+    assert source.contexts([]).left_out == ["Date"]
 
 
 @pytest.mark.parametrize(
@@ -197,6 +188,13 @@ def test_a_log_is_judged_however_it_is_typed(command, history):
     again = command("log", "rows.csv", "--json", "--jobs", 1, *QUICK, table=typed).facts
     assert (again["context"], again["left_out"]) == (["size", "colour"], ["visitor"])
     assert again["policies"]["treeucb"]["replay"] == found["treeucb"]["replay"]
+
+
+def test_a_log_gets_a_verdict(command, history):
+    printed = command("log", "rows.csv", *QUICK, table=history).out
+    assert "Verdict: TreeUCB would earn more" in printed and "Gain over always playing one arm" in printed
+    sparse = history.assign(reward=(history.index % 200 == 0).astype(int))
+    assert "Verdict: too little evidence" in command("log", "rows.csv", *QUICK, table=sparse).out
 
 
 def test_users_text_stays_text(command, history):

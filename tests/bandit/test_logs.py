@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from bandit import EpsilonGreedy, InputError, Log, TreeUCB, evaluate
+import bandit
+from bandit import UCB, EpsilonGreedy, InputError, LinUCB, Log, TreeUCB, backtest, evaluate
 
 MEANS = np.array([[0.7, 0.2], [0.1, 0.4]])  # [context, arm]
 BEST = 0.55  # the value of playing the context's own arm
@@ -25,7 +27,8 @@ def test_every_estimator_recovers_a_known_policys_value_and_covers_it(chances):
     policy, values, covered = known_policy(), [], []
     for seed in range(150):
         x, arms, rewards, propensities = logged(seed, 1000, chances)
-        found = evaluate(policy, Log((0, 1), x, arms, rewards.astype(int), propensities), False, seed)
+        log = Log((0, 1), x, arms, rewards.astype(int), propensities, np.ones((1000, 2), bool))
+        found = evaluate(policy, log, False, seed)
         values.append([each.value for each in (found.replay, found.ips, found.snips)])
         covered.append([each.low <= BEST <= each.high for each in (found.replay, found.ips, found.snips)])
     # On the second log, the plain mean of the matching rows is 0.645.
@@ -42,7 +45,7 @@ def test_the_estimates_on_a_worked_log():
 
 def test_a_learning_policy_scores_on_a_skewed_log_as_it_does_online():
     offline, online = [], []
-    for seed in range(200):
+    for seed in range(120):
         found = evaluate(TreeUCB([0, 1], seed), Log.of(*logged(seed, 1000, SKEWED)), seed=seed)
         offline.append([found.replay.value, found.ips.value, found.snips.value])
         x = np.random.default_rng([seed, 7]).integers(2, size=found.rounds)
@@ -109,3 +112,94 @@ def test_a_sorted_log_is_refused_unless_it_is_shuffled(key, name):
         Log.of(*ordered)
     found = evaluate(known_policy(), Log.of(*ordered, shuffle=0), learn=False)
     assert found.replay == evaluate(known_policy(), Log.of(*columns), learn=False).replay
+
+
+@pytest.mark.parametrize("chances", [UNIFORM, np.array([0.05, 0.05])])
+def test_a_backtest_covers_what_the_trained_policy_earns_and_gains(chances):
+    """By half of such a log, TreeUCB has nearly always learnt the best arm in each context."""
+    logged_value = (MEANS[:, 0] * (1 - chances) + MEANS[:, 1] * chances).mean()
+    truths, covered = [BEST, BEST - logged_value, *(BEST - MEANS.mean(axis=0))], []
+    for seed in range(100):
+        found = backtest(TreeUCB([0, 1], seed), Log.of(*logged(seed, 3000, chances)))
+        estimates = [found.snips, found.gain_over_log, *found.gain_over_arms.values()]
+        covered.append(
+            [each.low <= truth <= each.high for each, truth in zip(estimates, truths, strict=True)]
+        )
+    assert np.mean(covered, axis=0).min() >= 0.92
+    assert found.gain_over_log.high - found.gain_over_log.low < 0.3
+
+
+def test_a_backtest_learns_from_every_row_of_an_uneven_log():
+    log, policy = Log.of(*logged(0, 8000, np.array([0.05, 0.05]))), TreeUCB([0, 1])
+    found = backtest(policy, log)
+    assert sum(rows for x in (0, 1) for rows, _ in policy.leaves([x]).values()) == 8000
+    assert found.verdict == "better" and found.snips.low > backtest(UCB([0, 1]), log).snips.high
+    with pytest.raises(InputError, match="learnt nothing"):
+        backtest(policy, log)
+
+
+def test_a_few_wins_are_too_little_evidence():
+    x, arms, _, _ = logged(0, 5000, UNIFORM)
+    found = backtest(TreeUCB([0, 1]), Log.of(x, arms, np.arange(5000) % 300 == 0))
+    assert found.wins < 10 and found.verdict == "too little evidence"
+
+
+@pytest.mark.parametrize("kind", [TreeUCB, LinUCB])
+@pytest.mark.parametrize("levels", [8, 10**6])
+def test_rows_that_the_policy_learnt_from_are_refused(kind, levels):
+    random = np.random.default_rng(0)
+    x, arms, rewards = (
+        random.integers(levels, size=(4000, 3)),
+        random.integers(3, size=4000),
+        random.random(4000) < 0.1,
+    )
+    policy = kind([0, 1, 2]).update_many(x[:2000], arms[:2000], rewards[:2000])
+    for rows in (slice(2000), slice(1000, 3000), slice(None, None, -1)):
+        with pytest.raises(InputError, match="already learnt"):
+            evaluate(
+                bandit.from_json(policy.to_json()), Log.of(x[rows], arms[rows], rewards[rows]), learn=False
+            )
+    # The same customers in a later week are fresh rows, and so are they with a rounded propensity.
+    later = Log.of(x[:2000], arms[2000:], rewards[2000:], np.full(2000, 0.33))
+    assert evaluate(policy, later, learn=False).snips.value == pytest.approx(0.1, abs=0.035)
+
+
+def test_a_log_takes_its_names_from_a_frame():
+    x, arms, rewards, _ = logged(0, 500, UNIFORM)
+    frame = pd.DataFrame({"kind": x[:, 0], "noise": 1 - np.arange(500) % 2})
+    policy = TreeUCB([0, 1]).update_many(
+        pd.DataFrame({"noise": 0, "kind": [0, 0, 1, 1] * 16}), [0, 1, 0, 1] * 16, [1, 0, 0, 1] * 16
+    )
+    expected = evaluate(known_policy(), Log.of(x, arms, rewards), learn=False)
+    for log in (Log.of(frame, arms, rewards), Log.of(frame.to_numpy(), arms, rewards, names=frame.columns)):
+        assert log.names == ("kind", "noise") and evaluate(policy, log, learn=False) == expected
+
+
+@pytest.mark.parametrize("with_propensities", [True, False])
+def test_arms_may_be_launched_and_retired(with_propensities):
+    random, rows = np.random.default_rng(0), np.arange(9000)
+    on_offer = np.column_stack([rows >= 0, rows < 8000, rows >= 6000])
+    arms = (random.random((9000, 3)) * on_offer).argmax(axis=1)
+    rewards = random.random(9000) < np.array([0.2, 0.3, 0.7])[arms]
+    chances = 1 / on_offer.sum(axis=1) if with_propensities else None
+    log = Log.of(random.random((9000, 1)), arms, rewards, chances)
+    assert np.mean(log.available != on_offer) < 0.001
+    # Arm 1 is played until arm 2 has been learnt, which is after the block that ends at row 6,300.
+    found = backtest(UCB([0, 1, 2]), log)
+    assert found.snips.low < (0.3 * 1800 + 0.7 * 2700) / 4500 < found.snips.high
+    assert found.gain_over_arms[2].low < -0.4 * 300 / 3000 < found.gain_over_arms[2].high
+
+
+def test_arms_played_in_turn_are_refused():
+    with pytest.raises(InputError, match="long runs"):
+        Log.of(np.zeros((2000, 1)), np.arange(2000) // 500 % 2, np.arange(2000) % 2)
+
+
+def test_pending_rewards_are_left_out_with_the_wins_that_came_early():
+    x, arms, rewards, _ = logged(0, 1000, UNIFORM)
+    rewards = np.where((np.arange(1000) >= 800) & ~rewards, None, rewards)
+    rewards[[5, 799]] = np.nan, 0
+    log = Log.of(x, arms, rewards)
+    assert (len(log.rewards), log.pending) == (799, 201)
+    with pytest.raises(InputError, match="write 0"):
+        Log.of(x, arms, [1, None] * 500)

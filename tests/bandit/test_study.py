@@ -41,9 +41,13 @@ def test_a_log_shows_one_uniform_arm_to_a_row():
 def test_results_depend_neither_on_jobs_nor_on_the_other_policies():
     one, two = (study(list(CLASSES), 300, 3, 2, replay=True, jobs=jobs) for jobs in (1, 2))
     assert np.array_equal(one.reward, two.reward) and np.array_equal(one.regret, two.regret)
-    assert np.array_equal(study(["treeucb"], 300, 3, 2, replay=True).regret[:, :, 0], one.regret[:, :, -1])
+    assert np.array_equal(
+        study(["treeucb"], 300, 3, 2, replay=True).regret[:, :, 0],
+        one.regret[:, :, list(CLASSES).index("treeucb")],
+    )
     assert not np.array_equal(
-        study(["treeucb"], 300, 3, 2, True, seed=1).regret[:, :, 0], one.regret[:, :, -1]
+        study(["treeucb"], 300, 3, 2, True, seed=1).regret[:, :, 0],
+        one.regret[:, :, list(CLASSES).index("treeucb")],
     )
 
 

@@ -1,0 +1,35 @@
+"""What `assign` writes: the user's table, with the campaign's columns after its own."""
+
+import csv
+import io
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from bandit.tables.source import NUMBERS, Source
+from ratingopt.runtime.cell_text import csv_text
+from ratingopt.workbook.page import Field, workbook_bytes, write_listing
+
+
+def assigned_file(source: Source, kinds: Mapping[str, str], added: dict[str, Any], suffix: str) -> bytes:
+    """The content, for the suffix .csv or .xlsx. Numbers in the context are written as they were read."""
+    numeric = {source.context_column(name) for name, kind in kinds.items() if kind == NUMBERS}
+    fields = []
+    for column in source.table.columns:
+        cells, values = np.array(column.cells, object), source.numbers[column].values
+        if column in numeric:
+            cells = np.where(np.isnan(values), cells, values)
+        if not column.aside:
+            fields.append(Field(column.heading, cells, "number" if column in numeric else "text"))
+    fields += [
+        Field(name, cells, "score" if name == "propensity" else "text") for name, cells in added.items()
+    ]
+    if suffix == ".xlsx":
+        return workbook_bytes(lambda book: write_listing(book, "Assigned", fields))
+    text, once_each = io.StringIO(), lru_cache(maxsize=None, typed=True)(csv_text)
+    writer = csv.writer(text)
+    writer.writerow(csv_text(field.heading) for field in fields)
+    writer.writerows(zip(*(map(once_each, field.values) for field in fields), strict=True))
+    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8
