@@ -12,6 +12,7 @@ class Constraints:
     decreasing: tuple[str, ...] = ()
     one_of: tuple[tuple[str, ...], ...] = ()
     negative_worst: tuple[str, ...] = ()
+    fixed: tuple[str, ...] = ()  # that advice on a better grade must not move
 
     def direction(self, name: str) -> int:
         return (name in self.increasing) - (name in self.decreasing)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.benchmark import Benchmark
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.constraints import Constraints
@@ -25,6 +26,7 @@ class Dataset:
     groups: Indices  # of each rated row; rows of one group stay on one side of every validation split
     weight: Column | None = None
     left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
+    benchmarks: list[Benchmark] = field(default_factory=list)
     segments: dict[str, pd.Categorical] = field(default_factory=dict)  # of every row, in each column named
 
     @property

@@ -51,6 +51,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         increasing: Any = None,
         decreasing: Any = None,
         negative_worst: Any = None,
+        fixed: Any = None,
         require: Any = None,
         one_of: Any = None,
         category: Any = None,
@@ -68,7 +69,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         self.scaling, self.good, self.category, self.blank = scaling, good, category, blank
         self.increasing, self.decreasing, self.require, self.one_of = increasing, decreasing, require, one_of
         self.shapes, self.missing, self.negative_worst = shapes, missing, negative_worst
-        self.accept_units = accept_units
+        self.accept_units, self.fixed = accept_units, fixed
         self.method, self.polish, self.solver, self.gap = method, polish, solver, gap
         self.time_limit, self.random_state, self.n_jobs = time_limit, random_state, n_jobs
 

@@ -61,6 +61,9 @@ class Settings:
         "a candidate whose values are labels, even if they are numbers", "category", repeats=True
     )
     weight: str | None = _column("the column that says how much each row counts", "weight")
+    benchmark: tuple[str, ...] = _column(
+        "a score or a rating to compare the model with, and never a variable", "benchmark", repeats=True
+    )
     segment: tuple[str, ...] = _setting(
         (), TABLE, "a column to break the results down by", "COL", mark=("Segment", "yes"), repeats=True
     )
@@ -73,6 +76,14 @@ class Settings:
         "a ratio whose negative values are its worst, as debt over negative equity is",
         "COL",
         mark=("Negatives", "worst"),
+        repeats=True,
+    )
+    fixed: tuple[str, ...] = _setting(
+        (),
+        KNOWLEDGE,
+        "an input that a firm cannot move, so that no advice asks for it",
+        "COL",
+        mark=("What-if", "fixed"),
         repeats=True,
     )
     one_of: tuple[tuple[str, ...], ...] = _setting(

@@ -20,6 +20,7 @@ from ratingopt.errors import InputError
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table, read_table
 from ratingopt.tables.roles import kinds, leaks
+from ratingopt.tables.roles.benchmarks import read_benchmark
 from ratingopt.tables.roles.candidates import CERTAIN, EXCLUDED, spec_for, why_left_out
 from ratingopt.tables.roles.firm_column import FirmColumn, find_firm_columns, joined_firms
 from ratingopt.tables.roles.headings import names_firms
@@ -106,6 +107,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
         groups=groups,
         weight=named.weight,
         left_out=left_out,
+        benchmarks=[read_benchmark(numbers[column], [target.grades]) for column in named.benchmarks],
         segments=read_segments(table, settings.segment, settings),
     )
 

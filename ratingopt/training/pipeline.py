@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from ratingopt.training.nested import Validation, validate
 from ratingopt.training.sample import Sample
 from ratingopt.training.trainer import Training
 from ratingopt.training.tuning import Choice, Merits, choose
+from ratingopt.validation.benchmarks import BenchmarkResult, ScoredRows, compare_benchmark
 from ratingopt.validation.metrics import Measures, measures
 
 # Beyond this, the squares span more digits than the solvers can resolve.
@@ -55,6 +57,21 @@ class ValidatedFit:
     def model(self) -> RatingModel:
         """The final model."""
         return self.final.model
+
+    @cached_property
+    def benchmarks(self) -> list[BenchmarkResult]:
+        """Each benchmark against the folds' models, on the firms that those never saw."""
+        rated = np.flatnonzero(self.dataset.target.rated)
+        holdouts = self.validation.folds.holdouts if self.validation else []
+        tests = [
+            ScoredRows(rated[each.rows], each.good, each.scores, each.groups, each.weights)
+            for each in holdouts
+        ]
+        return [
+            found
+            for each in self.dataset.benchmarks
+            if (found := compare_benchmark(each, tests, self.settings.seed))
+        ]
 
     @property
     def fitted_scores(self) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from ratingopt.dataset.dataset import Dataset
+from ratingopt.report.benchmarks import benchmark_facts, in_words
 from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.wording import has_bound, with_interval
 from ratingopt.training.pipeline import ValidatedFit
@@ -76,6 +77,7 @@ def facts(fit: ValidatedFit) -> dict[str, object]:
             {"name": name, "auc": auc.value, "lead": lead.value, "lead_interval": [lead.low, lead.high]}
             for name, auc, lead in rivals
         ],
+        "benchmarks": benchmark_facts(fit.benchmarks),
         "fit_seconds": fit.final.seconds,
         "warnings": findings.warnings(fit),
     }
@@ -98,6 +100,7 @@ def digest(fit: ValidatedFit) -> str:
         f"Grades: {', '.join(model.scale.names)}",
         f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",
         *([f"Challengers: {findings.challenge(validation)}"] if validation else []),
+        *(f"Benchmark: {in_words(each)}" for each in fit.benchmarks),
         *(f"Warning: {warning}" for warning in findings.warnings(fit)),
     ]
     return "\n".join(lines)

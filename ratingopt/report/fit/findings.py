@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ratingopt.model.grading import FEWEST_GRADES
+from ratingopt.report.benchmarks import benchmark_warnings
 from ratingopt.report.fit import demands, variables
 from ratingopt.report.fit.unseen import judged_grades, unseen
 from ratingopt.report.parts import commonest_guess
@@ -98,6 +99,7 @@ def warnings(fit: ValidatedFit) -> list[str]:
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
     if fit.final.result.status in ("time_limit", "interrupted"):
         found.append("The search stopped early, so a better model may exist.")
+    found += benchmark_warnings(fit.dataset.benchmarks, fit.benchmarks)
     if withheld := withheld_note(fit.model, fit.dataset.ratios):
         found.append(withheld)
     return [*variables.turn_warnings(fit), *found, *demands.warnings(fit), *_of_grades(fit)]

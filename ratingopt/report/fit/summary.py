@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ratingopt.report.benchmarks import in_words
 from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.fit.unseen import judged_grades
 from ratingopt.report.rows import contributions_fit
@@ -48,6 +49,8 @@ def write_summary(page: Page, fit: ValidatedFit) -> None:
                 f"AUC {with_interval(later.test.auc)} from {later.start}, also on unseen firms.",
             )
         say("Best challenger", findings.challenge(validation))
+        for benchmark in fit.benchmarks:
+            say("Benchmark", in_words(benchmark))
     else:
         say("On fitted firms", _ranking(fit.measures.auc))
     if model.schema.is_ratings:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ratingopt.report import parts
+from ratingopt.report.benchmarks import write_benchmarks
 from ratingopt.report.fit.demands import GRADE_PAIRS, WEIGHTS, demands
 from ratingopt.report.fit.findings import method_note, standing, why_not_validated
 from ratingopt.training.nested import Test
@@ -58,6 +59,7 @@ def write_validation(page: Page, fit: ValidatedFit, points: ChartData) -> None:
         "regression and gradient boosting use every candidate variable. Linear bAUC has this model's cap "
         "and keeps any directions, required columns and groups."
     )
+    write_benchmarks(page, fit.benchmarks)
     page.section("Fold by fold")
     _write_folds(page, validation.folds)
     page.section("Out of time")

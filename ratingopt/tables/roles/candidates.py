@@ -15,7 +15,7 @@ from ratingopt.tables.values.numbers import Numbers
 
 EXCLUDED = "excluded"
 # Every other reason for leaving a column out is a guess.
-CERTAIN = frozenset({EXCLUDED, "empty", "constant", "no heading"})
+CERTAIN = frozenset({EXCLUDED, "a benchmark", "empty", "constant", "no heading"})
 
 
 def spec_for(read: Numbers, named: NamedColumns, rated: Mask) -> ColumnSpec:
@@ -33,6 +33,8 @@ def why_left_out(
     column = read.column
     if column in named.excluded:
         return EXCLUDED
+    if column in named.benchmarks:
+        return "a benchmark"
     if read.strays and column.heading and not column.aside:
         column.require_calculated()
     unusable = _unusable(read, spec)

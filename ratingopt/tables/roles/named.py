@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, product
 
 from ratingopt.dataset.column import Column
@@ -25,11 +25,13 @@ class NamedColumns:
     negative_worst: list[Column]
     one_of: list[list[Column]]
     codes: dict[Column, tuple[str, ...]]  # for every column
+    benchmarks: list[Column] = field(default_factory=list)
+    fixed: list[Column] = field(default_factory=list)
 
     @property
     def taken(self) -> list[Column]:
         """An excluded column is not among these: it may still be found to be the firm or the date."""
-        variables = (*self.required, *self.categories, *self.increasing, *self.decreasing)
+        variables = (*self.required, *self.categories, *self.increasing, *self.decreasing, *self.benchmarks)
         return [column for column in (self.firm, self.date, self.weight, *variables) if column]
 
     def constraints(self, candidates: Collection[Column], texts: Collection[Column]) -> Constraints:
@@ -47,7 +49,9 @@ class NamedColumns:
 
         groups = tuple(group for group in map(names, self.one_of) if len(group) > 1)
         increasing, decreasing, negative_worst = map(names, directed)
-        return Constraints(names(self.required), increasing, decreasing, groups, negative_worst)
+        return Constraints(
+            names(self.required), increasing, decreasing, groups, negative_worst, names(self.fixed)
+        )
 
 
 def named_columns(table: Table, settings: Settings, target: Column | None) -> NamedColumns:
@@ -57,13 +61,15 @@ def named_columns(table: Table, settings: Settings, target: Column | None) -> Na
     roles = {
         option(name): columns(option(name), getattr(settings, name)) for name in ("id", "date", "weight")
     }
+    benchmarks = columns(option("benchmark"), *settings.benchmark)
     uses = {
         option(name): columns(option(name), *getattr(settings, name))
         for name in ("exclude", "require", "category", "increasing", "decreasing")
     }
     groups = [columns(option("one_of"), *group) for group in settings.one_of]
     grouped = [column for group in groups for column in group]
-    _refuse_clashes({"the target": [target] if target else [], **roles}, uses | {option("one_of"): grouped})
+    others = {"the target": [target] if target else [], option("benchmark"): benchmarks}
+    _refuse_clashes(others | roles, uses | {option("one_of"): grouped})
     required = uses[option("require")]
     if len(required) > settings.max_variables:
         counts = f"{len(required)} columns, but {option('max_variables')} is {settings.max_variables}"
@@ -85,7 +91,10 @@ def named_columns(table: Table, settings: Settings, target: Column | None) -> Na
     excluded, _, categories, increasing, decreasing = uses.values()
     codes = _codes(table, settings.blank)
     directed = increasing, decreasing, columns(option("negative_worst"), *settings.negative_worst)
-    return NamedColumns(firm, date, weight, excluded, required, categories, *directed, groups, codes)
+    fixed = columns(option("fixed"), *settings.fixed)
+    return NamedColumns(
+        firm, date, weight, excluded, required, categories, *directed, groups, codes, benchmarks, fixed
+    )
 
 
 def _refuse_clashes(roles: dict[str, list[Column]], uses: dict[str, list[Column]]) -> None:

@@ -56,7 +56,7 @@ def possible_targets(table: Table, settings: Settings) -> list[Column]:
         return table.matches(settings.target)
     taken = [
         column
-        for name in (*settings.exclude, *settings.category, settings.id)
+        for name in (*settings.exclude, *settings.category, *settings.benchmark, settings.id)
         if name
         for column in table.matches(name)
     ]
