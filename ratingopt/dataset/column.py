@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ratingopt.arrays import Indices
@@ -89,6 +90,11 @@ class Column:
     def require_calculated(self) -> None:
         if self.array.dtype == object and UNCALCULATED in (cells := self.array.tolist()):
             raise uncalculated_error(f"cell {self.address(cells.index(UNCALCULATED))}")
+
+
+def column_of(values: Any, name: str, letter: str = "") -> Column:
+    cells = pd.Series(values).astype(object)
+    return Column(name, name, letter, cells.where(cells.notna(), "").to_numpy(), range(1, len(cells) + 1))
 
 
 def _key(cell: object) -> str:

@@ -25,3 +25,10 @@ class Firms:
     percent: frozenset[str] = field(
         default=frozenset(), kw_only=True
     )  # variables written with a percent sign
+    # The raw columns that derived variables come from, whether or not they are variables too.
+    inputs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The variables and their inputs."""
+        return self.ratios.join(self.inputs[self.inputs.columns.difference(self.ratios.columns, sort=False)])

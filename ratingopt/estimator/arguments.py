@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.column import column_of
 from ratingopt.dataset.ratings import GRADES, UNRATED, read_rating
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.settings import DESCRIPTIONS, Settings
-from ratingopt.tables.frames import column_of
 
 # Whole weights up to this say how often a row repeats. Larger ones are amounts, whose unit must not matter.
 MOST_REPEATS = 100

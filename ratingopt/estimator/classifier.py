@@ -13,13 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_X_y, validate_data
 
 from ratingopt.arrays import Floats
+from ratingopt.dataset.column import column_of
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError, naming_parameters
 from ratingopt.estimator.arguments import column_names, settings_from, target_from
 from ratingopt.estimator.metric import checked_weights
 from ratingopt.estimator.odds import crossing_even
 from ratingopt.settings import Settings
-from ratingopt.tables.frames import column_of, dataset_from_frame, read_frame
+from ratingopt.tables.frames import dataset_from_frame, read_frame
 from ratingopt.training.pipeline import fit_model
 from ratingopt.training.sample import Sample
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ratingopt.arrays import Floats, Indices, Mask
+from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.constraints import Constraints
+from ratingopt.dataset.formula import Formula
 from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError, option
 from ratingopt.model.classifier import Shape
@@ -24,7 +26,7 @@ MOST_MISSING = 0.5  # of the model's weight, that a row's blanks may carry if it
 class RatingModel:
     """A score, the scale that turns it into grades, and what the model remembers of its fit.
 
-    Methods take a table with the variables' names, in which NaN is a blank, and give one entry for each row.
+    Methods take a table with the columns in `inputs`, in which NaN is a blank, and give an entry a row.
     """
 
     score: Score
@@ -48,6 +50,23 @@ class RatingModel:
     def variables(self) -> tuple[str, ...]:
         """The names of the columns that the score uses."""
         return self.score.variables
+
+    @property
+    def formulas(self) -> dict[str, Formula]:
+        """The formula of each variable that has one, by the variable's name."""
+        formulas = self.score.derivation.formulas
+        return {name: formulas[name] for name in self.variables if name in formulas}
+
+    @property
+    def inputs(self) -> dict[str, ColumnSpec]:
+        """The raw columns that the variables come from, and how each is read."""
+        return self.score.derivation.inputs(dict(zip(self.variables, self.score.specs, strict=True)))
+
+    @property
+    def row_inputs(self) -> dict[str, ColumnSpec]:
+        """What it takes to score one row by itself: as `inputs`, but each history is a column of its own."""
+        specs = dict(zip(self.variables, self.score.specs, strict=True))
+        return self.score.derivation.inputs(specs, past=False)
 
     @property
     def b(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.constraints import Constraints
+from ratingopt.dataset.derivation import Derivation
 from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
@@ -48,6 +49,7 @@ def to_json(model: RatingModel) -> str:
             }
             for index, name in enumerate(model.variables)
         ],
+        "derivation": model.score.derivation.saved(),
         "importances": model.importances,
         "magnitudes": [each and asdict(each) for each in model.magnitudes],
         "b": model.b.tolist(),
@@ -89,6 +91,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
         effects=tuple(Effects(**_fields(variable["effects"])) for variable in variables),
         b=np.array(document["b"], float).reshape(len(variables)),
         B=np.array(document["B"], float).reshape(len(variables), len(variables)),
+        derivation=Derivation.restored(document.get("derivation", {})),
     )
     model = RatingModel(
         score=score,
@@ -103,7 +106,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
         importances=tuple(map(float, document.get("importances", ()))),
         magnitudes=tuple(each and Magnitudes(**_fields(each)) for each in document.get("magnitudes", ())),
     )
-    if not variables or not np.isfinite(model.score.base):
+    if not model.inputs or not np.isfinite(model.score.base):
         raise ValueError("The model gives no score.")
     if model.schema.is_ratings and not set(model.scale.names) <= set(model.schema.grades):
         raise ValueError("A grade is not on the scale.")

@@ -9,7 +9,7 @@ The effect of a blank or of a level is added to its own column's term. The typic
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,12 @@ import pandas as pd
 
 from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column_spec import ColumnSpec
+from ratingopt.dataset.derivation import Derivation
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Coefficients
 from ratingopt.model.effects import Effects, kind_count, kinds_of
 from ratingopt.model.scaling import CLIP, Scaling, scale
+from ratingopt.tables.derived.computing import with_derived
 
 CURVE_POINTS = 41
 # A slope below this share of the variable's coefficients is a solver's rounding, and has no sign.
@@ -46,6 +48,7 @@ def read_values(ratios: pd.DataFrame, specs: Mapping[str, ColumnSpec]) -> Floats
 class Score:
     """Methods take a table with the variables' names, in which NaN is a blank.
 
+    A derived variable is computed from its inputs, and read by its own name only if the table lacks them.
     They give one row for each of its rows and, where they give a matrix, one column for each variable.
     """
 
@@ -55,6 +58,7 @@ class Score:
     effects: tuple[Effects, ...]
     b: Floats
     B: Floats
+    derivation: Derivation = field(default_factory=Derivation)  # of those variables that are computed
 
     def __post_init__(self) -> None:
         for spec, effects in zip(self.specs, self.effects, strict=True):
@@ -95,7 +99,8 @@ class Score:
         return np.asarray(changes * (np.abs(changes) > 1e-12))
 
     def values(self, ratios: pd.DataFrame) -> Floats:
-        return read_values(ratios, dict(zip(self.variables, self.specs, strict=True)))
+        specs = dict(zip(self.variables, self.specs, strict=True))
+        return read_values(with_derived(ratios, self.derivation, specs), specs)
 
     def scaled(self, ratios: pd.DataFrame) -> Floats:
         return scale(self.values(ratios), self.scalings)

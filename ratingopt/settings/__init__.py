@@ -92,6 +92,28 @@ class Settings:
     blank: tuple[str, ...] = _setting(
         (), KNOWLEDGE, "codes that mean a blank, as in -9; -8", "[COL=]CODE", repeats=True
     )
+    derive: tuple[str, ...] = _setting(
+        (),
+        KNOWLEDGE,
+        "a candidate computed from columns, as in Gearing=[Total debt]/[Equity]",
+        "NAME=FORMULA",
+        repeats=True,
+    )
+    item: tuple[str, ...] = _setting(
+        (),
+        KNOWLEDGE,
+        "the column of a statement item, from which standard ratios are made, as in total assets=Tot Assets",
+        "ITEM=COL",
+        repeats=True,
+    )
+    history: int = _setting(
+        0,
+        KNOWLEDGE,
+        "add each ratio's average and volatility over this many years of the firm's own rows",
+        "YEARS",
+        parse=whole_number,
+        unset="off",
+    )
 
     max_variables: int = _setting(
         10, MODEL, "the most variables that the score may use", "N", parse=whole_number, short="-S"
@@ -179,6 +201,7 @@ class Settings:
         _require(
             len(self.grades) != 1, f"{option('grades')} needs at least two grades, with commas between them."
         )
+        _require(0 <= self.history <= 50, f"{option('history')} must be 0 to 50 years, not {self.history}.")
         _require(0 <= self.gap < 1, f"{option('gap')} must be at least 0 and below 1, not {self.gap}.")
         _require(
             self.time_limit > 0, f"{option('time_limit')} must be above 0 seconds, not {self.time_limit}."

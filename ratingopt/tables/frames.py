@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from ratingopt.dataset.column import Column
+from ratingopt.dataset.column import Column, column_of
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.firms import Firms
+from ratingopt.dataset.formula import LARGEST
 from ratingopt.dataset.groups import find_groups
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError, option
@@ -20,16 +21,11 @@ from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.roles.candidates import spec_for
 from ratingopt.tables.roles.named import named_columns
-from ratingopt.tables.values.numbers import LARGEST, Numbers, read_numbers
+from ratingopt.tables.values.numbers import Numbers, read_numbers
 from ratingopt.tables.values.special_codes import with_found_codes, without_codes
 from ratingopt.tables.variables import read_variables
 
 SOURCE = "A table from Python"
-
-
-def column_of(values: Any, name: str, letter: str = "") -> Column:
-    cells = pd.Series(values).astype(object)
-    return Column(name, name, letter, cells.where(cells.notna(), "").to_numpy(), range(1, len(cells) + 1))
 
 
 def dataset_from_frame(

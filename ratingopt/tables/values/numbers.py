@@ -11,14 +11,13 @@ from fastnumbers import try_array
 
 from ratingopt.arrays import Floats
 from ratingopt.dataset.column import Cells, Check, Column
+from ratingopt.dataset.formula import LARGEST
 from ratingopt.errors import InputError
 from ratingopt.runtime.cell_text import BLANKS, is_blank, number, plain, text_of
 from ratingopt.tables.values.decimals import Mark, find_marks
 
 # Of a cell's plain text.
 UNIT = re.compile(r"(?P<number>[-+\u25b3\u25b2(]?\d[\d.,' \u2019]*?\)?) ?(?P<unit>[^\W\d_]+)(?P<close>\)?)")
-# Products of values, and sums of those, must stay finite.
-LARGEST = 1e50
 _BATCH = 4096  # cells that are Python objects at one time
 
 

@@ -1,0 +1,1 @@
+"""Variables that are computed from columns: formulas, standard ratios and histories."""
