@@ -23,7 +23,6 @@ LEAF_ROUNDS = 400
 LAG = 0.3
 # `tightened_bound` aims this close to the least f of the open nodes, and solves this many at a time.
 TIGHT = 0.01
-TIGHT_ROUNDS = 20
 TIGHT_BATCH = 16
 
 
@@ -115,14 +114,7 @@ class Tree:
         def bound_of(solution: Solution) -> float:
             if stopping.status:
                 return solution.bound
-            found = kernel.solve(
-                self.problem,
-                solution.variables,
-                solution,
-                cutoff=target,
-                tolerance=TIGHT,
-                rounds=TIGHT_ROUNDS,
-            )
+            found = kernel.solve(self.problem, solution.variables, solution, cutoff=target, tolerance=TIGHT)
             return max(found.bound, solution.bound)
 
         while waiting and waiting[0].bound < target:
