@@ -46,18 +46,14 @@ class Histogram:
 
     def drift(self, values: Floats) -> Drift:
         """PSI = sum of (a - e) ln(a / e), over the bins that either sample fills."""
+        from scipy.special import chdtri  # a model scores without SciPy
+
         then, now = np.array(self.counts), _counts(self.edges, values)
         filled = then + now > 0
         expected, actual = (np.maximum(each[filled], EMPTY_BIN) / each.sum() for each in (then, now))
         psi = np.sum((actual - expected) * np.log(actual / expected))
-        chance = _chi_squared_95(max(1, int(filled.sum()) - 1)) * (1 / then.sum() + 1 / now.sum())
+        chance = chdtri(max(1, filled.sum() - 1), 0.05) * (1 / then.sum() + 1 / now.sum())
         return Drift(float(psi), float(chance), float(then[-1] / then.sum()), float(now[-1] / now.sum()))
-
-
-def _chi_squared_95(freedom: int) -> float:
-    """Wilson and Hilferty's formula. It is within 3%, and spares scoring the wait for SciPy."""
-    spread = 2 / (9 * freedom)
-    return freedom * (1 - spread + 1.645 * spread**0.5) ** 3
 
 
 def _counts(edges: tuple[float, ...], values: Floats) -> Indices:

@@ -12,6 +12,7 @@ from ratingopt.dataset.constraints import Constraints
 from ratingopt.dataset.formula import Formula
 from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError, option
+from ratingopt.model.baseline import Baseline
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
@@ -41,6 +42,7 @@ class RatingModel:
     # Models of format 1 have neither of these.
     importances: tuple[float, ...] = ()  # each variable's share of the fitted rows' contributions
     magnitudes: tuple[Magnitudes | None, ...] = ()  # None for text
+    baseline: Baseline | None = None  # nor this; the models of validation folds need none
 
     def __post_init__(self) -> None:
         if not {len(self.importances), len(self.magnitudes)} <= {0, len(self.variables)}:
@@ -108,6 +110,12 @@ class RatingModel:
     def probabilities(self, ratios: pd.DataFrame) -> Floats:
         """Each row's default probability. It is NaN where the grade is withheld, or the scale has none."""
         return np.where(self.withheld(ratios), np.nan, self.scale.probabilities(self.scores(ratios)))
+
+    def fitted_rows(self, ratios: pd.DataFrame) -> Mask:
+        """The rows that the model was fitted on. A model without a `baseline` recognises none."""
+        if not self.baseline:
+            return np.zeros(len(ratios), bool)
+        return self.baseline.rows.recognise(self.score.values(ratios))
 
     def written_as(self, percent: Collection[str]) -> "RatingModel":
         """The same model, remembering which of its columns were written with a percent sign."""

@@ -12,6 +12,7 @@ from ratingopt.dataset.constraints import Constraints
 from ratingopt.dataset.derivation import Derivation
 from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError
+from ratingopt.model.baseline import Baseline
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Histogram
 from ratingopt.model.effects import Effects
@@ -56,6 +57,7 @@ def to_json(model: RatingModel) -> str:
         "B": model.B.tolist(),
         "scale": asdict(model.scale),
         "score_histogram": asdict(model.score_histogram),
+        "baseline": model.baseline and model.baseline.saved(),
     }
     return json.dumps(document, indent=1, allow_nan=False)
 
@@ -103,6 +105,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
         scale=_scale(_fields(document["scale"])),
         score_histogram=Histogram(**_fields(document["score_histogram"])),
         histograms=tuple(Histogram(**_fields(variable["histogram"])) for variable in variables),
+        baseline=Baseline.restored(document["baseline"]) if document.get("baseline") else None,
         importances=tuple(map(float, document.get("importances", ()))),
         magnitudes=tuple(each and Magnitudes(**_fields(each)) for each in document.get("magnitudes", ())),
     )

@@ -9,6 +9,7 @@ import numpy as np
 from ratingopt.arrays import Floats
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError, SolverError, ZeroModelError, option
+from ratingopt.model.baseline import Baseline
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import Problem, usual_size
@@ -96,6 +97,9 @@ def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) ->
         validation = validate(sample, dates, settings) if settings.folds else None
         fitted = _final_fit(training, choice) if isinstance(choice, Choice) else choice
         fitted = replace(fitted, model=fitted.model.written_as(dataset.rows.percent))
+        if validation and (baseline := fitted.model.baseline):
+            baseline = replace(baseline, auc=validation.folds.auc)
+            fitted = replace(fitted, model=replace(fitted.model, baseline=baseline))
         scores = fitted.model.scores(dataset.ratios)
     return ValidatedFit(
         final=fitted,
@@ -137,6 +141,8 @@ def _final_fit(training: Training, choice: Choice) -> FinalFit:
         choice.comparison.held_out(candidate, len(training.sample.levels)),
     )
     model = training.model(result.coefficients, candidate, held_out)
+    ratios = training.sample.ratios
+    model = replace(model, baseline=Baseline.of(model.score.values(ratios), model.scores(ratios)))
     return FinalFit(model, candidate, merits, held_out, size, training.shaping.evidence, result, seconds)
 
 

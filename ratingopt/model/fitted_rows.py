@@ -1,0 +1,105 @@
+"""Recognising the rows that a model was fitted on, from short hashes of its variables' values.
+
+Equal values do not prove that two rows are one. A row is distinctive if its values are so rare that another
+firm would hardly have them, and a match with it always counts. Matches with the other, common rows count only
+if a table has far more of them than a table of new firms would.
+"""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ratingopt.arrays import Floats, Mask
+
+HASH_BYTES = 5
+MOST_HASHES = 200_000
+LINE = 4000  # characters of saved text, which must fit a cell
+# Ratios go together, so only a row's rarest few values are multiplied as if they were independent.
+RAREST = 3
+DISTINCTIVE = 0.01  # other firms, at most, that a table of the fitted size would have with the row's values
+SIGNIFICANCE = 0.001
+
+Hashes = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRows:
+    """The hashes of a model's fitted rows."""
+
+    distinctive: Hashes
+    common: Hashes
+    chance: float  # that a new firm has the values of a common row
+    share: float = 1.0  # of the fitted rows, that are remembered
+
+    @classmethod
+    def of(cls, values: Floats) -> "FittedRows":
+        """`values` has a row for each fitted row, and a column for each of the model's variables."""
+        hashes, firsts, counts = np.unique(row_hashes(values), return_index=True, return_counts=True)
+        shares = np.sort([_shares(column) for column in values[firsts].T], axis=0)
+        rare = len(hashes) * shares[:RAREST].prod(axis=0) < DISTINCTIVE
+        # A fitted row has a twin among the others as often as a new firm would.
+        chance = (counts[~rare & (counts > 1)].sum() + 1) / (len(values) + 1)
+        kept = np.arange(len(hashes)) < MOST_HASHES  # the lowest hashes are a random sample
+        return cls(hashes[rare & kept], hashes[~rare & kept], float(chance), float(kept.mean()))
+
+    def recognise(self, values: Floats) -> Mask:
+        """The rows of `values` that were fitted."""
+        hashes = row_hashes(values)
+        certain, possible = np.isin(hashes, self.distinctive), np.isin(hashes, self.common)
+        # Counted by row and by distinct row, because many new firms may share one set of values.
+        tables = hashes[~certain], np.unique(hashes[~certain])
+        return certain | (possible & all(map(self._has_copies, tables)))
+
+    def doubtful(self, values: Floats) -> Mask:
+        """The rows that have the values of a fitted one, as a new firm may have."""
+        return np.isin(row_hashes(values), self.common) & ~self.recognise(values)
+
+    def _has_copies(self, hashes: Hashes) -> bool:
+        """Whether the odds of a match are clearly over twice those by chance, so that most are copies."""
+        from scipy.special import bdtrc
+
+        matches, twice = int(np.isin(hashes, self.common).sum()), 2 * self.chance / (1 + self.chance)
+        return bool(matches and bdtrc(matches - 1, len(hashes), twice) < SIGNIFICANCE)
+
+    def saved(self) -> dict[str, Any]:
+        """As JSON holds it."""
+        return vars(self) | {"distinctive": _lines(self.distinctive), "common": _lines(self.common)}
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> "FittedRows":
+        """From what `saved` gave."""
+        hashes = _hashes(saved["distinctive"]), _hashes(saved["common"])
+        return cls(*hashes, float(saved["chance"]), float(saved["share"]))
+
+
+def row_hashes(values: Floats) -> Hashes:
+    """SplitMix64's mixer over each row's values. Single precision forgives the digits that a file drops."""
+    with np.errstate(over="ignore"):
+        singles = values.astype(np.float32) + np.float32(0)  # the sum has no negative zero
+    hashes = np.zeros(len(values), np.uint64)
+    for bits in np.where(np.isnan(singles), np.uint32(0xFFFFFFFF), singles.view(np.uint32)).T:
+        hashes = (hashes ^ bits) + np.uint64(0x9E3779B97F4A7C15)
+        hashes = (hashes ^ hashes >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        hashes = (hashes ^ hashes >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        hashes ^= hashes >> np.uint64(31)
+    return hashes >> np.uint64(64 - 8 * HASH_BYTES)
+
+
+def _shares(column: Floats) -> Floats:
+    """For each row, the share of rows that have its value."""
+    _, indices, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return counts[indices] / len(column)
+
+
+def _lines(hashes: Hashes) -> list[str]:
+    packed = hashes.astype("<u8").view(np.uint8).reshape(-1, 8)[:, :HASH_BYTES]
+    text = base64.b64encode(packed.tobytes()).decode()
+    return [text[start : start + LINE] for start in range(0, len(text), LINE)]
+
+
+def _hashes(lines: list[str]) -> Hashes:
+    packed = np.frombuffer(base64.b64decode("".join(lines), validate=True), np.uint8).reshape(-1, HASH_BYTES)
+    return np.pad(packed, ((0, 0), (0, 8 - HASH_BYTES))).view("<u8").ravel()
