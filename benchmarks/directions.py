@@ -1,39 +1,47 @@
-"""The cost of directions: HA with five directed variables beside HA with none."""
+"""Fits in which every variable has a direction, on all pairs of grades: their f and their time."""
 
 import sys
 
 import numpy as np
 
-from benchmarks.common import WIDE_TABLES, command_line, judge, public_table, timed_fit
+from benchmarks.common import command_line, judge, public_table, timed_fit
 from ratingopt.model.classifier import Shape
 from ratingopt.model.scaling import fit_scaling, scale
 from ratingopt.optimize.rules import Rules
 
-DIRECTED = 5
+TABLES = ("corporate_rating.csv", "health_items.csv", "polish_5year.csv", "consumer_150k.csv.zip")
+Q, SIZE = -0.05, 10
 
 
 def main() -> int:
     data = command_line(__doc__).parse_args().data
-    ratios = []
-    for name in WIDE_TABLES:
+    excesses, costs = [], []
+    for name in TABLES:
         dataset = public_table(data, name)
-        raw, good = dataset.x, dataset.good
+        raw, levels = dataset.x, dataset.target.levels[dataset.target.rated]
         x = scale(raw, [fit_scaling(column, np.ones(len(raw)), "ranks") for column in raw.T])
-        for shape in (Shape.LINEAR, Shape.GOOD_INSIDE):
-            free, free_seconds = timed_fit(x, good, shape, -0.05, 10)
-            # The variables that matter most, each held to the way that the class means lie.
-            strongest = free.coefficients.variables[np.argsort(-free.coefficients.sizes)[:DIRECTED]]
-            directions = np.zeros(x.shape[1], int)
-            directions[strongest] = np.sign(x[good].mean(axis=0) - x[~good].mean(axis=0))[strongest]
-            rules = Rules(directions=directions, low=x.min(axis=0), high=x.max(axis=0))
-            held, seconds = timed_fit(x, good, shape, -0.05, 10, rules)
-            ratios.append(seconds / free_seconds)
+        directions = np.where((levels - levels.mean()) @ x > 0, -1, 1)
+        rules = Rules(directions=directions, low=x.min(axis=0), high=x.max(axis=0))
+        objectives = []
+        for shape in (Shape.LINEAR, Shape.QUADRATIC):
+            _, free_seconds = timed_fit(x, levels, shape, Q, SIZE, method="local")
+            local, local_seconds = timed_fit(x, levels, shape, Q, SIZE, rules, method="local")
+            ha, ha_seconds = timed_fit(x, levels, shape, Q, SIZE, rules)
+            objectives.append([local.objective, ha.objective])
+            costs.append(local_seconds / free_seconds)
             print(
-                f"{name}, {shape}: {free_seconds:.2f} s and f = {free.objective:.4f} without; "
-                f"{seconds:.2f} s and f = {held.objective:.4f} with ({ratios[-1]:.1f} times)",
+                f"{name}, {shape}: local f = {local.objective:.4f} in {local_seconds:.2f} s "
+                f"({free_seconds:.2f} s with no directions); "
+                f"ha f = {ha.objective:.4f} in {ha_seconds:.2f} s by {', '.join(ha.solvers)}",
                 flush=True,
             )
-    return judge({"at most 3 times as long": max(ratios) <= 3})
+        excesses.append(np.divide(objectives[1], objectives[0]).max() - 1)
+    return judge(
+        {
+            "no quadratic f above the linear one by over 0.02%": max(excesses) <= 2e-4,
+            "directions take at most 3 times as long": max(costs) <= 3,
+        }
+    )
 
 
 if __name__ == "__main__":

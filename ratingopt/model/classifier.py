@@ -25,6 +25,7 @@ class Shape(Enum):
 
     @classmethod
     def of(cls, classifier: str, inside: str | None) -> "Shape":
+        """The shape of a `classifier`, with "good" or "bad" firms `inside` an ellipsoid, and else None."""
         return {shape.value: shape for shape in cls}[classifier, inside]
 
     def __str__(self) -> str:
@@ -33,17 +34,24 @@ class Shape(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Coefficients:
-    """b and B on some columns of a table. Every other coefficient is zero."""
+    """b and B on some columns of a table. Every other coefficient is zero.
+
+    Parameters
+    ----------
+    variables : The indices of those columns.
+    b, B : The linear terms and the symmetric matrix, in the order of `variables`.
+    effects, owners : For each indicator in the table's last columns, its term and its variable.
+    """
 
     variables: Indices
     b: Floats
     B: Floats
-    # Of the flags in the table's last columns, each of which belongs to a variable.
     effects: Floats = field(default_factory=lambda: np.zeros(0))
     owners: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def zero(cls) -> "Coefficients":
+        """The model that gives every firm a score of zero."""
         return cls(np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 0)))
 
     @property
@@ -58,12 +66,12 @@ class Coefficients:
         return float(self.sizes.sum())
 
     def scores(self, x: Floats) -> Floats:
-        """r(x) for each row of the whole table."""
-        chosen, flags = x[:, self.variables], x[:, x.shape[1] - len(self.effects) :]
-        return ((self.b + chosen @ self.B) * chosen).sum(axis=1) + flags @ self.effects
+        """r(x) for each row of the whole table `x`."""
+        chosen, indicators = x[:, self.variables], x[:, x.shape[1] - len(self.effects) :]
+        return ((self.b + chosen @ self.B) * chosen).sum(axis=1) + indicators @ self.effects
 
     def on(self, variables: Indices) -> "Coefficients":
-        """The same coefficients on other variables: new ones get zeros, absent ones are lost."""
+        """The same coefficients on other `variables`: new ones get zeros, absent ones are lost."""
         carry, effects = (variables[:, None] == self.variables).astype(float), self.effects
         if len(effects):
             effects = effects * (variables[:, None] == self.owners).any(axis=0)

@@ -28,7 +28,12 @@ EXACT = Settings(method="exact")
 
 @contextmanager
 def solvers_ready(settings: Settings) -> Iterator[None]:
-    """Load what the method needs, so that no fit's time includes that."""
+    """A context for fits. It loads what the method needs, so that no fit's time includes that.
+
+    Parameters
+    ----------
+    settings : Its `method`, `solver` and `classifier` are used.
+    """
     if settings.method == "ha":
         from ratingopt.optimize.heuristic import require_solver  # cvxpy takes a second to load
 
@@ -43,7 +48,13 @@ def solvers_ready(settings: Settings) -> Iterator[None]:
 
 
 def fit_problem(problem: Problem, settings: Settings) -> Result:
-    """By `settings.method`. Call it inside `solvers_ready`."""
+    """Find the model. Call it inside `solvers_ready`.
+
+    Parameters
+    ----------
+    problem : The table, the classifier, q and the rules.
+    settings : Its `method` chooses among local, ha, exact and cpa, and its `max_variables` is S.
+    """
     if settings.method == "local":
         return fit_local(problem, settings)
     if settings.method == "ha":

@@ -20,6 +20,8 @@ from ratingopt.runtime.jit import compiled
 
 
 class Pairs(NamedTuple):
+    """All pairs of a better and a worse firm, as matches."""
+
     sides: Indices  # (start, stop) of each match's good side, then of its bad side
     shares: Floats  # each firm's weight. Their products add up to 1 over all pairs
 
@@ -41,6 +43,8 @@ class Ranking(NamedTuple):
 
 
 class PairLoss(NamedTuple):
+    """The smoothed loss at some scores, with what a bound needs."""
+
     value: float  # the smoothed loss
     tangent: float  # mean of w * u: never above the true loss, and equal to it at width 0
     mean_weight: float  # mean of w
@@ -48,7 +52,7 @@ class PairLoss(NamedTuple):
 
 
 def pairs_of(classes: Indices, weights: Floats) -> Pairs:
-    """For firms in order of class."""
+    """The pairs of firms with these `classes` and `weights`. The firms stand in order of class."""
 
     def halve(start: int, stop: int) -> list[tuple[int, int]]:
         cuts = start + 1 + np.flatnonzero(np.diff(classes[start:stop]))
@@ -91,6 +95,7 @@ def rank(scores: Floats, pairs: Pairs, margin: float) -> Ranking:
 
 @compiled
 def pair_loss(ranking: Ranking, width: float) -> PairLoss:
+    """The loss of a `ranking`, with the hinge smoothed over `width`, which may be 0."""
     edges, rows, scores, shares, firms = ranking
     slopes = np.zeros(firms)
     total = tangent = spread = 0.0

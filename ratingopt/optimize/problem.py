@@ -4,7 +4,7 @@
     where     r(x) = b'x + x'Bx,   t = sum|b_p| + sum|B_pq|,   B as the shape demands
 
 The generalised buffered AUC is 1 - f. With more than two classes, the mean is over all pairs of a
-better and a worse firm. Flags add a term each to r and to t.
+better and a worse firm. Indicators add a term each to r and to t.
 """
 
 from dataclasses import dataclass, replace
@@ -23,7 +23,9 @@ NO_RULES = Rules()
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    columns: Floats  # the variables and then the flags, by firms, each in its unit
+    """A table with its classifier, q and rules. `Problem.build` makes one."""
+
+    columns: Floats  # the variables and then the indicators, by firms, each in its unit
     units: Floats  # a size for each column, so that solvers see numbers near 1
     classes: Indices  # of each firm. The firms stand in this order, best first
     pairs: Pairs
@@ -41,7 +43,17 @@ class Problem:
         weights: Floats | None = None,
         rules: Rules = NO_RULES,
     ) -> "Problem":
-        """From a table of firms by scaled columns. Labels are True for good, or levels with 0 the best."""
+        """The problem on a table.
+
+        Parameters
+        ----------
+        x : Firms by scaled columns: the variables, and then any indicators that `rules.owners` names.
+        labels : True for a good firm, or each firm's level, with 0 the best.
+        shape : The classifier.
+        q : Zero or below. The further from zero, the more the norm t is penalised.
+        weights : Of the firms. By default they are equal.
+        rules : Directions, required variables and groups.
+        """
         classes = np.where(labels, 0, 1) if labels.dtype == bool else labels.astype(np.int64)
         weights = np.ones(len(x)) if weights is None else np.asarray(weights, float)
         rows = np.argsort(classes, kind="stable")
@@ -56,17 +68,22 @@ class Problem:
 
     @cached_property
     def variables(self) -> Indices:
+        """The indices of all candidate variables."""
         return np.arange(len(self.columns) - len(self.rules.owners), dtype=np.int64)
 
     def objective(self, coefficients: Coefficients) -> float:
-        """f, from nothing but the coefficients."""
+        """f, from nothing but the `coefficients`."""
         return self.loss(coefficients, coefficients.norm)
 
     def loss(self, coefficients: Coefficients, t: float) -> float:
+        """The mean hinge loss of the `coefficients` at the margin 1 + |q| t, for any given `t`."""
         return hinge_loss(rank(self._scores(coefficients), self.pairs, 1 - self.q * t))
 
     def tangent(self, coefficients: Coefficients, t: float) -> tuple[float, Coefficients]:
-        """(a, g) such that the loss is a (1 + |q| t) + g'(b, B) here, and no less anywhere else."""
+        """(a, g) such that the loss is a (1 + |q| t) + g'(b, B) here, and no less anywhere else.
+
+        The point is given by `coefficients` and `t`.
+        """
         loss = pair_loss(rank(self._scores(coefficients), self.pairs, 1 - self.q * t), 0.0)
         count = len(self.variables)
         linear, x, units = self.columns @ loss.slopes * self.units, self.columns[:count], self.units[:count]
@@ -78,14 +95,20 @@ class Problem:
         )
 
     def sampled(self, most: int, seed: int) -> "Problem":
-        """The same problem on fewer firms: at most `most` of each of two classes, or as many in all."""
-        _, places = np.unique(self.classes, return_inverse=True)
-        rows = sample_rows(places, max(1, 2 * most // (places.max() + 1)), seed)
-        if len(rows) == len(places):
+        """The same problem on fewer firms, weighted so that each class keeps its share.
+
+        Parameters
+        ----------
+        most : The most firms of each of two classes. More classes share twice this number.
+        seed : Of the draw.
+        """
+        _, levels = np.unique(self.classes, return_inverse=True)
+        rows = sample_rows(levels, max(1, 2 * most // (levels.max() + 1)), seed)
+        if len(rows) == len(levels):
             return self
         shares = self.pairs.shares
-        stands_for = np.bincount(places, shares) / np.bincount(places[rows], shares[rows])
-        pairs = pairs_of(self.classes[rows], shares[rows] * stands_for[places[rows]])
+        stands_for = np.bincount(levels, shares) / np.bincount(levels[rows], shares[rows])
+        pairs = pairs_of(self.classes[rows], shares[rows] * stands_for[levels[rows]])
         return replace(self, columns=self.columns.take(rows, axis=1), classes=self.classes[rows], pairs=pairs)
 
     def widest_gap(self, size: int) -> float:
@@ -116,7 +139,7 @@ class Problem:
 
 
 def usual_size(column: Floats) -> float:
-    """Nine in ten of the column's nonzero values are within this."""
+    """The size within which nine in ten of the `column`'s nonzero values lie."""
     sizes = np.abs(column[column != 0])
     return float(np.quantile(sizes, 0.9)) if len(sizes) else 1.0
 
@@ -128,7 +151,7 @@ def _unit(column: Floats) -> float:
 
 
 def sample_rows(classes: Mask | Indices, most: int, seed: int) -> Indices:
-    """At most `most` rows of each class, in order."""
+    """At most `most` rows of each of the `classes`, drawn with this `seed`, in order."""
     random = np.random.default_rng(seed)
     kept = [random.permutation(np.flatnonzero(classes == each))[:most] for each in np.unique(classes)]
     return np.sort(np.concatenate(kept))

@@ -14,17 +14,20 @@ def cutoff_for(objective: float, gap: float) -> float:
 
 
 def relative_gap(objective: float, bound: float) -> float:
+    """How far the `objective` lies above the `bound`, relatively."""
     return max(0.0, objective - bound) / max(abs(objective), SMALLEST_SCALE)
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """A fitted model, with what is proved about it."""
+
     coefficients: Coefficients
     objective: float  # f, recomputed from the coefficients
     bound: float  # no model on at most S variables has a lower f
     status: str  # "optimal" only when the bound proves it; else "heuristic", "time_limit" or "interrupted"
     solvers: tuple[str, ...]
-    nodes: int | None = None  # of the search tree; HA has none
+    nodes: int | None = None  # of the search tree; the heuristics have none
 
     @classmethod
     def of_search(cls, best: Solution, bound: float, gap: float, solvers: tuple[str, ...]) -> "Result":
@@ -35,4 +38,5 @@ class Result:
 
     @property
     def gap(self) -> float:
+        """How far f may lie above the least f, relatively."""
         return relative_gap(self.objective, self.bound)

@@ -12,12 +12,12 @@ FEW = 24  # values in a bucket that is left to insertion
 def order_of(values: Floats) -> Indices:
     """As a stable `np.argsort`, for finite values. With others it is only some permutation."""
     n = len(values)
-    keys, dealt_keys = np.empty(n), np.empty(n)
-    order, dealt = np.empty(n, np.int64), np.empty(n, np.int64)
+    keys, moved_keys = np.empty(n), np.empty(n)
+    order, moved = np.empty(n, np.int64), np.empty(n, np.int64)
     homes, ends = np.empty(n, np.int64), np.empty(2 * n, np.int64)
     for i in range(n):
         keys[i], order[i] = values[i], i
-    # The starts and stops of the runs that are yet to be dealt into buckets of equal width.
+    # The starts and stops of the runs that are yet to be sorted into buckets of equal width.
     runs, waiting = np.empty(2 * (n // FEW + 1), np.int64), 2 * (n > FEW)
     runs[0], runs[1] = 0, n
     while waiting:
@@ -37,23 +37,23 @@ def order_of(values: Floats) -> Indices:
         for i in range(start, stop):
             homes[i] = min(int((keys[i] - low) * scale), buckets - 1)
             ends[homes[i]] += 1
-        place = start
+        index = start
         for bucket in range(buckets):
-            count, ends[bucket] = ends[bucket], place
+            count, ends[bucket] = ends[bucket], index
             if count > FEW:
-                runs[waiting], runs[waiting + 1] = place, place + count
+                runs[waiting], runs[waiting + 1] = index, index + count
                 waiting += 2
-            place += count
+            index += count
         for i in range(start, stop):
-            place = ends[homes[i]]
-            dealt_keys[place], dealt[place], ends[homes[i]] = keys[i], order[i], place + 1
+            index = ends[homes[i]]
+            moved_keys[index], moved[index], ends[homes[i]] = keys[i], order[i], index + 1
         for i in range(start, stop):
-            keys[i], order[i] = dealt_keys[i], dealt[i]
+            keys[i], order[i] = moved_keys[i], moved[i]
 
     for i in range(1, n):
-        key, row, place = keys[i], order[i], i
-        while place and keys[place - 1] > key:
-            keys[place], order[place] = keys[place - 1], order[place - 1]
-            place -= 1
-        keys[place], order[place] = key, row
+        key, row, index = keys[i], order[i], i
+        while index and keys[index - 1] > key:
+            keys[index], order[index] = keys[index - 1], order[index - 1]
+            index -= 1
+        keys[index], order[index] = key, row
     return order

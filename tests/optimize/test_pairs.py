@@ -58,9 +58,9 @@ def test_huge_scores_cost_the_others_no_precision():
 
 def test_a_broken_score_is_not_a_perfect_one():
     pairs = pairs_of(np.repeat([0, 1], 40), np.ones(80))
-    for place in range(80):
+    for index in range(80):
         scores = np.linspace(9, -9, 80)
-        scores[place] = np.nan
+        scores[index] = np.nan
         assert np.isnan(hinge_loss(rank(scores, pairs, 1.0)))
 
 

@@ -15,7 +15,7 @@ from ratingopt.settings import Settings
 from tests.support import SHAPES, assert_shape_holds, firms
 
 Q = -0.04
-FEATURES = ("directions", "flags", "grades", "weights")
+FEATURES = ("directions", "indicators", "grades", "weights")
 
 
 class Case:
@@ -27,9 +27,9 @@ class Case:
         self.shape, self.count = shape, count
         self.levels = 2 * ~good + random.integers(0, 3, rows) if "grades" in features else 1 * ~good
         self.weights = random.integers(0, 4, rows) * 1.5 if "weights" in features else np.ones(rows)
-        owners = np.array([count - 1, 0, count - 1] if "flags" in features else [], int)
-        flags = random.random((rows, len(owners))) < np.where(good, 0.2, 0.5)[:, None]
-        self.x = np.hstack([x, flags])
+        owners = np.array([count - 1, 0, count - 1] if "indicators" in features else [], int)
+        indicators = random.random((rows, len(owners))) < np.where(good, 0.2, 0.5)[:, None]
+        self.x = np.hstack([x, indicators])
         directions = np.append(random.choice([-1, 1], count - 1), 0) * ("directions" in features)
         self.rules = Rules(owners, directions, x.min(axis=0), x.max(axis=0), **choices)
         self.problem = Problem.build(self.x, self.levels, shape, Q, self.weights, self.rules)
@@ -39,12 +39,12 @@ class Case:
 
     def optimum(self, support):
         support, rules = list(support), self.rules
-        x, flags = self.x[:, support], self.x[:, self.count :] * np.isin(rules.owners, support)
+        x, indicators = self.x[:, support], self.x[:, self.count :] * np.isin(rules.owners, support)
         b, B = cp.Variable(len(support)), cp.Variable((len(support),) * 2, symmetric=True)
         r, t = x @ b + cp.sum(cp.multiply(x @ B, x), axis=1), cp.norm1(b) + cp.sum(cp.abs(B))
         if len(rules.owners):
             effects = cp.Variable(len(rules.owners))
-            r, t = r + flags @ effects, t + cp.norm1(effects)
+            r, t = r + indicators @ effects, t + cp.norm1(effects)
         constraints = [self.shape.cone * B >> 0] if self.shape.cone else [] if self.shape.curved else [B == 0]
         for corner in product(*zip(rules.low[support], rules.high[support], strict=True)):
             constraints.append(cp.multiply(rules.directions[support], b + 2 * B @ np.array(corner)) >= 0)
@@ -54,8 +54,8 @@ class Case:
     def assert_true(self, found):
         """The objective is that of the coefficients, and they meet every constraint."""
         full, rules = found.coefficients.on(np.arange(self.count)), self.rules
-        x, flags = self.x[:, : self.count], self.x[:, self.count :]
-        r = x @ full.b + ((x @ full.B) * x).sum(axis=1) + flags @ full.effects
+        x, indicators = self.x[:, : self.count], self.x[:, self.count :]
+        r = x @ full.b + ((x @ full.B) * x).sum(axis=1) + indicators @ full.effects
         t = abs(full.b).sum() + abs(full.B).sum() + abs(full.effects).sum()
         f = self.shares @ np.maximum(0, 1 - Q * t - (r[self.better] - r[self.worse]))
         assert found.objective == pytest.approx(f, abs=1e-9)
@@ -123,7 +123,7 @@ def test_every_search_keeps_required_variables_and_groups(seed):
         assert all(np.isin(group, chosen).sum() <= 1 for group in groups)
 
 
-def test_a_required_variable_that_tells_nothing_still_takes_its_place():
+def test_a_required_variable_that_tells_nothing_still_counts_towards_s():
     x, good = firms(0, columns=3)
     x[:, 1] = 0
     problem = Problem.build(x, good, Shape.LINEAR, Q, rules=Rules(required=[1]))

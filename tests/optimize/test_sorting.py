@@ -22,7 +22,7 @@ def test_order_is_that_of_a_stable_sort(kind):
 
 @pytest.mark.parametrize("broken", [np.nan, np.inf, -np.inf])
 def test_broken_values_still_give_a_permutation(broken):
-    for place in (0, 150, 299):
+    for index in (0, 150, 299):
         values = np.random.default_rng(0).normal(size=300)
-        values[place] = broken
+        values[index] = broken
         assert sorted(order_of(values)) == list(range(300))

@@ -43,7 +43,7 @@ class _Layout(NamedTuple):
     firm_groups: Indices  # the first of those two
     nearest: float  # pairs within this distance get a group each
     slots: Indices  # those groups, by a hash of u
-    count: int  # of the groups before those
+    first_single: int  # the number of the first of those groups
 
 
 class PairGroups:

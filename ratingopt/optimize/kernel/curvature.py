@@ -8,7 +8,7 @@ from ratingopt.optimize.pairs import Ranking, share_near_hinge
 from ratingopt.runtime.jit import compiled
 
 BASE_TERMS = 60  # the sample is drawn as if there were this many terms more
-LEAST_CROWDING = 0.25  # below this, the curvature of the narrow width is not worth a pass
+LEAST_CROWDING = 0.25  # below this, the curvature of the narrow width does not repay a pass
 # With more terms, and no firm's mean square above this, single precision halves the cost.
 FEW_TERMS = 80
 TAME_LEVERAGE = 30.0

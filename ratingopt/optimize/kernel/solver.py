@@ -29,6 +29,7 @@ class Solution:
 
     @property
     def variables(self) -> Indices:
+        """The variables that the solve was free to use."""
         return self.coefficients.variables
 
     @cached_property
