@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ratingopt.settings import DESCRIPTIONS, Settings, option_for, shown_default
@@ -36,11 +37,20 @@ def add_settings(
 def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = DESCRIPTIONS) -> Settings:
     """The options, over the Settings and Variables sheets of `options.input`."""
     given = {name: _frozen(value) for name, value in vars(options).items() if name in DESCRIPTIONS}
+    if "master_scale" in given:
+        from ratingopt.tables.master_scale import read_master_scale
+
+        given["master_scale"] = read_master_scale(given["master_scale"])
     if not getattr(options, "input", None):
         return Settings(**given)
     from ratingopt.tables.template.reading import settings_for
 
     return settings_for(options.input, given, sheet_may_set)
+
+
+def files_read(options: argparse.Namespace) -> list[Path]:
+    """The table and any master scale, which no output may replace."""
+    return [getattr(options, name) for name in ("input", "master_scale") if hasattr(options, name)]
 
 
 def _frozen(value: Any) -> Any:

@@ -5,7 +5,7 @@ import json
 import logging
 from pathlib import Path
 
-from ratingopt.cli.options import add_settings, settings_from
+from ratingopt.cli.options import add_settings, files_read, settings_from
 from ratingopt.errors import InputError
 from ratingopt.runtime.scheduler import add_scheduler
 from ratingopt.runtime.writing import check_outputs, report_path, write_outputs
@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> str:
     report = report_path(source, options.output, "report")
     if options.model and options.model.suffix.lower().startswith((".xls", ".ods")):
         raise InputError(f"The model is JSON, so --model cannot be a workbook, as {options.model} is.")
-    check_outputs([report, options.model] if options.model else [report], source)
+    check_outputs([report, options.model] if options.model else [report], *files_read(options))
 
     # Imports wait until they are needed, so that --help and mistakes answer at once.
     log.info("Reading %s", source.name)

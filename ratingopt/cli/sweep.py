@@ -37,7 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="PATH", help="the workbook (default: INPUT-sweep.xlsx)"
     )
     group.add_argument("--json", action="store_true", help="print one JSON object on stdout")
-    add_settings(parser, without=LISTS)
+    add_settings(parser, without=(*LISTS, "central_tendency", "pd_floor", "master_scale"))
     add_scheduler(parser, "cells")
 
 

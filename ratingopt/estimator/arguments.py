@@ -1,12 +1,15 @@
 """From scikit-learn's arguments to the Settings and the Dataset that the command line has."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column import column_of
@@ -14,6 +17,8 @@ from ratingopt.dataset.ratings import GRADES, UNRATED, read_rating
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.settings import DESCRIPTIONS, Settings
+from ratingopt.settings.master_scale import MasterScale
+from ratingopt.tables.master_scale import master_scale_from_frame, read_master_scale
 
 # Whole weights up to this say how often a row repeats. Larger ones are amounts, whose unit must not matter.
 MOST_REPEATS = 100
@@ -45,8 +50,13 @@ def settings_from(
     given["q"] = None if given["q"] == "auto" else given["q"]
     if not isinstance(given["max_variables"], Integral):
         raise InputError(f"max_variables must be a whole number, not {given['max_variables']!r}.")
-    for name in ("q", "gap", "time_limit"):
-        if not (isinstance(given[name], Real) or (name, given[name]) == ("q", None)):
+    given["master_scale"] = _master_scale(given["master_scale"])
+    for name in ("central_tendency", "pd_floor"):
+        if isinstance(given[name], str):
+            with suppress(ValueError):
+                given[name] = DESCRIPTIONS[name].read(given[name])
+    for name in ("q", "gap", "time_limit", "central_tendency", "pd_floor"):
+        if not (isinstance(given[name], Real) or given[name] is getattr(Settings, name)):
             raise InputError(f"{name} must be a number, not {given[name]!r}.")
     given["max_variables"] = int(given["max_variables"])
     state = parameters["random_state"]
@@ -73,6 +83,14 @@ def target_from(y: Any, good: Mask, name: str, weights: Floats | None, grades: A
         )
     worst_good = int(levels[good].max())
     return replace(target, column=column, levels=levels, grades=scale, worst_good=worst_good, is_ratings=True)
+
+
+def _master_scale(given: Any) -> MasterScale:
+    if isinstance(given, pd.DataFrame):
+        return master_scale_from_frame(given)
+    if given is not None and not isinstance(given, str | Path):
+        raise InputError(f"master_scale must be a DataFrame or the path of a file, not {given!r}.")
+    return () if given is None else read_master_scale(Path(given))
 
 
 def _as_list(given: Any) -> list[Any]:

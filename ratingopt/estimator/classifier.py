@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_X_y, validate_data
@@ -18,7 +17,7 @@ from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError, naming_parameters
 from ratingopt.estimator.arguments import column_names, settings_from, target_from
 from ratingopt.estimator.metric import checked_weights
-from ratingopt.estimator.odds import crossing_even
+from ratingopt.estimator.odds import class_scale, margins
 from ratingopt.settings import Settings
 from ratingopt.tables.frames import dataset_from_frame, read_frame
 from ratingopt.training.pipeline import fit_model
@@ -58,6 +57,9 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         category: Any = None,
         blank: Any = None,
         accept_units: Any = None,
+        central_tendency: float | str | None = None,
+        pd_floor: float | str = 0.0003,
+        master_scale: Any = None,
         method: str = "ha",
         polish: bool = True,
         solver: str = "free",
@@ -71,6 +73,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         self.increasing, self.decreasing, self.require, self.one_of = increasing, decreasing, require, one_of
         self.shapes, self.missing, self.negative_worst = shapes, missing, negative_worst
         self.accept_units, self.fixed = accept_units, fixed
+        self.central_tendency, self.pd_floor, self.master_scale = central_tendency, pd_floor, master_scale
         self.method, self.polish, self.solver, self.gap = method, polish, solver, gap
         self.time_limit, self.random_state, self.n_jobs = time_limit, random_state, n_jobs
 
@@ -89,18 +92,19 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
             self._fitted, self._rows_hash = fit_model(sample, self._settings), dataset.rows.sha256
         self.model_, self.result_ = self._fitted.model, self._fitted.result
         self.variables_ = list(self.model_.variables)
-        self._log_odds, self._even = crossing_even(self.model_, sample)
+        self._scale = class_scale(self._fitted, sample)
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """The score, less that at which the odds are even. Its sign is turned if `good` is `classes_[0]`."""
         scores = self._scores(X)
-        return self._sign * (scores - self._even)
+        return self._sign * margins(self._scale, scores)
 
     def predict_proba(self, X: Any) -> Floats:
+        """The probability of each of `classes_`. The bad one's is the default probability of `score`."""
         scores = self._scores(X)
-        odds = self._sign * self._log_odds(scores)
-        return np.column_stack([expit(-odds), expit(odds)])
+        bad = self._scale.probabilities(scores)
+        return np.column_stack([bad, 1 - bad][:: self._sign])
 
     def predict(self, X: Any) -> Any:
         second = self.decision_function(X) > 0

@@ -5,11 +5,21 @@ The options, --help, the template's sheets and the reading of those sheets all f
 
 import math
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from ratingopt.errors import InputError, option
-from ratingopt.settings.description import Description, grade_list, number_or_auto, plain_number, whole_number
+from ratingopt.settings.description import (
+    Description,
+    fraction,
+    grade_list,
+    number_or_auto,
+    plain_number,
+    whole_number,
+)
+from ratingopt.settings.master_scale import MasterGrade, percent
 
+SCALE = "probabilities and grades"
 TABLE, KNOWLEDGE, MODEL, FIT = (
     "the table (found unless given)",
     "what you know",
@@ -143,6 +153,15 @@ class Settings:
     )
     scaling: str = _choice(MODEL, "how ratios are scaled", "robust", "ranks", "asinh", "yeo-johnson", "none")
 
+    central_tendency: float | None = _setting(
+        None, SCALE, "the long-run default rate, as in 2% or 0.02", "P", parse=fraction, unset="the table's"
+    )
+    pd_floor: float = _setting(0.0003, SCALE, "the least default probability", "P", parse=fraction)
+    # The option names a file, which is read before the settings are made.
+    master_scale: tuple[MasterGrade, ...] = _setting(
+        (), SCALE, "a table with Grade, best first, PD, and optionally Upper PD", "FILE", parse=Path
+    )
+
     method: str = _choice(
         FIT,
         "quick (ha), quicker without cvxpy (local), proved the best (exact), or the paper's baseline (cpa)",
@@ -202,6 +221,7 @@ class Settings:
             len(self.grades) != 1, f"{option('grades')} needs at least two grades, with commas between them."
         )
         _require(0 <= self.history <= 50, f"{option('history')} must be 0 to 50 years, not {self.history}.")
+        self._check_probabilities()
         _require(0 <= self.gap < 1, f"{option('gap')} must be at least 0 and below 1, not {self.gap}.")
         _require(
             self.time_limit > 0, f"{option('time_limit')} must be above 0 seconds, not {self.time_limit}."
@@ -214,6 +234,23 @@ class Settings:
             0 <= self.seed < 2**32, f"{option('seed')} must be between 0 and {2**32 - 1}, not {self.seed}."
         )
         _require(self.jobs >= 1 or self.jobs == -1, f"{option('jobs')} must be at least 1, not {self.jobs}.")
+
+    def _check_probabilities(self) -> None:
+        rate, floor = self.central_tendency, self.pd_floor
+        _require(
+            0 <= floor < 0.5,
+            f"{option('pd_floor')} must be at least 0 and below 0.5, as in 0.0003 or 0.03%, not {floor:g}.",
+        )
+        if rate is not None:
+            _require(
+                0 < rate < 1,
+                f"{option('central_tendency')} must be between 0 and 1, as in 0.02 or 2%, not {rate:g}.",
+            )
+            _require(
+                rate > floor,
+                f"{option('central_tendency')} is {percent(rate)}, which is not above the floor of "
+                f"{percent(floor)}. Raise it, or lower {option('pd_floor')}.",
+            )
 
     @property
     def all_grades(self) -> bool:

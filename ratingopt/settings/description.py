@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ratingopt.runtime.cell_text import number
+
 
 @dataclass(frozen=True)
 class Description:
@@ -35,6 +37,13 @@ def plain_number(text: str) -> float:
     except ValueError:
         pass
     raise ValueError("a plain number")
+
+
+def fraction(text: str) -> float:
+    """2%, 0.02 and 0,02 are exactly the same number. No probability has thousands, so a comma is a point."""
+    if (value := number(text.replace(",", "."), "point")) is None or text.isalpha():
+        raise ValueError("a probability, such as 0.02 or 2%")
+    return value
 
 
 def whole_number(text: str) -> int:

@@ -10,6 +10,7 @@ from ratingopt.arrays import Floats
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError, SolverError, ZeroModelError, option
 from ratingopt.model.baseline import Baseline
+from ratingopt.model.grading import check_scale_settings
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.methods import fit_problem, solvers_ready
 from ratingopt.optimize.problem import Problem, usual_size
@@ -113,6 +114,7 @@ def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) ->
 
 
 def _prepare(sample: Sample, settings: Settings) -> Training:
+    check_scale_settings(sample.schema, sample.levels, settings)
     training = Training(sample, settings)
     if settings.classifier != "linear" and settings.scaling in ("yeo-johnson", "none"):
         table = training.encoding(settings.scaling).table(sample)

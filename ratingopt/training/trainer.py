@@ -93,7 +93,7 @@ class Training:
             pairs="grades" if settings.all_grades and sample.schema.is_ratings else "cutoff",
             constraints=sample.constraints,
             schema=sample.schema,
-            scale=fit_scale(scores, sample.levels, sample.schema, terms, sample.weights),
+            scale=fit_scale(scores, sample.levels, sample.schema, settings, sample.weights, held_out, terms),
             score_histogram=Histogram.of(scores),
             histograms=tuple(
                 Histogram.of(each) if how.levels is None else Histogram.of_levels(each, len(how.levels))

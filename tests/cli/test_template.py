@@ -79,7 +79,7 @@ def test_an_untouched_template_sets_nothing_and_offers_every_setting(fill):
     for name, description in DESCRIPTIONS.items():
         if description.mark:
             assert description.mark[1] in roles
-        elif name not in ("encoding", "one_of"):
+        elif name not in ("encoding", "master_scale", "one_of"):
             _, value, _, note = rows[name.replace("_", " ")]
             assert note.value.lower() == description.note.lower()
             assert all(choice in lists[value.coordinate] for choice in description.choices)

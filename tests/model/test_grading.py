@@ -6,10 +6,15 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from ratingopt.dataset.ratings import GRADES
-from ratingopt.model.grading import fit_scale
+from ratingopt.model import grading
+from ratingopt.settings import Settings
 from ratingopt.training.sample import GOOD_OR_BAD
 
 AGENCY = replace(GOOD_OR_BAD, grades=GRADES, worst_good=9, is_ratings=True)
+
+
+def fit_scale(scores, levels, schema, terms=0):
+    return grading.fit_scale(scores, levels, schema, Settings(pd_floor=0), terms=terms)
 
 
 def defaults(rows, seed, odds=lambda scores: 3 + 1.5 * scores):

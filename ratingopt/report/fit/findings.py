@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ratingopt.model.grading import FEWEST_GRADES
+from ratingopt.model.bands import GRADE_COUNT
 from ratingopt.report.benchmarks import benchmark_warnings
 from ratingopt.report.fit import demands, variables
 from ratingopt.report.fit.unseen import judged_grades, unseen
@@ -137,7 +137,7 @@ def _of_grades(fit: ValidatedFit) -> Iterator[str]:
         if own.mean_gap >= guess.mean_gap:
             yield f"The grades come no nearer to the given ratings than always guessing {grade}."
         return
-    if count < FEWEST_GRADES:
+    if count < GRADE_COUNT and not fit.model.scale.master:
         yield f"The data can carry only {counted(count, 'grade')} with rising default rates."
     if held := unseen(fit):
         # Among many grades, one would often fail at 5% by chance.

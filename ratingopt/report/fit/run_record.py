@@ -82,7 +82,7 @@ def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Ent
 def _shown(setting: object) -> object:
     if isinstance(setting, tuple):
         return (
-            ", ".join(f"({_shown(each)})" if isinstance(each, tuple) else each for each in setting) or "none"
+            ", ".join(f"({_shown(each)})" if type(each) is tuple else str(each) for each in setting) or "none"
         )
     if isinstance(setting, bool):
         return "yes" if setting else "no"

@@ -28,9 +28,10 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
         rows.probabilities[fold.rows] = chances
         if schema.is_ratings:
             rows.grades[fold.rows] = fold.model.scale.levels(fold.scores, schema.grades)
-        else:
-            # A fold's own bands differ from the final ones, but probabilities compare.
-            rows.grades[fold.rows] = np.searchsorted(scale.probabilities(np.array(scale.cutoffs)), chances)
+        elif scale.log_odds and fold.model.scale.log_odds:
+            # A fold's own bands differ from the final ones, but log odds compare.
+            bounds, odds = scale.log_odds(np.array(scale.cutoffs)), fold.model.scale.log_odds(fold.scores)
+            rows.grades[fold.rows] = np.searchsorted(-bounds, -odds)
     return rows
 
 

@@ -12,6 +12,7 @@ from ratingopt.runtime.cell_text import name_key, nearest, plain, text_of
 from ratingopt.settings import DESCRIPTIONS, Settings
 from ratingopt.tables.files.formats import WORKBOOKS, read_sheets
 from ratingopt.tables.files.sheet import Sheet
+from ratingopt.tables.master_scale import has_master_headings, has_master_name, master_scale_on
 
 # A change that an earlier release would misread raises this. Every earlier format must still open.
 VERSION = 2
@@ -45,6 +46,8 @@ def _has_setup_name(name: str) -> bool:
 
 def is_setup_sheet(sheet: Sheet) -> bool:
     """People have sheets of their own under these names, which are left alone."""
+    if has_master_name(sheet.name):
+        return has_master_headings(sheet)
     if not _has_setup_name(sheet.name):
         return False
     rows = [row for row in sheet.rows if row and text_of(row[0])]
@@ -57,6 +60,9 @@ def is_setup_sheet(sheet: Sheet) -> bool:
 def settings_for(path: Path, options: Mapping[str, Any], only: Collection[str] = DESCRIPTIONS) -> Settings:
     """The file's own settings, or `only` some of them, with `options` over them."""
     own = {name: value for name, value in _settings_in(path).items() if name in only}
+    if "master_scale" in only and "master_scale" not in options and path.suffix.lower() in WORKBOOKS:
+        for sheet in filter(has_master_headings, read_sheets(path, has_master_name, None)):
+            own["master_scale"] = master_scale_on(sheet, path.name)
     return Settings(**_overridden(own, options))
 
 
@@ -148,6 +154,8 @@ def _read_settings(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
             closest = nearest(label, DESCRIPTIONS).replace("_", " ")
             raise InputError(f"'{label}', beside {where}, is not a setting. The nearest is '{closest}'.")
         description = DESCRIPTIONS[name]
+        if name == "master_scale":
+            raise InputError(f"'{label}', beside {where}, belongs on a sheet of that name.")
         if description.several:
             raise InputError(f"'{label}', beside {where}, belongs on the {VARIABLES} sheet.")
         if "yes" in description.choices:

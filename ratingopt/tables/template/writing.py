@@ -1,18 +1,15 @@
 """Writing the input workbook: its Data, Settings and Variables sheets."""
 
 import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from ratingopt.arrays import Floats
@@ -25,15 +22,16 @@ from ratingopt.tables.files.sheet import MOST_COLUMNS
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.reader import dataset_from, find_table
 from ratingopt.tables.template import reading as setup
+from ratingopt.tables.template.cells import FONT, INPUT, KEY, NAVY, append_row, start_sheet
+from ratingopt.tables.template.master_sheet import write_master_sheet
 from ratingopt.tables.values.numbers import read_numbers
 
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
 LEARNT_HEADING = "Learnt"
-NAVY, INPUT = "1F3864", PatternFill("solid", fgColor="FFF9E5")
-KEY = PatternFill("solid", fgColor="EDEDED")  # a box of its own, which is not about the rows beside it
-FONT = "Calibri"
 NOTE_WIDTH = 72
+# A workbook has no encoding, and the master scale has a sheet of its own.
+NOT_ON_SETTINGS = ("encoding", "master_scale")
 
 
 def build_template(
@@ -68,6 +66,7 @@ def build_template(
     _write_variables(variables, notes, learnt, settings)
     everywhere = tuple(codes for codes in settings.blank if "=" not in codes)
     _write_settings(options, replace(settings, sheet=None, blank=everywhere))
+    write_master_sheet(book, settings.master_scale)
     output = io.BytesIO()
     book.save(output)
     return output.getvalue()
@@ -100,26 +99,26 @@ def _with_roles_found(settings: Settings, dataset: Dataset) -> Settings:
 
 
 def _write_data(sheet: Worksheet, headings: Sequence[str], columns: list[Sequence[object]]) -> None:
-    _start(sheet, headings, [max(14, min(30, len(heading) + 4)) for heading in headings])
+    start_sheet(sheet, headings, [max(14, min(30, len(heading) + 4)) for heading in headings])
     for row in zip(*columns, strict=True):
-        _append(sheet, row)
+        append_row(sheet, row)
     if not columns:
         sheet.column_dimensions["A"].number_format = "@"  # keeps the zeros of a code such as 006840
         sheet.add_data_validation(DataValidation(sqref="A2", prompt=DATA_HINT, showInputMessage=True))
 
 
 def _write_settings(sheet: Worksheet, settings: Settings) -> None:
-    _start(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
+    start_sheet(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
     group = None
     for name, description in DESCRIPTIONS.items():
-        if description.mark or description.several or name == "encoding":  # a workbook has no encoding
+        if description.mark or description.several or name in NOT_ON_SETTINGS:
             continue
         if description.group != group:
             group = description.group
-            _append(sheet, [_sentence(group)])[0].font = Font(FONT, 11, bold=True, color=NAVY)
+            append_row(sheet, [_sentence(group)])[0].font = Font(FONT, 11, bold=True, color=NAVY)
         value = getattr(settings, name)
         typed = None if value == getattr(Settings, name) else _typed(value)
-        cells = _append(
+        cells = append_row(
             sheet, [name.replace("_", " "), typed, shown_default(name), _sentence(description.note)]
         )
         cells[1].fill, cells[1].number_format = INPUT, "@"  # or Excel makes a date of 1-10
@@ -128,9 +127,9 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
             _drop_down(sheet, cells[1].coordinate, description.choices)
         elif name == "cutoff":
             _drop_down(sheet, cells[1].coordinate, GRADES[:-1], strict=False)
-    _append(sheet, [None])
-    _append(sheet, ["A blank value keeps the default. Columns get their roles on the Variables sheet."])
-    for cell in _append(sheet, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"]):
+    append_row(sheet, [None])
+    append_row(sheet, ["A blank value keeps the default. Columns get their roles on the Variables sheet."])
+    for cell in append_row(sheet, [setup.FORMAT_LABEL, str(setup.VERSION), None, "Leave this as it is"]):
         cell.font = Font(FONT, 11, color="808080")
 
 
@@ -138,7 +137,7 @@ def _write_variables(
     sheet: Worksheet, notes: Mapping[str, str], learnt: Mapping[str, str], settings: Settings
 ) -> None:
     marks = list(dict.fromkeys(["Role", "Direction", setup.GROUP_HEADING, setup.CODES_HEADING, *setup.MARKS]))
-    _start(
+    start_sheet(
         sheet,
         [setup.NAME_HEADING, *marks, LEARNT_HEADING, "Note", "", "Key", ""],
         [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 36, 30, 3, 12, NOTE_WIDTH],
@@ -161,7 +160,7 @@ def _write_variables(
         if chosen[name_key(name), "Role"] != "category":
             rows.append([name, *(blank | {"Role": "category"}).values(), None, "A second role"])
     for row in rows:
-        for cell in _append(sheet, row)[1:-2]:
+        for cell in append_row(sheet, row)[1:-2]:
             cell.fill, cell.number_format = INPUT, "@"
     key = [(setup.AUTO, "A candidate variable, unless it is found to be the target, firm, date or a code")]
     for heading, words in setup.MARKS.items():
@@ -179,32 +178,6 @@ def _write_variables(
             sheet.cell(line, column, text).fill = KEY
     headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
     sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))
-
-
-def _start(sheet: Worksheet, headings: Sequence[str], widths: Sequence[float]) -> None:
-    for cell, width in zip(_append(sheet, headings), widths, strict=True):
-        if cell.value:
-            cell.font, cell.fill = (
-                Font(FONT, 11, bold=True, color="FFFFFF"),
-                PatternFill("solid", fgColor=NAVY),
-            )
-        sheet.column_dimensions[cell.column_letter].width = width
-    sheet.freeze_panes = "A2"
-    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-
-
-def _append(sheet: Worksheet, values: Iterable[Any]) -> list[Cell]:
-    """Text is marked as text, or openpyxl would make a formula of =A1 and an error of #N/A."""
-    cells = []
-    for value in values:
-        is_text = isinstance(value, str)
-        cell = Cell(sheet, 1, 1, (ILLEGAL_CHARACTERS_RE.sub("", value) or None) if is_text else value)
-        if is_text and cell.value:
-            cell.data_type = "s"
-        cells.append(cell)
-    sheet.append(cells)
-    return cells
 
 
 def _drop_down(sheet: Worksheet, cells: str, choices: Sequence[str], strict: bool = True) -> None:
