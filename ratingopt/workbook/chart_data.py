@@ -6,7 +6,7 @@ from xlsxwriter import Workbook
 
 from ratingopt.arrays import Floats
 from ratingopt.workbook.charts import Series
-from ratingopt.workbook.page import Field, Page
+from ratingopt.workbook.page import Block, Field, Page
 
 SHEET = "Chart data"
 
@@ -15,6 +15,10 @@ class ChartData:
     def __init__(self, book: Workbook) -> None:
         self._page = Page(book, SHEET)
         self._page.sheet.hide()
+
+    def table(self, x: Sequence[str], *columns: Floats) -> Block:
+        """Several columns of figures over the same labels."""
+        return self._page.table([Field("x", x), *(Field("y", each, "number") for each in columns)])
 
     def series(self, name: str, x: Floats | Sequence[str], y: Floats, faint: bool = False) -> Series:
         block = self._page.table([Field("x", x, "number"), Field(name, y, "number")])

@@ -1,55 +1,34 @@
 """Writing cells. Text is always written as text, so that none can become a formula or a link."""
 
 import datetime
-import heapq
 import io
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from ratingopt.runtime.cell_text import text_of
+from ratingopt.workbook.cells import Field as Field
+from ratingopt.workbook.cells import stored as stored
+from ratingopt.workbook.long_sheet import LongSheet
 from ratingopt.workbook.styles import (
     CONSTANTS,
     HEADINGS,
+    INDENTS,
     LINE_HEIGHT,
     STYLES,
     WRAPPED,
     figures,
     line_count,
     significant,
-    text_width,
 )
 
+LONG = 200  # rows, from which a listing is written in bulk
 OPTIONS = {
     "in_memory": True,  # users' data reaches no temporary folder
     "default_format_properties": {"font_name": "Calibri", "font_size": 11, "valign": "top"},
     "remove_timezone": True,  # which a cell cannot hold
 }
-
-
-class Field(NamedTuple):
-    """One column of a table. None and NaN leave a cell empty."""
-
-    heading: str
-    cells: Sequence[object] | np.ndarray[Any, Any]
-    style: str = "text"
-
-    @property
-    def values(self) -> Sequence[object]:
-        return self.cells.tolist() if isinstance(self.cells, np.ndarray) else self.cells
-
-    @property
-    def width(self) -> float:
-        """Enough for the cells, and for the heading on two lines."""
-        cells = set(self.values) if self.style in ("text", "prose") else ()
-        texts = heapq.nlargest(50, map(text_of, cells), key=len)
-        heading = max(text_width(self.heading) / 2 + 2, *map(text_width, self.heading.split() or [""]))
-        return min(72, max(11, heading + 5, 2 + max(map(text_width, texts), default=0)))
 
 
 @dataclass(frozen=True)
@@ -68,19 +47,6 @@ class Block:
         return f"{quote_sheetname(self.sheet)}!{area}"
 
 
-def stored(cell: object, style: str) -> tuple[str | float | datetime.date | None, str]:
-    """What a sheet holds for this cell, and in which style."""
-    if isinstance(cell, datetime.date):
-        return cell, "date"
-    if isinstance(cell, bool) or not isinstance(cell, int | float):
-        return None if cell is None else str(cell) or None, style
-    if not math.isfinite(cell):
-        return None, style
-    if style == "text" and cell % 1 == 0:
-        return (cell, "code") if abs(cell) < 1e15 else (str(cell), style)  # a sheet keeps 15 digits
-    return cell, style
-
-
 def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
     """An .xlsx file."""
     output = io.BytesIO()
@@ -92,13 +58,16 @@ def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
 class Page:
     """A sheet that is written from top to bottom."""
 
-    def __init__(self, book: xlsxwriter.Workbook, name: str, widths: Sequence[float] = ()) -> None:
+    def __init__(
+        self, book: xlsxwriter.Workbook, name: str, widths: Sequence[float] = (), long: bool = False
+    ) -> None:
         self.book = book
-        self.sheet = book.add_worksheet(name)
+        self.sheet = book.add_worksheet(name, LongSheet if long else None)
         self.row = 0
         self.formats = {name: book.add_format(style) for name, style in STYLES.items()}
-        self._widths = widths
-        self._lines: dict[int, int] = {}  # of the rows that wrap
+        self.widths = widths
+        self.starts: list[int] = []  # the rows before which a printed page may end
+        self._heights: dict[int, float] = {}  # in points, of the rows that are not one line high
         for column, width in enumerate(widths):
             self.sheet.set_column(column, column, width)
         self.sheet.set_paper(9)  # A4
@@ -109,11 +78,29 @@ class Page:
     def title(self, text: str) -> None:
         """Starts a page that is to be read rather than filtered."""
         self.sheet.hide_gridlines(2)
+        self.set_height(self.row, 24)
         self.write([text], "title")
 
     def section(self, title: str) -> None:
         self.row += 1
+        self.starts.append(self.row)
+        self.set_height(self.row, 18)
         self.write([title], "section")
+
+    def link(self, row: int, column: int, text: str, sheet: str, to_row: int = 0) -> None:
+        """Make a cell a link to a row of one of this workbook's sheets. `text` is only what it shows."""
+        target = f"internal:{quote_sheetname(sheet)}!A{to_row + 1}"
+        self.sheet.write_url(row, column, target, self.formats["link"], text)
+
+    def height(self, start: int, stop: int) -> float:
+        """Of these rows, in points."""
+        return sum(self._heights.get(row, LINE_HEIGHT) for row in range(start, stop))
+
+    def set_height(self, row: int, points: float) -> None:
+        """Make a row at least this tall. Spreadsheets do not all grow one to fit its wrapped text."""
+        if points > self._heights.get(row, LINE_HEIGHT):
+            self._heights[row] = min(400, points)
+            self.sheet.set_row(row, self._heights[row])
 
     def write(self, cells: Iterable[object], styles: str | Sequence[str]) -> None:
         """One row, in one style or in a style for each cell."""
@@ -123,42 +110,37 @@ class Page:
 
     def paragraph(self, text: str, style: str = "note", label: str | None = None, span: int = 0) -> None:
         """Wrapped text over `span` columns, or all. A label takes the first of them."""
-        first, last = int(label is not None), (span or len(self._widths)) - 1
-        if first < last:
-            self.sheet.merge_range(self.row, first, self.row, last, "", self.formats[style])
+        first, last = int(label is not None), (span or len(self.widths)) - 1
         self._cell(self.row, 0, label, "label")
-        self._cell(self.row, first, text, style, last)
+        self._merged(self.row, first, last, text, style)
         self.row += 1
 
     def table(self, fields: Sequence[Field]) -> Block:
-        headings = [HEADINGS.get(STYLES[field.style].get("align"), "heading") for field in fields]
-        self.write([field.heading for field in fields], headings)
+        """Headings, and the rows under them."""
         (height,) = {len(field.cells) for field in fields}
-        for column, field in enumerate(fields):
-            self._column(column, field)
+        column, self.row = 0, self.row + 1
+        for field in fields:
+            heading = HEADINGS.get(STYLES[field.style].get("align"), "heading")
+            last = column + field.span - 1
+            self._merged(self.row - 1, column, last, field.heading, heading)
+            for row, cell in enumerate(field.values, self.row):
+                self._merged(row, column, last, cell, field.style)
+            column = last + 1
         self.row += height
         return Block(self.sheet.name, self.row - height, height)
 
-    def _column(self, column: int, field: Field) -> None:
-        """Long tables spend their time here, so their two usual kinds of cell go straight to the sheet."""
-        write_number, write_string = self.sheet.write_number, self.sheet.write_string
-        cell_format, plain = self.formats[field.style], field.style == "text"
-        fixed = "num_format" in STYLES[field.style]
-        for row, cell in enumerate(field.values, self.row):
-            if plain and type(cell) is str and cell:
-                write_string(row, column, cell)  # a cell with no format is the quickest to write
-            elif fixed and type(cell) is float and math.isfinite(cell):
-                write_number(row, column, cell, cell_format)
-            else:
-                self._cell(row, column, cell, field.style)
+    def _merged(self, row: int, first: int, last: int, cell: object, style: str) -> None:
+        if first < last:
+            self.sheet.merge_range(row, first, row, last, "", self.formats[style])
+        self._cell(row, first, cell, style, last)
 
     def _cell(self, row: int, column: int, cell: object, style: str, last_column: int = 0) -> None:
         value, style = stored(cell, style)
         cell_format = self.formats[style]
         if isinstance(value, str):
             self.sheet.write_string(row, column, value, cell_format)
-            if style in WRAPPED and (width := sum(self._widths[column : max(column, last_column) + 1])):
-                self._make_room(row, line_count(value, width - 3 * (style == "number heading")))
+            if style in WRAPPED and (width := sum(self.widths[column : max(column, last_column) + 1])):
+                self.set_height(row, LINE_HEIGHT * line_count(value, width - INDENTS.get(style, 0)))
         elif isinstance(value, datetime.date):
             self.sheet.write_datetime(row, column, value, cell_format)
         elif value is not None:
@@ -168,17 +150,16 @@ class Page:
         elif "bg_color" in STYLES[style]:
             self.sheet.write_blank(row, column, None, cell_format)
 
-    def _make_room(self, row: int, lines: int) -> None:
-        """Spreadsheets do not all grow a row to fit its wrapped text."""
-        if lines > self._lines.get(row, 1):
-            self._lines[row] = lines
-            self.sheet.set_row(row, min(400, LINE_HEIGHT * lines))
-
 
 def write_listing(book: xlsxwriter.Workbook, name: str, fields: Sequence[Field], frozen: int = 0) -> Page:
     """A sheet that is one long table, with filters. Its headings and `frozen` columns stay in view."""
-    page = Page(book, name, [field.width for field in fields])
-    page.table(fields)
+    height = len(fields[0].cells)
+    long = height > LONG and not any(field.style in (*WRAPPED, *CONSTANTS) for field in fields)
+    page = Page(book, name, [field.width for field in fields], long)
+    page.table([field._replace(cells=[]) for field in fields] if long else fields)
+    if long:
+        page.sheet.hold(fields, page.formats)
+        page.row += height
     page.sheet.freeze_panes(1, frozen)
     page.sheet.repeat_rows(0)
     page.sheet.set_landscape()

@@ -2,11 +2,13 @@
 
 import math
 import unicodedata
+from functools import lru_cache
 
 from xlsxwriter.utility import cell_autofit_width
 
 NAVY = "#1F3864"
 HEADING = {"bold": True, "font_color": "white", "bg_color": NAVY, "text_wrap": True}
+HEADING |= {"left": 2, "right": 2, "border_color": "white"}  # so that neighbours do not run together
 
 
 def figures(number_format: str) -> dict[str, object]:
@@ -23,6 +25,7 @@ def significant(value: float) -> str:
 
 
 INPUT = {"font_color": "#0000C0", "bg_color": "#FFF9E5", "border": 1, "border_color": "#E0D8B8"}
+VERDICT = {"bold": True, "font_size": 13, "align": "left", "valign": "vcenter"}
 STYLES: dict[str, dict[str, object]] = {
     "title": {"bold": True, "font_size": 15, "font_color": NAVY},
     "section": {"bold": True, "font_size": 12, "font_color": NAVY},
@@ -36,6 +39,12 @@ STYLES: dict[str, dict[str, object]] = {
     "prose": {"text_wrap": True, "align": "left"},
     "note": {"text_wrap": True, "align": "left", "font_color": "#595959"},
     "warning": {"text_wrap": True, "align": "left", "font_color": "#9C3A00"},
+    "link": {"text_wrap": True, "align": "left", "font_color": "#0563C1", "underline": 1},
+    "passed": VERDICT | {"font_color": "#1E5631", "bg_color": "#E2F0D9"},
+    "doubted": VERDICT | {"font_color": "#7F4F00", "bg_color": "#FFF2CC"},
+    "failed": VERDICT | {"font_color": "#9C0006", "bg_color": "#FBE0DD"},
+    "correlation": {"num_format": "0.00", "align": "center"},
+    "ratio": figures("0.0"),
     "code": {"num_format": "0", "align": "left"},  # General would show a registry number as 1.2E+12
     "count": {"num_format": "#,##0", "align": "left"},
     "whole": figures("#,##0"),
@@ -59,9 +68,11 @@ DIGIT_PIXELS, CELL_PADDING = 7, 7
 CONSTANTS = ("constant", "number band")  # each of their cells has a number format of its own
 LINE_HEIGHT = 15  # points
 HEADINGS: dict[object, str] = {"right": "number heading", "center": "centred heading"}  # by alignment
+INDENTS = {"number heading": 3}  # in digits
 WRAPPED = {name for name, style in STYLES.items() if "text_wrap" in style}
 
 
+@lru_cache(maxsize=10_000)
 def text_width(text: str) -> float:
     """In digits, as columns are measured. The margin is for bold type and for screens' differences."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
