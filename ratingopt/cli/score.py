@@ -42,12 +42,13 @@ def run(options: argparse.Namespace) -> str:
     from ratingopt.report.review.monitoring import digest, score_firms
     from ratingopt.report.review.scored import build_scored
     from ratingopt.report.rows import withheld_note
+    from ratingopt.tables.derived.computing import with_derived_rows
     from ratingopt.tables.new_firms import read_new_firms
 
     model = load_model(options.model)
     log.info("Reading %s", source.name)
-    specs = dict(zip(model.variables, model.score.specs, strict=True))
-    firms, outcomes = read_new_firms(source, specs, settings_from(options, SETTINGS), model.schema)
+    firms, outcomes = read_new_firms(source, model.inputs, settings_from(options, SETTINGS), model.schema)
+    firms = with_derived_rows(firms, model.score.derivation)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
     scored = score_firms(model, firms, outcomes)
     log.info("Writing the scores")

@@ -33,13 +33,18 @@ def run(options: argparse.Namespace) -> str:
 
     settings = settings_from(options)
 
+    guessed = False
+
     def describe(dataset: "Dataset") -> dict[str, str]:
+        nonlocal guessed
         from ratingopt.training.sample import Sample
         from ratingopt.training.shaping import Shaping
 
+        guessed = bool(dataset.derivation.formulas) and not (settings.item or settings.derive)
         evidence = Shaping(Sample.from_dataset(dataset), replace(settings, shapes="turning")).evidence
         return {name: str(each) for name, each in evidence.items() if not dataset.constraints.direction(name)}
 
     write_outputs({path: build_template(options.input, settings, describe)})
     task = "Check its Settings and Variables sheets" if options.input else "Fill it in"
-    return f"Template: {path}\n{task}, then run: {solve_command(path)}"
+    items = "Statement items were guessed from the headings. Confirm or clear each one under Item.\n"
+    return f"Template: {path}\n{items * guessed}{task}, then run: {solve_command(path)}"

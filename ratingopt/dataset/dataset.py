@@ -10,6 +10,7 @@ from ratingopt.dataset.benchmark import Benchmark
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.constraints import Constraints
+from ratingopt.dataset.derivation import Derivation
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.schema import Schema
 from ratingopt.dataset.target import Target
@@ -28,6 +29,7 @@ class Dataset:
     left_out: dict[Column, str] = field(default_factory=dict)  # the other columns, each with its reason
     benchmarks: list[Benchmark] = field(default_factory=list)
     segments: dict[str, pd.Categorical] = field(default_factory=dict)  # of every row, in each column named
+    derivation: Derivation = field(default_factory=Derivation)  # of the candidates that are computed
 
     @property
     def ratios(self) -> pd.DataFrame:

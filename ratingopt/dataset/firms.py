@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ratingopt.arrays import Days
+from ratingopt.arrays import Days, Mask
 from ratingopt.dataset.column import Check, Column
 
 
@@ -27,6 +27,7 @@ class Firms:
     )  # variables written with a percent sign
     # The raw columns that derived variables come from, whether or not they are variables too.
     inputs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    short_history: Mask | None = field(default=None, kw_only=True)  # None unless histories are derived
 
     @property
     def table(self) -> pd.DataFrame:

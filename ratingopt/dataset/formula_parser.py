@@ -38,6 +38,17 @@ def bracketed(name: str) -> str:
     return f"[{name.replace(']', ']]')}]"
 
 
+def name_and_value(entry: str) -> tuple[str, str]:
+    """The two sides of NAME=VALUE. A name that holds an equals sign stands in square brackets."""
+    entry = entry.strip()
+    found = _COLUMN.match(entry)
+    if found and (rest := entry[found.end() :].lstrip()).startswith("="):
+        name, value = found[1].replace("]]", "]"), rest[1:]
+    else:
+        name, _, value = entry.partition("=")
+    return " ".join(name.split()), value.strip()
+
+
 def parse(name: str, text: str) -> Node:
     """The tree of the formula `text`. An InputError calls the formula by its `name`."""
     if len(text) > MOST_CHARACTERS:

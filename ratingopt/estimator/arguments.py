@@ -1,6 +1,6 @@
 """From scikit-learn's arguments to the Settings and the Dataset that the command line has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -46,6 +46,8 @@ def settings_from(
     given["blank"] = tuple(
         "=".join([*columns(column), str(code)]) for column, codes in blank.items() for code in _as_list(codes)
     )
+    given["derive"] = _pairs(given["derive"], str)
+    given["item"] = _pairs(given["item"], lambda column: columns(column)[0])
     given["one_of"] = tuple(map(columns, _as_list(given["one_of"])))
     given["q"] = None if given["q"] == "auto" else given["q"]
     if not isinstance(given["max_variables"], Integral):
@@ -91,6 +93,13 @@ def _master_scale(given: Any) -> MasterScale:
     if given is not None and not isinstance(given, str | Path):
         raise InputError(f"master_scale must be a DataFrame or the path of a file, not {given!r}.")
     return () if given is None else read_master_scale(Path(given))
+
+
+def _pairs(given: Any, text: Callable[[Any], str]) -> tuple[str, ...]:
+    """As the command line has them, from a mapping, a list of NAME=VALUE or one such text."""
+    if isinstance(given, Mapping):
+        return tuple(f"{name}={text(value)}" for name, value in given.items())
+    return tuple(map(str, _as_list(given)))
 
 
 def _as_list(given: Any) -> list[Any]:

@@ -56,6 +56,8 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         one_of: Any = None,
         category: Any = None,
         blank: Any = None,
+        derive: Any = None,
+        item: Any = None,
         accept_units: Any = None,
         central_tendency: float | str | None = None,
         pd_floor: float | str = 0.0003,
@@ -74,6 +76,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         self.shapes, self.missing, self.negative_worst = shapes, missing, negative_worst
         self.accept_units, self.fixed = accept_units, fixed
         self.central_tendency, self.pd_floor, self.master_scale = central_tendency, pd_floor, master_scale
+        self.derive, self.item = derive, item
         self.method, self.polish, self.solver, self.gap = method, polish, solver, gap
         self.time_limit, self.random_state, self.n_jobs = time_limit, random_state, n_jobs
 
@@ -90,7 +93,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
             sample = Sample.from_dataset(dataset)
             self._settings = self._safe_for_blanks(sample)
             self._fitted, self._rows_hash = fit_model(sample, self._settings), dataset.rows.sha256
-        self.model_, self.result_ = self._fitted.model, self._fitted.result
+        self.model_, self.result_ = self._fitted.model.for_table(dataset), self._fitted.result
         self.variables_ = list(self.model_.variables)
         self._scale = class_scale(self._fitted, sample)
         return self
@@ -178,11 +181,12 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         frame, model = self._frame(X, reset=False), self.model_
         with naming_parameters():
-            ratios, notes = read_frame(frame, dict(zip(model.variables, model.score.specs, strict=True)))
+            ratios, notes = read_frame(frame, model.inputs)
             names = list(frame.columns)
+            every = [*names, *model.source_magnitudes]
             model.check_units(
                 ratios,
-                accepted=names if self.accept_units is True else column_names(self.accept_units, names),
+                accepted=every if self.accept_units is True else column_names(self.accept_units, names),
             )
         _warn(notes)
         return model.scores(ratios)

@@ -1,7 +1,7 @@
 """A fitted model: everything that it takes to rate a firm from its raw ratios."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.constraints import Constraints
+from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.formula import Formula
 from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError, option
@@ -17,6 +18,7 @@ from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.score import Score
+from ratingopt.model.sources import source_magnitudes, source_values
 from ratingopt.model.units import Magnitudes
 from ratingopt.runtime.cell_text import name_key
 
@@ -43,6 +45,8 @@ class RatingModel:
     importances: tuple[float, ...] = ()  # each variable's share of the fitted rows' contributions
     magnitudes: tuple[Magnitudes | None, ...] = ()  # None for text
     baseline: Baseline | None = None  # nor this; the models of validation folds need none
+    # Of the ratios and inputs that are checked for their units in place of derived variables.
+    source_magnitudes: dict[str, Magnitudes] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         if not {len(self.importances), len(self.magnitudes)} <= {0, len(self.variables)}:
@@ -117,11 +121,16 @@ class RatingModel:
             return np.zeros(len(ratios), bool)
         return self.baseline.rows.recognise(self.score.values(ratios))
 
-    def written_as(self, percent: Collection[str]) -> "RatingModel":
-        """The same model, remembering which of its columns were written with a percent sign."""
+    def for_table(self, dataset: Dataset) -> "RatingModel":
+        """The same model, taking the raw columns of the table that it was fitted to, in their units."""
+        derivation, percent = dataset.derivation.only(self.variables), dataset.rows.percent
         pairs = zip(self.variables, self.magnitudes, strict=True)
+        sources = source_magnitudes(derivation, dataset.rows.inputs).items()
         return replace(
-            self, magnitudes=tuple(each and replace(each, percent=name in percent) for name, each in pairs)
+            self,
+            score=replace(self.score, derivation=derivation),
+            magnitudes=tuple(each and replace(each, percent=name in percent) for name, each in pairs),
+            source_magnitudes={name: replace(each, percent=name in percent) for name, each in sources},
         )
 
     def check_units(
@@ -131,8 +140,13 @@ class RatingModel:
 
         `percent` names the columns that were written with a percent sign.
         """
-        allowed = set(map(name_key, accepted))
-        columns = zip(self.variables, self.magnitudes, self.score.values(ratios).T, strict=False)
+        allowed, derivation = set(map(name_key, accepted)), self.score.derivation
+        variables = zip(self.variables, self.magnitudes, self.score.values(ratios).T, strict=False)
+        columns = [each for each in variables if each[0] not in derivation]
+        columns += [
+            (name, fitted, source_values(derivation, name, ratios))
+            for name, fitted in self.source_magnitudes.items()
+        ]
         problems = {
             name: problem
             for name, fitted, values in columns
@@ -143,8 +157,10 @@ class RatingModel:
         if problems:
             (name, problem), *others = problems.items()
             also = f" Also check {', '.join(repr(other) for other, _ in others)}." * bool(others)
+            formula = derivation.formulas.get(name)
+            subject = f"'{name}', which is {formula.text}," if formula else f"Column '{name}'"
             raise InputError(
-                f"Column '{name}' {problem}, or give {option('accept_units')} '{name}' "
+                f"{subject} {problem}, or give {option('accept_units')} '{name}' "
                 f"if the figures are right.{also}"
             )
 

@@ -53,6 +53,7 @@ def to_json(model: RatingModel) -> str:
         "derivation": model.score.derivation.saved(),
         "importances": model.importances,
         "magnitudes": [each and asdict(each) for each in model.magnitudes],
+        "source_magnitudes": {name: asdict(each) for name, each in model.source_magnitudes.items()},
         "b": model.b.tolist(),
         "B": model.B.tolist(),
         "scale": asdict(model.scale),
@@ -108,6 +109,9 @@ def _model(document: dict[str, Any]) -> RatingModel:
         baseline=Baseline.restored(document["baseline"]) if document.get("baseline") else None,
         importances=tuple(map(float, document.get("importances", ()))),
         magnitudes=tuple(each and Magnitudes(**_fields(each)) for each in document.get("magnitudes", ())),
+        source_magnitudes={
+            name: Magnitudes(**_fields(each)) for name, each in document.get("source_magnitudes", {}).items()
+        },
     )
     if not model.inputs or not np.isfinite(model.score.base):
         raise ValueError("The model gives no score.")

@@ -43,6 +43,8 @@ def labelled(fields: list[Field], firms: Firms, target: Target | None) -> list[F
         for each in columns
         if each
     ]
+    if firms.short_history is not None:
+        own.append(Field("Short history", np.where(firms.short_history, "yes", "")))
     return [Field("Input row", firms.lines), *own, *fields]
 
 

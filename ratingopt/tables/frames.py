@@ -18,6 +18,8 @@ from ratingopt.dataset.groups import find_groups
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError, option
 from ratingopt.settings import Settings
+from ratingopt.tables.derived.definitions import define
+from ratingopt.tables.derived.fitting import derive, refuse_roles
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.roles.candidates import spec_for
 from ratingopt.tables.roles.named import named_columns
@@ -31,19 +33,23 @@ SOURCE = "A table from Python"
 def dataset_from_frame(
     frame: pd.DataFrame, target: Target, firm: Column | None, settings: Settings
 ) -> Dataset:
-    numbers = _read(frame, list(frame.columns))
-    named = named_columns(Table(SOURCE, [read.column for read in numbers], ",", []), settings, None)
-    labelled = [read.column for read in numbers if frame[read.column.name].dtype == "category"]
-    codes, notes = with_found_codes(numbers, named.codes)
+    figures = _read(frame, list(frame.columns))
+    definitions = define(Table(SOURCE, [read.column for read in figures], ",", []), settings)
+    named = named_columns(definitions.table, settings, None)
+    refuse_roles(definitions, named, None)
+    labelled = [read.column for read in figures if frame[read.column.name].dtype == "category"]
+    codes, notes = with_found_codes(figures, named.codes)
     named = replace(named, categories=named.categories + labelled, codes=codes)
-    variables = {}
-    for read in numbers:
+    numbers = {}
+    for read in figures:
         if read.column in named.required and len(read.blanks) == len(frame):
             raise InputError(f"{option('require')} '{read.column.name}' cannot be a variable: it is empty.")
-        read = without_codes(read, ColumnSpec(named.codes[read.column]))
-        variables[read.column.name] = read, spec_for(read, named, target.rated)
+        numbers[read.column] = without_codes(read, ColumnSpec(named.codes[read.column]))
+    columns = {column: spec_for(read, named, target.rated) for column, read in numbers.items()}
+    derived = derive(definitions, numbers, columns, named, target)
+    columns, numbers = derived.specs(columns), numbers | derived.numbers
+    variables = {column.name: (numbers[column], spec) for column, spec in columns.items()}
     ratios, checks = read_variables(variables)
-    columns = {read.column: spec for read, spec in variables.values()}
     labels = pd.DataFrame({"level": target.levels, "weight": target.weights, "firm": firm and firm.keys})
     hashes = pd.util.hash_pandas_object(pd.concat([ratios, labels], axis=1), index=False)
     x = np.array([how.numbers(ratios[name])[target.rated] for name, (_, how) in variables.items()]).T
@@ -62,11 +68,12 @@ def dataset_from_frame(
         notes=[*notes, *(str(check) for check in checks if check.warns)],
     )
     return Dataset(
-        rows=rows,
+        rows=derived.rows(rows),
         groups=groups.labels,
         target=target,
         specs={column.name: spec for column, spec in columns.items()},
-        constraints=named.constraints(columns, [column for column, each in columns.items() if each.is_text]),
+        constraints=derived.constraints(named, columns),
+        derivation=derived.derivation,
         weight=None if target.weights is None else Column("sample_weight", "", "", np.empty(0), ()),
     )
 

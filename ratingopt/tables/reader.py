@@ -18,6 +18,9 @@ from ratingopt.dataset.ratings import UNRATED
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
+from ratingopt.tables.derived.definitions import define
+from ratingopt.tables.derived.fitting import derive, refuse_leaks, refuse_roles
+from ratingopt.tables.derived.guessing import item_notes
 from ratingopt.tables.layout.table import Table, read_table
 from ratingopt.tables.roles import kinds, leaks
 from ratingopt.tables.roles.benchmarks import read_benchmark
@@ -49,14 +52,17 @@ def find_table(path: Path, settings: Settings) -> Table:
 
 def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
     target = read_target(table, settings)
-    named = named_columns(table, settings, target.column)
+    definitions = define(table, settings)
+    named = named_columns(definitions.table, settings, target.column)
+    refuse_roles(definitions, named, target.column)
     others = [column for column in table.columns if column is not target.column]
     numbers = read_numbers(others, settings.decimal, table.separator)
     target = weighted(target, numbers.pop(named.weight)) if named.weight else target
     target = with_both_classes(target) if settings.all_grades else target
     _check_classes(target)
+    unused = set(named.excluded) - set(definitions.inputs)
     codes, code_notes = with_found_codes(
-        [read for column, read in numbers.items() if column not in named.excluded], named.codes
+        [read for column, read in numbers.items() if column not in unused], named.codes
     )
     named = replace(named, codes=codes)
     numbers = {column: without_codes(read, ColumnSpec(codes[column])) for column, read in numbers.items()}
@@ -80,14 +86,17 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
                 left_out[column] = reason
             else:
                 specs[column] = spec
+    refuse_leaks(definitions, judged, named, target)
     del judged, free, guesses, figures  # copies of the numbers
+    derived = derive(definitions, numbers, specs, named, target, who)
+    specs, left_out, numbers = derived.specs(specs), left_out | derived.left_out, numbers | derived.numbers
     reasons = _reasons(left_out)
     if not specs:
         raise InputError(" ".join(["No column is left to use as a variable.", *reasons]))
-    constraints = named.constraints(specs, [column for column, each in specs.items() if each.is_text])
+    constraints = derived.constraints(named, specs)
 
     variables = {column.name: (numbers[column], spec) for column, spec in specs.items()}
-    firms = read_firms(path, table, variables, who)
+    firms = derived.rows(read_firms(path, table, variables, who))
     checks = _row_checks(firms, target)
     by_name = {column.name: spec for column, spec in specs.items()}
     notes = firm_notes
@@ -95,6 +104,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
         notes.append(f"Date: {date.name}." + " This is a guess; --date overrules it." * (not named.date))
     if text := [name for name, spec in by_name.items() if spec.is_text]:
         notes.append(f"Text candidates: {', '.join(text)}.")
+    notes += item_notes(definitions, firms.ratios)
     if set(left_out.values()) - CERTAIN:
         reasons.append("Where one of these guesses is wrong, --require or --category keeps the column.")
     notes += [*reasons, *code_notes, *firms.notes, *(str(each) for each in checks if each.warns)]
@@ -107,6 +117,7 @@ def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
         groups=groups,
         weight=named.weight,
         left_out=left_out,
+        derivation=derived.derivation,
         benchmarks=[read_benchmark(numbers[column], [target.grades]) for column in named.benchmarks],
         segments=read_segments(table, settings.segment, settings),
     )

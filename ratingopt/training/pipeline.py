@@ -97,7 +97,7 @@ def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) ->
         # First, so that a final fit that is interrupted leaves only the report to write.
         validation = validate(sample, dates, settings) if settings.folds else None
         fitted = _final_fit(training, choice) if isinstance(choice, Choice) else choice
-        fitted = replace(fitted, model=fitted.model.written_as(dataset.rows.percent))
+        fitted = replace(fitted, model=fitted.model.for_table(dataset))
         if validation and (baseline := fitted.model.baseline):
             baseline = replace(baseline, auc=validation.folds.auc)
             fitted = replace(fitted, model=replace(fitted.model, baseline=baseline))

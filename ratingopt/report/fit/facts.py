@@ -6,6 +6,7 @@ from ratingopt.dataset.dataset import Dataset
 from ratingopt.report.benchmarks import benchmark_facts, in_words
 from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.wording import has_bound, with_interval
+from ratingopt.training.one_row import one_row_auc
 from ratingopt.training.pipeline import ValidatedFit
 
 
@@ -20,6 +21,7 @@ def table_facts(dataset: Dataset) -> dict[str, object]:
         "date": dataset.rows.date.name if dataset.rows.date else None,
         "weight": dataset.schema.weight,
         "candidates": list(dataset.ratios.columns),
+        "formulas": {name: each.text for name, each in dataset.derivation.formulas.items()},
         "notes": dataset.rows.notes,
     }
 
@@ -70,6 +72,7 @@ def facts(fit: ValidatedFit) -> dict[str, object]:
         "auc_validation": folds.auc.value if folds else None,
         "auc_interval": [folds.auc.low, folds.auc.high] if folds else None,
         "auc_folds": [each.auc for each in folds.measures] if folds else [],
+        "auc_one_row": alone.value if (alone := one_row_auc(fit)) else None,
         "auc_out_of_time": later.test.auc.value if later else None,
         "grade_auc_train": by_grades[0],
         "grade_auc_validation": by_grades[1],
@@ -99,6 +102,7 @@ def digest(fit: ValidatedFit) -> str:
         *(f"  {line}" for line in learnt),
         f"Grades: {', '.join(model.scale.names)}",
         f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",
+        *([f"AUC from one row only: {with_interval(alone)}"] if (alone := one_row_auc(fit)) else []),
         *([f"Challengers: {findings.challenge(validation)}"] if validation else []),
         *(f"Benchmark: {in_words(each)}" for each in fit.benchmarks),
         *(f"Warning: {warning}" for warning in findings.warnings(fit)),

@@ -14,8 +14,9 @@ from ratingopt.tables.roles.named import NamedColumns
 from ratingopt.tables.values.numbers import Numbers
 
 EXCLUDED = "excluded"
+AN_ITEM = "a statement item"
 # Every other reason for leaving a column out is a guess.
-CERTAIN = frozenset({EXCLUDED, "a benchmark", "empty", "constant", "no heading"})
+CERTAIN = frozenset({EXCLUDED, AN_ITEM, "a benchmark", "empty", "constant", "no heading"})
 
 
 def spec_for(read: Numbers, named: NamedColumns, rated: Mask) -> ColumnSpec:
@@ -37,7 +38,7 @@ def why_left_out(
         return "a benchmark"
     if read.strays and column.heading and not column.aside:
         column.require_calculated()
-    unusable = _unusable(read, spec)
+    unusable = why_unusable(read, spec)
     for flag, columns in ((option("require"), named.required), (option("category"), named.categories)):
         if column in columns:
             if unusable:
@@ -50,12 +51,23 @@ def why_left_out(
     return reason
 
 
+def why_forbidden(read: Numbers, target: Target) -> str | None:
+    """The reason why no model may rest on this column, or None."""
+    if headings.PERSONAL.intersection(headings.words_of(read.column.heading)) and _is_short_list(read):
+        return "a personal trait"
+    if leaks.restates(read, target):
+        return "restates the target"
+    if leaks.is_second_rating(read, target):
+        return "a second rating"
+    return None
+
+
 def _is_short_list(read: Numbers) -> bool:
     """As a trait is, in words or coded as numbers. A gender pay gap is not."""
     return read.is_text or (read.is_whole and read.distinct <= leaks.MOST_GRADES)
 
 
-def _unusable(read: Numbers, spec: ColumnSpec) -> str | None:
+def why_unusable(read: Numbers, spec: ColumnSpec) -> str | None:
     if spec.levels is not None:
         return "empty" if not spec.levels else "constant" if len(set(read.column.keys)) == 1 else None
     return "empty" if not len(read.known) else "constant" if np.ptp(read.known) == 0 else None
@@ -72,12 +84,8 @@ def _reason(
         return unusable
     if kinds.holds_calendar(read, who):
         return "dates"
-    if headings.PERSONAL.intersection(headings.words_of(read.column.heading)) and _is_short_list(read):
-        return "a personal trait"
-    if leaks.restates(read, target):
-        return "restates the target"
-    if leaks.is_second_rating(read, target):
-        return "a second rating"
+    if reason := why_forbidden(read, target):
+        return reason
     if spec.is_text and (reason := texts.why_no_variable(read.column, spec, target, groups)):
         return reason
     if not spec.is_text and kinds.holds_codes(read, who.owners):

@@ -1,12 +1,14 @@
 """Reading a workbook's Settings and Variables sheets."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from ratingopt.dataset.column import UNCALCULATED, uncalculated_error
+from ratingopt.dataset.formula_parser import bracketed, name_and_value
+from ratingopt.dataset.standard_ratios import ITEMS, item_named
 from ratingopt.errors import InputError
 from ratingopt.runtime.cell_text import name_key, nearest, plain, text_of
 from ratingopt.settings import DESCRIPTIONS, Settings
@@ -22,7 +24,9 @@ SETTINGS_HEADINGS = ("Setting", "Value", "Default", "Note")
 NAME_HEADING = "Column"
 AUTO = "auto"
 # Headings of the Variables sheet under which anything may be typed.
-GROUP_HEADING, CODES_HEADING = "One of", "Blank codes"
+GROUP_HEADING, CODES_HEADING, FORMULA_HEADING = "One of", "Blank codes", "Formula"
+ITEM_HEADING = "Item"
+OTHER_HEADINGS = (GROUP_HEADING, CODES_HEADING, ITEM_HEADING, FORMULA_HEADING)
 
 # For each heading of the Variables sheet, the words that may stand under it and the setting behind each.
 MARKS: dict[str, dict[str, str]] = {}
@@ -106,10 +110,22 @@ def _overridden(sheet: dict[str, Any], options: Mapping[str, Any]) -> dict[str, 
             columns = tuple(column for column in _as_tuple(kept.pop(name)) if name_key(column) not in given)
             if columns:
                 kept[name] = columns if DESCRIPTIONS[name].repeats else columns[0]
+    kept["derive"] = _not_given(kept, options, "derive", lambda name, _: {name_key(name)})
+    kept["item"] = _not_given(
+        kept, options, "item", lambda item, column: {(item_named(item),), name_key(column)}
+    )
     added = {
         name: kept.get(name, ()) + value for name, value in options.items() if DESCRIPTIONS[name].repeats
     }
     return kept | dict(options) | added
+
+
+def _not_given(
+    sheet: Mapping[str, Any], options: Mapping[str, Any], name: str, keys: Callable[[str, str], set[object]]
+) -> tuple[str, ...]:
+    """The sheet's NAME=VALUE entries that share none of their `keys` with an option's."""
+    given = {key for entry in options.get(name, ()) for key in keys(*name_and_value(entry))}
+    return tuple(entry for entry in sheet.get(name, ()) if given.isdisjoint(keys(*name_and_value(entry))))
 
 
 def marks_of(settings: Settings) -> dict[tuple[str, str], str]:
@@ -126,7 +142,9 @@ def marks_of(settings: Settings) -> dict[tuple[str, str], str]:
             marks[column, CODES_HEADING] = "; ".join(
                 filter(None, (marks.get((column, CODES_HEADING)), codes))
             )
-    return marks
+    marks |= {(name, FORMULA_HEADING): text for name, text in map(name_and_value, settings.derive)}
+    items = map(name_and_value, settings.item)
+    return marks | {(column, ITEM_HEADING): item_named(item) or item for item, column in items}
 
 
 def _as_tuple(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
@@ -175,7 +193,7 @@ def _read_variables(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
     marks = {_key(heading): words for heading, words in MARKS.items()}
     groups: dict[str, list[str]] = {}
     for column, heading in enumerate(map(_key, sheet.rows[top])):
-        if heading not in (*marks, _key(GROUP_HEADING), _key(CODES_HEADING)):
+        if heading not in (*marks, *map(_key, OTHER_HEADINGS)):
             continue
         words = marks.get(heading, {})
         spellings = {name: name for name in words.values()} | words  # "id" as well as "firm"
@@ -191,6 +209,12 @@ def _read_variables(sheet: Sheet) -> Iterator[tuple[str, object, str]]:
                 yield spellings[plain(word)], name, where
             elif heading == _key(CODES_HEADING):
                 yield "blank", f"{name}={word}", where
+            elif heading == _key(FORMULA_HEADING):
+                yield "derive", f"{bracketed(name)}={word}", where
+            elif heading == _key(ITEM_HEADING):
+                if not item_named(word):
+                    raise InputError(f"'{word}' in {where} is not one of the items: {', '.join(ITEMS)}.")
+                yield "item", f"{word}={name}", where
             else:
                 groups.setdefault(name_key(word), []).append(name)
     yield from (("one_of", tuple(group), sheet.name) for group in groups.values())

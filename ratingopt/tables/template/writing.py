@@ -15,9 +15,12 @@ from openpyxl.worksheet.worksheet import Worksheet
 from ratingopt.arrays import Floats
 from ratingopt.dataset.column import Column
 from ratingopt.dataset.dataset import Dataset
+from ratingopt.dataset.formula_parser import name_and_value
 from ratingopt.dataset.ratings import GRADES
+from ratingopt.dataset.standard_ratios import ITEMS
 from ratingopt.runtime.cell_text import name_key
 from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
+from ratingopt.tables.derived.guessing import guess_items
 from ratingopt.tables.files.sheet import MOST_COLUMNS
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.reader import dataset_from, find_table
@@ -28,10 +31,12 @@ from ratingopt.tables.values.numbers import read_numbers
 
 EXAMPLE_HEADINGS = ("Firm", "Date", "Rating", "Operating margin", "Debt to assets", "Interest cover")
 DATA_HINT = "One row for each firm and date. Type under these headings, or paste your own table over them."
+ITEM_GUESSED = "The item is a guess: check it"
 LEARNT_HEADING = "Learnt"
 NOTE_WIDTH = 72
 # A workbook has no encoding, and the master scale has a sheet of its own.
 NOT_ON_SETTINGS = ("encoding", "master_scale")
+ON_VARIABLES = ("derive", "item")  # and those that have a mark
 
 
 def build_template(
@@ -52,13 +57,23 @@ def build_template(
     if source:
         table = find_table(source, settings)
         dataset = dataset_from(source, table, settings)
-        columns = [column for column in table.columns if not column.aside or column.name in dataset.ratios]
+        own = [name_and_value(entry)[0] for entry in settings.derive]
+        if items := {} if settings.item or own else guess_items(dataset.ratios):
+            guessed = tuple(f"{item}={column}" for item, column in items.items())
+            settings = replace(settings, item=guessed)
+            dataset = dataset_from(source, table, settings)
+        columns = [
+            column for column in table.columns if not column.aside or column.name in dataset.rows.table
+        ]
         figures = _figures(table, dataset, settings)
         cells = [_cells(column, figures.get(column.name)) for column in columns]
         _write_data(data, [column.name for column in columns], cells)
         settings = _with_roles_found(settings, dataset)
         reasons = {each.name: f"Left out: {reason}" for each, reason in dataset.left_out.items()}
         notes = {column.name: reasons.get(column.name, "") for column in columns}
+        notes |= dict.fromkeys(items.values(), ITEM_GUESSED)
+        standard = dataset.derivation.formulas.items()
+        notes |= {name: each.text for name, each in standard if name not in own}
         learnt = describe(dataset) if describe else {}
     else:
         _write_data(data, EXAMPLE_HEADINGS, [])
@@ -73,8 +88,9 @@ def build_template(
 
 
 def _figures(table: Table, dataset: Dataset, settings: Settings) -> dict[str, Floats]:
-    """Of the variables and the weight. They become real numbers, so that no decimal mark is left in doubt."""
-    figures = {str(name): each.to_numpy() for name, each in dataset.ratios.select_dtypes("number").items()}
+    """Of the variables, their inputs and the weight, as real numbers that leave no decimal mark in doubt."""
+    numbers = dataset.rows.table.select_dtypes("number")
+    figures = {str(name): each.to_numpy() for name, each in numbers.items()}
     if dataset.weight:
         others = [column for column in table.columns if column is not dataset.target.column]
         figures[dataset.weight.name] = read_numbers(others, settings.decimal, table.separator)[
@@ -111,7 +127,7 @@ def _write_settings(sheet: Worksheet, settings: Settings) -> None:
     start_sheet(sheet, setup.SETTINGS_HEADINGS, (18, 22, 12, NOTE_WIDTH))
     group = None
     for name, description in DESCRIPTIONS.items():
-        if description.mark or description.several or name in NOT_ON_SETTINGS:
+        if description.mark or description.several or name in (*NOT_ON_SETTINGS, *ON_VARIABLES):
             continue
         if description.group != group:
             group = description.group
@@ -137,10 +153,12 @@ def _write_variables(
     sheet: Worksheet, notes: Mapping[str, str], learnt: Mapping[str, str], settings: Settings
 ) -> None:
     marks = list(dict.fromkeys(["Role", "Direction", setup.GROUP_HEADING, setup.CODES_HEADING, *setup.MARKS]))
+    marks += [setup.ITEM_HEADING, setup.FORMULA_HEADING]
+    widths = [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * (len(marks) - 2), 20, 34]
     start_sheet(
         sheet,
         [setup.NAME_HEADING, *marks, LEARNT_HEADING, "Note", "", "Key", ""],
-        [max(34, min(NOTE_WIDTH, max(map(len, notes)) + 4)), *[14] * len(marks), 36, 30, 3, 12, NOTE_WIDTH],
+        [*widths, 36, 30, 3, 12, NOTE_WIDTH],
     )
     marked, blank = setup.marks_of(settings), {each: setup.AUTO * (each in setup.MARKS) for each in marks}
     listed = set(map(name_key, notes))
@@ -167,9 +185,12 @@ def _write_variables(
         letter = get_column_letter(2 + marks.index(heading))
         _drop_down(sheet, f"{letter}2:{letter}{MOST_COLUMNS + 1}", [setup.AUTO, *words])
         key += [(word, _sentence(DESCRIPTIONS[name].note)) for word, name in words.items()]
+    _list_items(sheet, get_column_letter(2 + marks.index(setup.ITEM_HEADING)), len(marks) + 8)
     key += [
         (setup.GROUP_HEADING, "Give near-substitutes the same label. The score uses at most one of them"),
         (setup.CODES_HEADING, "Values that mean a blank in this column, as in -9; -8"),
+        (setup.ITEM_HEADING, "The statement item that the column holds. Standard ratios are made of these"),
+        (setup.FORMULA_HEADING, "On a new row, beside a new name, as in [Total debt] / [Equity]"),
         (LEARNT_HEADING, "What the column's own data shows. It is not read: overrule it under Direction"),
         ("", "A column that is not listed is on auto"),
     ]
@@ -178,6 +199,18 @@ def _write_variables(
             sheet.cell(line, column, text).fill = KEY
     headings = f"{setup.DATA}!$A$1:${get_column_letter(MOST_COLUMNS)}$1"
     sheet.add_data_validation(DataValidation(type="list", formula1=headings, sqref=f"A2:A{MOST_COLUMNS + 1}"))
+
+
+def _list_items(sheet: Worksheet, letter: str, column: int) -> None:
+    """The items are too many for a drop-down's own text, so they stand in a hidden column."""
+    for line, item in enumerate(ITEMS, start=2):
+        sheet.cell(line, column, item)
+    hidden = get_column_letter(column)
+    sheet.column_dimensions[hidden].hidden = True
+    choices, cells = f"${hidden}$2:${hidden}${len(ITEMS) + 1}", f"{letter}2:{letter}{MOST_COLUMNS + 1}"
+    sheet.add_data_validation(
+        DataValidation(type="list", formula1=choices, sqref=cells, allow_blank=True, showErrorMessage=True)
+    )
 
 
 def _drop_down(sheet: Worksheet, cells: str, choices: Sequence[str], strict: bool = True) -> None:
