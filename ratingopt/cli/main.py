@@ -4,13 +4,20 @@ import sys
 from collections.abc import Sequence
 
 from ratingopt import __version__
-from ratingopt.cli import sample, score, solve, sweep, template
+from ratingopt.cli import calibrate, sample, score, solve, sweep, template
 from ratingopt.cli.lists import one_value_each
 from ratingopt.runtime.command import Parser, exit_status
 from ratingopt.runtime.scheduler import scheduled
 
 # Each has a docstring, add_options(parser), and run(options), which returns what to print.
-COMMANDS = {"solve": solve, "score": score, "template": template, "sweep": sweep, "sample": sample}
+COMMANDS = {
+    "solve": solve,
+    "score": score,
+    "calibrate": calibrate,
+    "template": template,
+    "sweep": sweep,
+    "sample": sample,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,7 +1,7 @@
 """Settings as options."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,12 @@ def add_settings(
         )
 
 
-def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = DESCRIPTIONS) -> Settings:
-    """The options, over the Settings and Variables sheets of `options.input`."""
+def settings_from(
+    options: argparse.Namespace,
+    sheet_may_set: Collection[str] = DESCRIPTIONS,
+    defaults: Mapping[str, Any] | None = None,
+) -> Settings:
+    """The options, over the sheets of `options.input` that hold settings, over the `defaults`."""
     given = {name: _frozen(value) for name, value in vars(options).items() if name in DESCRIPTIONS}
     if "master_scale" in given:
         from ratingopt.tables.master_scale import read_master_scale
@@ -45,7 +49,7 @@ def settings_from(options: argparse.Namespace, sheet_may_set: Collection[str] = 
         return Settings(**given)
     from ratingopt.tables.template.reading import settings_for
 
-    return settings_for(options.input, given, sheet_may_set)
+    return settings_for(options.input, given, sheet_may_set, defaults)
 
 
 def files_read(options: argparse.Namespace) -> list[Path]:

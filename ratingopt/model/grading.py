@@ -41,30 +41,29 @@ def fit_scale(
     `fit_log_odds`.
     """
     weights = or_ones(weights, len(scores))
-    if not schema.is_ratings:
-        good = levels <= schema.worst_good
-        log_odds = fit_log_odds(scores, good, weights, held_out, terms)
-        return default_scale(log_odds, scores, good, weights, settings)
-    order = np.lexsort((levels, -scores))
-    scale = _rating_scale(scores[order], levels[order], weights[order], schema.grades)
-    master = settings.master_scale
-    return priced_by_master(scale, schema, settings.pd_floor, master) if master else scale
-
-
-def default_scale(
-    log_odds: Polyline, scores: Floats, good: Mask, weights: Floats, settings: Settings
-) -> Scale:
-    """The scale of a model of defaults, with the `log_odds` set to the central tendency or the rows' rate."""
-    order = np.lexsort((~good, -scores))
-    scores, bad, weights = scores[order], ~good[order], weights[order]
-    rate = settings.central_tendency or float(np.average(bad, weights=weights))
+    if schema.is_ratings:
+        scale = rating_scale(scores, levels, weights, schema.grades)
+        return priced_by_master(scale, schema, settings.pd_floor, settings.master_scale)
+    good = levels <= schema.worst_good
+    rate = settings.central_tendency or float(np.average(~good, weights=weights))
+    log_odds = fit_log_odds(scores, good, weights, held_out, terms)
     log_odds = centred(log_odds, scores, weights, rate, settings.pd_floor)
+    return default_scale(log_odds, own_grades(scores, good, weights), settings)
+
+
+def own_grades(scores: Floats, good: Mask, weights: Floats) -> Scale:
+    """The grades from G1 on for a model of defaults, still without probabilities."""
+    order = np.lexsort((~good, -scores))
+    ends = default_bands(scores[order], ~good[order], weights[order])
+    return Scale(tuple(f"G{index + 1}" for index in range(len(ends))), cutoffs_at(scores[order], ends))
+
+
+def default_scale(log_odds: Polyline, own: Scale, settings: Settings) -> Scale:
+    """The scale of a model of defaults. It has the master scale's grades, or else those of `own`."""
     if settings.master_scale:
         scale = graded_by_master(log_odds, settings.pd_floor, settings.master_scale)
     else:
-        ends = default_bands(scores, bad, weights)
-        names = tuple(f"G{index + 1}" for index in range(len(ends)))
-        scale = Scale(names, cutoffs_at(scores, ends), log_odds, floor=settings.pd_floor)
+        scale = Scale(own.names, own.cutoffs, log_odds, floor=settings.pd_floor)
     return replace(scale, central_tendency=settings.central_tendency)
 
 
@@ -89,14 +88,15 @@ def _forecasts(levels: Indices, grades: tuple[str, ...]) -> Indices:
     return levels
 
 
-def _rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tuple[str, ...]) -> Scale:
+def rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tuple[str, ...]) -> Scale:
     """Each cut-off lies midway, by rank, between two choices.
 
     One gives each grade its share of the given ratings, but hands out extreme grades too freely. The other
     makes the fewest errors, but skips grades and squeezes the scale. If score and rating are jointly normal,
     its normal score is the first's over their correlation, which a few firms cannot move.
     """
-    levels = _forecasts(levels, grades)
+    order = np.lexsort((levels, -scores))
+    scores, levels, weights = scores[order], _forecasts(levels[order], grades), weights[order]
     given, above = np.unique(levels), np.append(0, weights.cumsum()) / weights.sum()
     ranks = ndtri(midranks(np.unique(-scores, return_inverse=True)[1], weights))
     rated = ndtri(midranks(levels, weights).clip(1e-12, 1 - 1e-12))

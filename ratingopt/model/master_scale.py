@@ -55,8 +55,9 @@ def graded_by_master(log_odds: Polyline, floor: float, master: MasterScale) -> S
 
 
 def priced_by_master(scale: Scale, schema: Schema, floor: float, master: MasterScale) -> Scale:
-    """A scale of ratings in which each grade has the master scale's probability."""
-    probabilities = tuple(max(floor, each) for each in rating_probabilities(scale.names, schema, master))
+    """A scale of ratings in which each grade has the master scale's probability, if there is such a scale."""
+    listed = rating_probabilities(scale.names, schema, master) if master else []
+    probabilities = tuple(max(floor, each) for each in listed)
     return replace(scale, floor=floor, grade_probabilities=probabilities, master=master)
 
 

@@ -17,6 +17,7 @@ from ratingopt.model.baseline import Baseline
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
 from ratingopt.model.grades import Scale, letters
+from ratingopt.model.lineage import Parent
 from ratingopt.model.score import Score
 from ratingopt.model.sources import source_magnitudes, source_values
 from ratingopt.model.units import Magnitudes
@@ -47,6 +48,7 @@ class RatingModel:
     baseline: Baseline | None = None  # nor this; the models of validation folds need none
     # Of the ratios and inputs that are checked for their units in place of derived variables.
     source_magnitudes: dict[str, Magnitudes] = field(default_factory=dict, kw_only=True)
+    parent: Parent | None = None  # of a model that `calibrate` made
 
     def __post_init__(self) -> None:
         if not {len(self.importances), len(self.magnitudes)} <= {0, len(self.variables)}:

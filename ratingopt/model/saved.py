@@ -17,6 +17,7 @@ from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Histogram
 from ratingopt.model.effects import Effects
 from ratingopt.model.grades import Scale
+from ratingopt.model.lineage import Parent
 from ratingopt.model.polyline import Polyline
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.scaling import PowerScaling, Scaling, TableScaling
@@ -34,6 +35,7 @@ def to_json(model: RatingModel) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
+        "parent": model.parent and model.parent._asdict(),
         "layout": asdict(model.schema),
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,
@@ -107,6 +109,7 @@ def _model(document: dict[str, Any]) -> RatingModel:
         score_histogram=Histogram(**_fields(document["score_histogram"])),
         histograms=tuple(Histogram(**_fields(variable["histogram"])) for variable in variables),
         baseline=Baseline.restored(document["baseline"]) if document.get("baseline") else None,
+        parent=Parent(**document["parent"]) if document.get("parent") else None,
         importances=tuple(map(float, document.get("importances", ()))),
         magnitudes=tuple(each and Magnitudes(**_fields(each)) for each in document.get("magnitudes", ())),
         source_magnitudes={

@@ -112,14 +112,15 @@ def write_matrix(
     page.sheet.conditional_format(top, 1, page.row - 1, len(names), boxed)
 
 
-def tally_fields(tally: Tally, with_probabilities: bool) -> list[Field]:
+def tally_fields(tally: Tally, defaults: bool) -> list[Field]:
+    """Unless the outcomes are `defaults`, a bad row is only one with a low rating, as the headings say."""
     fields = [
         Field("Rows", tally.rows, "whole"),
         Field("Share", tally.shares, "share"),
-        Field("Bad", tally.bad, "whole"),
-        Field("Observed bad rate", tally.observed, "rate"),
+        Field("Bad" if defaults else "Rated low", tally.bad, "whole"),
+        Field("Observed bad rate" if defaults else "Share rated low", tally.observed, "rate"),
     ]
-    if with_probabilities:
+    if defaults:
         fields += [
             Field("Default probability", tally.expected, "rate"),
             Field("Jeffreys p-value", tally.jeffreys, "measure"),

@@ -60,9 +60,9 @@ def write_rows(book: Workbook, name: str, fields: list[Field], firms: Firms) -> 
 def grade_fields(model: RatingModel, ratios: pd.DataFrame, target: Target | None) -> list[Field]:
     """The grade and what goes with it. Their cells are empty where the grade is withheld."""
     fields = [Field("Grade", model.grades(ratios))]
-    if not model.schema.is_ratings:
+    if model.scale.has_probabilities:
         fields.append(Field("Default probability", model.probabilities(ratios), "rate"))
-    elif target:
+    if target and model.schema.is_ratings:
         gaps = model.notch_gaps(target.levels, model.scale.levels(model.scores(ratios), target.grades))
         fields.append(
             Field("Notch gap", np.where(target.rated & ~model.withheld(ratios), gaps, np.nan), "gap")

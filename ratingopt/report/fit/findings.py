@@ -8,6 +8,7 @@ from ratingopt.model.bands import GRADE_COUNT
 from ratingopt.report.benchmarks import benchmark_warnings
 from ratingopt.report.fit import demands, variables
 from ratingopt.report.fit.unseen import judged_grades, unseen
+from ratingopt.report.grade_table import floor_note
 from ratingopt.report.parts import commonest_guess
 from ratingopt.report.rows import withheld_note
 from ratingopt.report.wording import counted, has_bound
@@ -133,6 +134,7 @@ def _of_validation(fit: ValidatedFit, validation: Validation) -> Iterator[str]:
 def _of_grades(fit: ValidatedFit) -> Iterator[str]:
     count = len(fit.model.scale.names)
     if fit.model.schema.is_ratings:
+        yield from filter(None, [floor_note(fit.model.scale)])
         own, grade, guess = grade_agreement(fit)
         if own.mean_gap >= guess.mean_gap:
             yield f"The grades come no nearer to the given ratings than always guessing {grade}."

@@ -103,6 +103,8 @@ def _grades(fit: ValidatedFit) -> str:
     span = f"{len(scale.names)}, from {scale.names[0]} (best) to {scale.names[-1]}"
     if len(scale.names) == 1:
         span = f"Only {scale.names[0]}"
+    if scale.master:
+        return f"{span}, on your master scale. Each firm also has a default probability."
     if fit.model.schema.is_ratings:
         return f"{span}, on the scale of the given ratings. They are not default probabilities."
     return f"{span}. Each firm also has a default probability."

@@ -61,13 +61,19 @@ def is_setup_sheet(sheet: Sheet) -> bool:
     return _key(FORMAT_LABEL) in labels or 2 * sum(label in _NAMES for label in labels) > len(labels)
 
 
-def settings_for(path: Path, options: Mapping[str, Any], only: Collection[str] = DESCRIPTIONS) -> Settings:
-    """The file's own settings, or `only` some of them, with `options` over them."""
+def settings_for(
+    path: Path,
+    options: Mapping[str, Any],
+    only: Collection[str] = DESCRIPTIONS,
+    defaults: Mapping[str, Any] | None = None,
+) -> Settings:
+    """The file's own settings, or `only` some of them, with `options` over them and `defaults` under them."""
     own = {name: value for name, value in _settings_in(path).items() if name in only}
     if "master_scale" in only and "master_scale" not in options and path.suffix.lower() in WORKBOOKS:
         for sheet in filter(has_master_headings, read_sheets(path, has_master_name, None)):
-            own["master_scale"] = master_scale_on(sheet, path.name)
-    return Settings(**_overridden(own, options))
+            if master := master_scale_on(sheet, path.name):
+                own["master_scale"] = master
+    return Settings(**dict(defaults or {}) | _overridden(own, options))
 
 
 def _settings_in(path: Path) -> dict[str, Any]:
