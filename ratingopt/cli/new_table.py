@@ -31,10 +31,11 @@ def read_firms_for(
     model: "RatingModel", options: argparse.Namespace, settings: Settings
 ) -> "tuple[Firms, Target | None]":
     """The rows of `options.input` with the model's variables, and their outcomes if the table has any."""
+    from ratingopt.tables.derived.computing import with_derived_rows
     from ratingopt.tables.new_firms import read_new_firms
 
     log.info("Reading %s", options.input.name)
-    specs = dict(zip(model.variables, model.score.specs, strict=True))
-    firms, outcomes = read_new_firms(options.input, specs, settings, model.schema)
+    firms, outcomes = read_new_firms(options.input, model.inputs, settings, model.schema)
+    firms = with_derived_rows(firms, model.score.derivation)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
     return firms, outcomes

@@ -23,14 +23,14 @@ def add_settings(
         if getattr(Settings, name) is True:
             add(option_for(name), action=argparse.BooleanOptionalAction, help=f"{each.note} (default: on)")
             continue
-        default = shown_default(name)
+        default, note = shown_default(name), each.note.replace("%", "%%")  # argparse formats it
         add(
             *filter(None, (each.short, option_for(name))),
             action="append" if each.repeats else "store",
             nargs="+" if each.several else None,
             type=partial(read_value, each),
             metavar=each.metavar or f"{{{','.join(each.choices)}}}",
-            help=each.note + "; may repeat" * each.repeats + (f" (default: {default})" if default else ""),
+            help=note + "; may repeat" * each.repeats + (f" (default: {default})" if default else ""),
         )
 
 
