@@ -24,7 +24,7 @@ from ratingopt.training.evidence import Evidence
 
 # Each of these weighs as much as that many firms.
 STIFFNESS = {"grades": 30.0, "classes": 9.0}
-RIDGE = 2.0
+RIDGE = 1 / 128  # times the square of the number of curves, since many can overfit together
 NEWTON_STEPS = 4
 
 
@@ -87,7 +87,9 @@ def fit_additive(
     design = np.vstack([np.ones(len(outcome)), others, *terms])
     free, logistic = 1 + len(others), bool(np.isin(outcome, (0, 1)).all())
     stiffness = STIFFNESS["classes" if logistic else "grades"]
-    penalty = block_diag(np.zeros((free, free)), *penalties) * stiffness + RIDGE * np.eye(len(design))
+    penalty = block_diag(np.zeros((free, free)), *penalties) * stiffness + RIDGE * len(terms) ** 2 * np.eye(
+        len(design)
+    )
     penalty[0, 0] = 0
     share = float(np.average(outcome, weights=weights))
     fitted = np.full(len(outcome), np.log(share / (1 - share)) if logistic else 0.0)

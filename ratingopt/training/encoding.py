@@ -20,6 +20,7 @@ from ratingopt.training.sample import Sample
 class Variable:
     """How one candidate enters the problem."""
 
+    column: int  # of the sample
     name: str
     spec: ColumnSpec
     scaling: Scaling
@@ -44,9 +45,8 @@ class Encoding:
         return np.repeat(np.arange(len(self.variables)), [each.features.shape[1] for each in self.variables])
 
     def table(self, sample: Sample) -> Floats:
-        columns = zip(self.variables, sample.values.T, strict=True)
-        flags = [variable.flags(values) for variable, values in columns if variable.features.size]
-        return np.hstack([scale(sample.values, [each.scaling for each in self.variables]), *flags])
+        flags = [each.flags(sample.values[:, each.column]) for each in self.variables if each.features.size]
+        return np.hstack([_scaled(sample, self.variables), *flags])
 
     def unscaled(self, sample: Sample, table: Floats) -> Floats:
         """For trees: the numbers as they are, blanks included, and the flags of text from their `table`."""
@@ -55,8 +55,9 @@ class Encoding:
         return np.hstack([sample.values[:, ~text], flags])
 
     def indices(self, names: tuple[str, ...]) -> Indices:
+        """Of those of these variables that are in the problem."""
         known = [each.name for each in self.variables]
-        return np.array([known.index(name) for name in names], np.int64)
+        return np.array([known.index(name) for name in names if name in known], np.int64)
 
     @property
     def rules(self) -> Rules:
@@ -72,7 +73,7 @@ class Encoding:
             low=box[:, 0],
             high=box[:, 1],
             required=self.indices(self.constraints.required),
-            groups=tuple(map(self.indices, self.constraints.one_of)),
+            groups=tuple(group for group in map(self.indices, self.constraints.one_of) if len(group) > 1),
         )
 
     def score(self, coefficients: Coefficients, sample: Sample) -> Score:
@@ -92,11 +93,15 @@ class Encoding:
             b=used.b,
             B=used.B,
         )
-        if not self.cautious or not chosen:
+        if not self.cautious or all(each.scaling.blank is not None for each in chosen):
             return score
-        x = scale(sample.values[:, indices], score.scalings)
+        x = _scaled(sample, chosen)
         falls = score.worst_moves(score.typical, x.min(axis=0), x.max(axis=0))
         return replace(score, effects=tuple(map(_cautious, chosen, effects, falls.tolist())))
+
+
+def _scaled(sample: Sample, variables: list[Variable]) -> Floats:
+    return scale(sample.values[:, [each.column for each in variables]], [each.scaling for each in variables])
 
 
 def _cautious(variable: Variable, effects: Effects, fall: float) -> Effects:

@@ -14,7 +14,7 @@ from ratingopt.model.scaling import CLIP
 from ratingopt.model.weighing import midranks
 
 # Standard errors that a finding must clear. A turn and a misplaced zero are harder to defend, so need more.
-CLEAR, VERY_CLEAR = 2.0, 3.0
+CLEAR, CLEAR_TURN, CLEAR_ZERO = 2.0, 2.5, 3.0
 FEWEST_NEGATIVES = 5  # firms
 ENOUGH_FOR_A_JUMP = 30  # firms just below zero, from which the jump itself must be clear
 MOST_NEGATIVES = 1 / 3  # of the rows; a denominator that is negative more often is no exception
@@ -140,7 +140,7 @@ def _zero_stands_apart(rows: Rows) -> bool:
         compared = zero.copy()
         compared[~zero] = side & (np.abs(ranks - at) <= 0.25)
         neighbours = rows.take(compared)
-        if np.sign(slope) * neighbours.trend(np.sign(neighbours.values)) < -VERY_CLEAR:
+        if np.sign(slope) * neighbours.trend(np.sign(neighbours.values)) < -CLEAR_ZERO:
             return True
     return False
 
@@ -156,7 +156,7 @@ def _turn(rows: Rows, ranks: Floats, straight: float) -> tuple[float | None, boo
         return None, False
     rise = -np.sign(bend)  # of the outcome, on the way to the top
     for side, sign in ((rows.values <= rows.values[top], rise), (rows.values >= rows.values[top], -rise)):
-        if sign * rows.take(side).trend(ranks[side]) < VERY_CLEAR:
+        if sign * rows.take(side).trend(ranks[side]) < CLEAR_TURN:
             return None, False
     heights = np.unique(scores * (slope + bend * scores), return_inverse=True)[1]
     if rows.auc_gain(midranks(heights, rows.weights)) < straight + TURN_GAIN:

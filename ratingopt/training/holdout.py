@@ -10,7 +10,7 @@ from ratingopt.errors import ZeroModelError
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.kernel import Solution
 from ratingopt.optimize.local import swaps
-from ratingopt.optimize.local.stepwise import sketch
+from ratingopt.optimize.local.stepwise import SKETCHY, shrink, sketch
 from ratingopt.optimize.problem import Problem
 from ratingopt.settings import Settings
 from ratingopt.training.candidates import Candidate, allowed, first_scaling
@@ -47,16 +47,15 @@ def linear_only(settings: Settings) -> Settings:
 def hold_out(
     sample: Sample, split: Split, inner: Comparison, settings: Settings, with_sizes: bool
 ) -> Holdout:
-    """Fit on the split's training rows, and score its test rows. `inner` must come from the training rows alone."""
+    """Fit on the training rows and score the test rows. `inner` must come from the training rows alone."""
     training, test = Training(sample.take(split.train), settings, TRAINING_ROWS), sample.take(split.test)
     candidate, solution = _fit(training, inner.merits, settings)
     held_out = inner.held_out(candidate, len(split.train))[split.train]
     model = training.model(solution.coefficients, candidate, held_out)
     by_size = {}
     if with_sizes:
-        path = _path(
-            training.build_problem(candidate), solution, training.size(candidate), settings.max_variables
-        )
+        width = len(sample.specs)
+        path = _path(training.build_problem(candidate), solution, min(settings.max_variables, width), width)
         for size in sorted(path):
             scores = training.score(path[size].coefficients, candidate).scores(test.ratios)
             by_size[size] = area_under_curve(test.good, scores, test.weights)
@@ -79,7 +78,7 @@ def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candid
         candidate = best(training.viable(settings), merits, settings)
     except ZeroModelError:
         return allowed(settings)[0], Solution()  # it ties every firm, for an AUC of one half
-    problem, size = training.build_problem(candidate), training.size(candidate)
+    problem, size = training.build_problem(candidate), settings.max_variables
     return candidate, swaps.descend(problem, sketch(problem, Solution(), size), size)
 
 
@@ -105,14 +104,17 @@ def _rivals(training: Training, test: Sample, merits: Merits, model: RatingModel
     return rivals
 
 
-def _path(problem: Problem, fitted: Solution, size: int, cap: int) -> dict[int, Solution]:
-    """Quick models with fewer and with more variables than `size`, each made from its neighbour."""
-    cap, required = min(cap, len(problem.variables)), len(problem.rules.required)
-    most = min(max(cap + 3, cap * 3 // 2), len(problem.variables))
-    shown = sorted({cap, *(each for each in SIZES if required <= each <= most)})
+def _path(problem: Problem, fitted: Solution, cap: int, width: int) -> dict[int, Solution]:
+    """Quick models under caps below and above the fitted one, each made from its neighbour."""
+    most = min(max(cap + 3, cap * 3 // 2), width)
+    shown = sorted({cap, *(each for each in SIZES if len(problem.rules.required) <= each <= most)})
     path = {}
-    for sizes in ([each for each in shown[::-1] if each <= size], [each for each in shown if each > size]):
+    for sizes in ([each for each in shown[::-1] if each <= cap], [each for each in shown if each > cap]):
         solution = fitted
-        for each in sizes:
-            path[each] = solution = fitted if each == size else sketch(problem, solution, each)
+        for size in sizes:
+            if size < cap:
+                solution = shrink(problem, solution, size, SKETCHY)
+            elif cap < min(size, len(problem.variables)):
+                solution = sketch(problem, solution, size)
+            path[size] = solution
     return path

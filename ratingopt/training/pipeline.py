@@ -37,7 +37,7 @@ class FinalFit:
     candidate: Candidate  # as given or chosen
     merits: Merits  # of the candidates that the tuning compared
     held_out: Floats  # each row's score from the tuning fold that held it out, or NaN
-    size: int  # the cap on variables that the problem had: S, or fewer if more would add nothing
+    pool: tuple[str, ...]  # the candidates that the problem held: all, or those that passed the screen
     evidence: dict[str, Evidence]  # of each candidate variable that had to keep a direction
     result: Result
     seconds: float  # of the final fit alone
@@ -128,11 +128,11 @@ def _prepare(sample: Sample, settings: Settings) -> Training:
 
 
 def _final_fit(training: Training, choice: Choice) -> FinalFit:
-    candidate, size = choice.candidate, training.size(choice.candidate)
+    candidate = choice.candidate
     # The restarts are the same for every seed, so that a firm's grade cannot depend on it.
     problem, settings = (
         training.build_problem(candidate),
-        replace(training.settings, max_variables=size, seed=0),
+        replace(training.settings, seed=0),
     )
     started = time.perf_counter()
     result = fit_problem(problem, settings)
@@ -145,7 +145,8 @@ def _final_fit(training: Training, choice: Choice) -> FinalFit:
     model = training.model(result.coefficients, candidate, held_out)
     ratios = training.sample.ratios
     model = replace(model, baseline=Baseline.of(model.score.values(ratios), model.scores(ratios)))
-    return FinalFit(model, candidate, merits, held_out, size, training.shaping.evidence, result, seconds)
+    pool = tuple(each.name for each in training.encoding(candidate.scaling, candidate.turning).variables)
+    return FinalFit(model, candidate, merits, held_out, pool, training.shaping.evidence, result, seconds)
 
 
 def _refuse_zero_model(problem: Problem, result: Result, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""A rough ranking of the variables by forward selection in least squares, and how many add anything."""
+"""A rough ranking of the variables by forward selection in least squares, and which add anything."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,11 +8,13 @@ from scipy.special import chdtrc
 
 from ratingopt.arrays import Floats, Indices
 
-# So many useless variables are expected to pass the screen, however many candidates there are.
-FALSE_ENTRIES = 0.5
-MOST_DOUBT = 0.2  # the largest p-value that passes, among few candidates
-# A variable that clearly matters alone passes with a p-value up to this, beside those that entered before it.
-DOUBT_IF_RELEVANT = 0.7
+# So many useless variables are expected to pass the screen, however many candidates there are. Where many
+# clearly matter, few of the rest are noise, and that share of the clear ones may pass by chance.
+FALSE_ENTRIES, FALSE_SHARE = 0.5, 0.2
+CLEARLY = 0.01  # the p-value of a variable that clearly matters alone
+MOST_DOUBT = 0.25  # the largest p-value that passes, among few candidates
+# A variable that matters alone passes too, unless those before it leave less than this of its variance.
+NEAR_COPY = 0.05
 RIDGE = 0.02  # of a term's variance; it keeps the difference of two near-copies from looking useful
 
 
@@ -26,13 +28,13 @@ class Term(NamedTuple):
 
 class Screen(NamedTuple):
     order: list[int]  # the variables, in the order in which they entered
-    useful: int  # how many of them add more than chance would
+    useful: list[int]  # those of them that add more than chance would, or clearly matter alone
 
 
 def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indices, most: int) -> Screen:
     """Take in terms until `most` variables have entered. A firm counts once in the test of each."""
     if not terms:
-        return Screen([], 0)
+        return Screen([], [])
     shares = weights / weights.sum()
     design = np.array([*(term.values for term in terms), outcome], float)
     design -= (design @ shares)[:, None]
@@ -42,24 +44,25 @@ def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indic
     residuals = np.eye(len(design))
     freedom = np.array([term.freedom for term in terms])
     allowance = (freedom - 1) / len(np.unique(firms))
-    doubt = min(MOST_DOUBT, FALSE_ENTRIES / len({term.variable for term in terms}))
     waiting, entered, useful = np.ones(len(terms), bool), dict[int, None](), set[int]()
 
     def p_value(pair: Floats, freedom: int) -> float:
         by_firm = np.bincount(firms, shares * pair.prod(axis=0))
         return float(chdtrc(freedom, max(0.0, by_firm.sum()) ** 2 / (by_firm @ by_firm + 1e-300)))
 
+    alone = [p_value(design[[index, -1]], term.freedom) for index, term in enumerate(terms)]
+    clear = len({term.variable for term, p in zip(terms, alone, strict=True) if p <= CLEARLY})
+    doubt = min(MOST_DOUBT, max(FALSE_ENTRIES, FALSE_SHARE * clear) / len({term.variable for term in terms}))
     while waiting.any() and len(entered) < most:
         fits = covariance[-1, :-1] / np.sqrt(np.where(waiting, covariance.diagonal()[:-1], 1))
         best = int(np.where(waiting, fits * np.abs(fits) - allowance, -np.inf).argmax())
-        relevant = p_value(design[[best, -1]], freedom[best]) <= doubt / 3
         waiting[best], entered[terms[best].variable] = False, None
-        if p_value(residuals[[best, -1]] @ design, freedom[best]) <= (
-            DOUBT_IF_RELEVANT if relevant else doubt
-        ):
+        adds = p_value(residuals[[best, -1]] @ design, freedom[best]) <= doubt
+        distinct = covariance[best, best] > NEAR_COPY + 2 * RIDGE
+        if adds or (distinct and alone[best] <= doubt / 2):
             useful.add(terms[best].variable)
         if fits[best] > 0:
             slopes = covariance[best] / covariance[best, best]
             residuals -= np.outer(slopes, residuals[best])
             covariance -= np.outer(slopes, covariance[best])
-    return Screen(list(entered), len(useful))
+    return Screen(list(entered), [each for each in entered if each in useful])

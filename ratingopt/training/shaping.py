@@ -20,6 +20,7 @@ from ratingopt.training.screening import Screen, Term, screen
 
 LEARNT = "learnt"  # the scaling in which the most promising variables have curves of their own
 POOL = 16  # variables that get a learnt curve, at least
+SURPLUS = 6  # beyond S
 MOST_ROWS = 10_000  # of each class, that shapes are learnt from
 
 
@@ -64,7 +65,7 @@ class Shaping:
                 for index, variable in enumerate(self._variables("ranks", False))
                 for term in self._terms(index, variable, turning)
             ]
-            most = max(POOL, self._settings.max_variables + 6)
+            most = max(POOL, self._settings.max_variables + SURPLUS)
             self._screens[turning] = screen(terms, self._outcome, self._rows.weights, self._firms, most)
         return self._screens[turning]
 
@@ -95,20 +96,20 @@ class Shaping:
             features = learnable(spec, firms, weights, FEWEST_FIRMS)
             learns_blank = bool(features[-1].any())
         if spec.is_text:
-            return Variable(name, spec, FLAT, 0, features, weights, learns_blank)
+            return Variable(index, name, spec, FLAT, 0, features, weights, learns_blank)
         evidence = self.evidence.get(name)
         if evidence is None or (turning and evidence.turn is not None):
             # A direction holds over a box, so with any direction no input may leave it.
             scaling = fit_scaling(values, sample.weights, method, clipped=bool(self.evidence))
             if cautious and learns_blank and not self._blanks_do_worse(index):
                 features = features[:, :0]
-            return Variable(name, spec, scaling, 0, features, weights, learns_blank)
+            return Variable(index, name, spec, scaling, 0, features, weights, learns_blank)
         apart = (values < 0) & evidence.negative_worst | (values == 0) & evidence.zero_apart
         scaling = fit_scaling(values, sample.weights, method, clipped=True, apart=apart)
         scaling = self._placed(scaling, index, evidence, learns_blank and cautious)
         if cautious:
             scaling, features = scaling.with_cautious_blank(evidence.direction), features[:, :0]
-        return Variable(name, spec, scaling, evidence.direction, features, weights, learns_blank)
+        return Variable(index, name, spec, scaling, evidence.direction, features, weights, learns_blank)
 
     def _mean_quality(self, rows: Mask) -> float:
         weights = self._rows.weights * rows
@@ -164,7 +165,11 @@ class Shaping:
 
     def _with_curves(self, turning: bool) -> list[Variable]:
         variables, rows = list(self._variables("ranks", False)), self._rows
-        pool = sorted({*self.screen(turning).order, *map(list(rows.specs).index, rows.constraints.required)})
+        order, useful = self.screen(turning)
+        # With q left to the tuning, the problem holds the useful variables alone.
+        pruned = self._settings.q is None
+        required = map(list(rows.specs).index, rows.constraints.required)
+        pool = sorted({*((useful or order[:1] or [0]) if pruned else order), *required})
         ramps = {}
         for index in pool:
             variable = variables[index]
@@ -173,8 +178,9 @@ class Shaping:
                 evidence = evidence if turning else replace(evidence, turn=None)
                 learns_blank = variable.learns_blank and variable.scaling.blank is not None
                 ramps[index] = Ramps(variable.scaling, evidence, learns_blank)
+        kept = pool if pruned else range(len(variables))
         if not ramps:
-            return variables
+            return [variables[index] for index in kept]
         terms = [each.terms(rows.values[:, index]) for index, each in ramps.items()]
         penalties = [each.roughness(len(block)) for each, block in zip(ramps.values(), terms, strict=True)]
         flags = np.hstack([variables[index].flags(rows.values[:, index]) for index in pool]).T
@@ -189,4 +195,4 @@ class Shaping:
             if (deviation := float(np.average((x - mean) ** 2, weights=masses)) ** 0.5) > 1e-6:
                 scaling = scaling.rescaled(mean, deviation)
                 variables[index] = replace(variables[index], scaling=scaling, direction=direction)
-        return variables
+        return [variables[index] for index in kept]

@@ -55,15 +55,6 @@ class Training:
                 raise
             return found
 
-    def size(self, candidate: Candidate) -> int:
-        """The cap on variables: S, less those that add nothing if q is left to the tuning."""
-        settings = self.settings
-        if settings.q is not None or settings.free_shapes:
-            return settings.max_variables
-        order, useful = self.shaping.screen(candidate.turning and self.shaping.has_turns)
-        required = map(list(self.sample.specs).index, self.sample.constraints.required)
-        return min(settings.max_variables, len({*order[: max(1, useful)], *required}) or 1)
-
     def build_problem(self, candidate: Candidate) -> Problem:
         key = candidate.scaling, candidate.turning and self.shaping.has_turns
         if key not in self._problems:
@@ -80,7 +71,7 @@ class Training:
         return self.encoding(candidate.scaling, candidate.turning).score(coefficients, self.sample)
 
     def model(self, coefficients: Coefficients, candidate: Candidate, held_out: Floats) -> RatingModel:
-        """The score with its grades. `held_out` has each row's out-of-fold score, or NaN where it has none."""
+        """The score with its grades. `held_out` has each row's out-of-fold score, or NaN."""
         sample, settings, score = self.sample, self.settings, self.score(coefficients, candidate)
         scores, values = score.scores(sample.ratios), score.values(sample.ratios).T
         sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))

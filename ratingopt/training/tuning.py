@@ -125,10 +125,11 @@ def _trial(
     training = Training(sample.take(train), settings, TRAINING_ROWS)
     fitted = {each: each._replace(turning=each.turning and training.shaping.has_turns) for each in options}
     scores: dict[Candidate, Score] = {}
-    previous: dict[Shape, Solution] = {}
+    previous: dict[tuple[Shape, bool], Solution] = {}  # with turns, the problem holds other variables
     for option in dict.fromkeys(fitted.values()):
-        start = previous.get(option.shape) or previous.get(Shape.LINEAR) or Solution()
-        previous[option.shape] = sketch(training.build_problem(option), start, training.size(option))
-        scores[option] = training.score(previous[option.shape].coefficients, option)
+        key = option.shape, option.turning
+        start = previous.get(key) or previous.get((Shape.LINEAR, option.turning)) or Solution()
+        previous[key] = sketch(training.build_problem(option), start, settings.max_variables)
+        scores[option] = training.score(previous[key].coefficients, option)
     tables = [sample.take(rows).ratios for rows in tests]
     return [{option: scores[fitted[option]].scores(table) for option in options} for table in tables]

@@ -32,7 +32,7 @@ def write_run_record(book: Workbook, fit: ValidatedFit) -> None:
         "Classifier": str(fit.model.shape),
         "q": fit.model.q,
         "Scaling": fit.final.candidate.scaling,
-        "Cap on variables": fit.final.size,
+        "Candidates in the problem": len(fit.final.pool),
         "Method": method_name(fit),
         "Solvers": ", ".join(result.solvers),
         "Status": result.status,
