@@ -94,6 +94,7 @@ def test_a_blank_costs_even_where_the_firms_with_one_did_well(run):
 
 
 def test_the_firm_that_is_best_at_everything_gets_a_top_grade_and_no_firm_gets_d(run, sample):
+    sample = sample.replace({"Rating": dict.fromkeys(["B-", "CCC+", "CCC"], "D")})
     fitted = run(sample, shapes="monotone")
     shares = {
         name: 0.95 if way == "increasing" else 0.05 for name, way in facts(fitted)["directions"].items()
