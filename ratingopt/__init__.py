@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ratingopt.estimator.metric import bauc_scorer as bauc_scorer
     from ratingopt.model.classifier import Shape as Shape
     from ratingopt.model.saved import load_model as load_model
+    from ratingopt.model.what_if import what_if as what_if
     from ratingopt.optimize.exact import state_misdp as state_misdp
     from ratingopt.optimize.heuristic.convex_steps import state_convex as state_convex
     from ratingopt.optimize.methods import solve_misdp as solve_misdp
@@ -24,6 +25,7 @@ _HOMES = {
     "bauc_score": "estimator.metric",
     "bauc_scorer": "estimator.metric",
     "load_model": "model.saved",
+    "what_if": "model.what_if",
     "Problem": "optimize.problem",
     "Rules": "optimize.rules",
     "Settings": "settings",

@@ -33,7 +33,12 @@ def _is_scores_workbook(path: Path) -> bool:
         )
         names = [sheet.get("name") for sheet in sheets.iterfind("{*}sheets/{*}sheet")]
         unsaved = core.findtext("{*}created") == core.findtext("{*}modified")
-        return unsaved and names[:1] == ["Scores"] and "Drift" in names and "Data checks" in names
+        return (
+            unsaved
+            and (names[:1] == ["Scores"] or names[:2] == ["Review", "Scores"])
+            and "Drift" in names
+            and "Data checks" in names
+        )
     return False
 
 

@@ -1,17 +1,25 @@
-"""Score a table of new firms with a saved model."""
+"""Score a table of new firms with a saved model and, if it has outcomes, review the model."""
 
 import argparse
+import json
 import logging
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.cli.outputs import check_replaceable_scores
 from ratingopt.errors import InputError
 from ratingopt.runtime.writing import check_outputs, write_outputs
 
+if TYPE_CHECKING:
+    from ratingopt.report.review.monitoring import Scored
+
 log = logging.getLogger(__name__)
 
-SETTINGS = ("sheet", "encoding", "decimal", "target", "id", "date", "date_order", "weight")
+SETTINGS: tuple[str, ...] = ("sheet", "encoding", "decimal", "target", "id", "date", "date_order", "weight")
+SETTINGS += ("benchmark", "segment", "fixed")
+MOST_ADVISED = 5_000  # rows, unless --what-if is given
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +35,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="COL",
         help="score this column as it is, although it looks to be in other units than in the fit; may repeat",
     )
+    parser.add_argument("--json", action="store_true", help="print one JSON object on stdout")
+    parser.add_argument("--notches", metavar="COL", help="notches to add to each grade: +1 is up, -1 is down")
+    parser.add_argument(
+        "--cap", metavar="COL", help="each firm's best possible grade, such as its sovereign's"
+    )
+    parser.add_argument(
+        "--what-if",
+        action=argparse.BooleanOptionalAction,
+        help=f"find what would move each grade (default: for up to {MOST_ADVISED:,} rows)",
+    )
     add_settings(parser, only=SETTINGS)
 
 
@@ -38,21 +56,41 @@ def run(options: argparse.Namespace) -> str:
     check_outputs([output], source, options.model)
     check_replaceable_scores(output)
 
-    from ratingopt.model.saved import load_model
-    from ratingopt.report.review.monitoring import digest, score_firms
+    from ratingopt.report.review.facts import digest, facts
+    from ratingopt.report.review.review import Review
     from ratingopt.report.review.scored import build_scored
-    from ratingopt.report.rows import withheld_note
-    from ratingopt.tables.derived.computing import with_derived_rows
-    from ratingopt.tables.new_firms import read_new_firms
 
-    model = load_model(options.model)
+    scored = _score(options)
+    review = Review(scored, scored.outcomes) if scored.outcomes else None
+    log.info("Writing the scores")
+    write_outputs({output: build_scored(scored, review, output.suffix.lower())})
+    for note in scored.firms.notes:
+        log.warning("%s", note)
+    if options.json:
+        return json.dumps(facts(scored, review) | {"scores": str(output)}, allow_nan=False)
+    return f"{digest(scored, review)}\nScores: {output}"
+
+
+def _score(options: argparse.Namespace) -> "Scored":
+    from ratingopt.model.overrides import Ladder
+    from ratingopt.model.saved import load_model
+    from ratingopt.model.what_if import what_if
+    from ratingopt.report.review.monitoring import Scored
+    from ratingopt.tables.derived.computing import with_derived_rows
+    from ratingopt.tables.new_firms import find_new_table, new_firms_from
+    from ratingopt.tables.review_columns import read_review_columns
+
+    source, model = options.input, load_model(options.model)
     log.info("Reading %s", source.name)
-    firms, outcomes = read_new_firms(source, model.inputs, settings_from(options, SETTINGS), model.schema)
+    settings = settings_from(options, SETTINGS)
+    settings = replace(settings, exclude=(*settings.benchmark, *filter(None, (options.notches, options.cap))))
+    table = find_new_table(source, settings, list(model.inputs))
+    firms, outcomes = new_firms_from(source, table, model.inputs, settings, model.schema)
     firms = with_derived_rows(firms, model.score.derivation)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
-    scored = score_firms(model, firms, outcomes)
-    log.info("Writing the scores")
-    write_outputs({output: build_scored(scored, output.suffix.lower())})
-    for note in firms.notes:
-        log.warning("%s", note)
-    return "\n".join(filter(None, [digest(scored), withheld_note(model, firms.ratios), f"Scores: {output}"]))
+    columns = read_review_columns(table, settings, Ladder.of(model).names, options.notches, options.cap)
+    # A template may mark columns that this model does not use.
+    used = {column for name in (*model.inputs, *model.variables) for column in table.matches(name)}
+    fixed = [name for name in settings.fixed if used.issuperset(table.matches(name))]
+    search = len(firms.lines) <= MOST_ADVISED if options.what_if is None else options.what_if
+    return Scored(model, firms, outcomes, columns, what_if(model, firms.ratios, fixed, search))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Indices
+from ratingopt.arrays import Floats, Indices
 from ratingopt.dataset.ratings import GRADES, UNRATED
 from ratingopt.model.rating_model import RatingModel
 
@@ -40,6 +40,14 @@ class Ladder:
         names = GRADES[:-1] if model.schema.grades == GRADES else model.schema.grades
         return cls(names, np.unique(model.coarse(np.arange(len(names)))))
 
+    def indices(self, model: RatingModel, scores: Floats) -> Indices:
+        """The model's grade of each score. A grade that the ladder lacks, such as D, comes after its last."""
+        return model.scale.levels(scores, self.names_with(model))
+
+    def names_with(self, model: RatingModel) -> tuple[str, ...]:
+        """The names of the `indices`."""
+        return tuple(dict.fromkeys([*self.names, *model.scale.names]))
+
     def final(self, grades: Indices, notches: Indices, caps: Indices) -> Indices:
         """`grades` moved up by positive `notches`, to no better than `caps`, which may be NO_CAP."""
         positions = (np.searchsorted(self.rungs, grades) - notches).clip(0, len(self.rungs) - 1)
@@ -58,6 +66,8 @@ def final_grades(model: RatingModel, ratios: pd.DataFrame, notches: Indices, cap
     caps : For each row, the index in `Ladder.of(model).names` of its best possible grade, or NO_CAP.
     """
     ladder = Ladder.of(model)
-    names = tuple(dict.fromkeys([*ladder.names, *model.scale.names]))
-    final = ladder.final(model.scale.levels(model.scores(ratios), names), notches, caps)
+    names, final = (
+        ladder.names_with(model),
+        ladder.final(ladder.indices(model, model.scores(ratios)), notches, caps),
+    )
     return list(np.where(model.withheld(ratios), "", np.array(names, object)[final]).tolist())

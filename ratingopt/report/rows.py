@@ -30,6 +30,10 @@ NOTES = {
     "Unseen levels": "Columns whose text the model has not seen. Each is scored as the worst level.",
     "Grade": "Empty where blanks carry over half of the model's weight.",
     "Worst grade": "The grade if each blank or unseen level hid the worst value.",
+    "Final grade": "The model's grade after any notches and cap.",
+    "To upgrade": "By how much the score must rise for the next better grade.",
+    "To downgrade": "By how much the score may fall within this grade.",
+    "What would move the grade": "The least change in at most three inputs that earns an upgrade.",
     "Base score": "The median firm's score. With the columns to its right, it adds up to the score.",
 }
 

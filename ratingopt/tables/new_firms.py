@@ -37,9 +37,19 @@ def read_new_firms(
 
     `fitted` is the layout of the table that the model was fitted to. Options override it.
     """
-    variables = list(specs)
-    table = read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
-    columns = _variable_columns(table, variables)
+    return new_firms_from(path, find_new_table(path, settings, list(specs)), specs, settings, fitted)
+
+
+def find_new_table(path: Path, settings: Settings, variables: Sequence[str]) -> Table:
+    return read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
+
+
+def new_firms_from(
+    path: Path, table: Table, specs: Mapping[str, ColumnSpec], settings: Settings, fitted: Schema | None
+) -> tuple[Firms, Target | None]:
+    """As `read_new_firms`. An excluded column is not guessed to be the firm, the date or the outcome."""
+    columns = _variable_columns(table, list(specs))
+    taken = [*columns, *(column for name in settings.exclude for column in table.matches(name))]
 
     def role(given: str | None, option: str, known: str | None) -> Column | None:
         if given:
@@ -51,14 +61,14 @@ def read_new_firms(
     if fitted and not outcome:
         # As "Default - 1" is to "Default".
         alike = [each for each in table.columns if _letters(each.name) == _letters(fitted.target) != ""]
-        outcome = alike[0] if len(alike) == 1 and alike[0] not in columns else None
+        outcome = alike[0] if len(alike) == 1 and alike[0] not in taken else None
     numbers = read_numbers(
         [each for each in table.columns if each is not outcome or each in columns],
         settings.decimal,
         table.separator,
     )
     weight = role(settings.weight, "--weight", fitted.weight if fitted else None)
-    free = [read for each, read in numbers.items() if each not in (*columns, weight) and not each.aside]
+    free = [read for each, read in numbers.items() if each not in (*taken, weight) and not each.aside]
     firm = role(settings.id, "--id", fitted.firm if fitted else None)
     if not firm and (guesses := find_firm_columns(free, list(numbers.values()))):
         firm = guesses[0].read.column

@@ -67,14 +67,19 @@ def cross_table(rows: Indices, columns: Indices, size: int) -> Indices:
     return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)
 
 
-def migrations(firms: Sequence[str], dates: Days, grades: Indices, size: int) -> Indices:
-    """Counts of moves from each of a firm's dates to its next. Of rows on one date, the last counts."""
-    rows = pd.DataFrame({"firm": firms, "date": dates, "grade": grades}).dropna()
+def migrations(
+    firms: Sequence[str], dates: Days, grades: Indices, size: int, ends: Mask | bool = True
+) -> Indices:
+    """Counts of moves from each of a firm's dates to its next, if that is among the `ends`.
+
+    Of rows on one date, the last counts.
+    """
+    rows = pd.DataFrame({"firm": firms, "date": dates, "grade": grades, "end": ends}).dropna()
     rows = (
         rows[rows["firm"] != ""].drop_duplicates(["firm", "date"], keep="last").sort_values(["firm", "date"])
     )
     names, grades = rows["firm"].to_numpy(), rows["grade"].to_numpy()
-    same = names[1:] == names[:-1]
+    same = (names[1:] == names[:-1]) & rows["end"].to_numpy()[1:]
     return cross_table(grades[:-1][same], grades[1:][same], size)
 
 

@@ -141,8 +141,8 @@ def check_notch_bias(gaps: Indices, firms: Indices, weights: Floats, unit: str =
     )
 
 
-def check_concentration(counts: Indices, initial: Floats | None) -> Finding:
-    """The Herfindahl index of the grades, beside that of the `initial` shares."""
+def check_concentration(counts: Indices, initial: Indices | None) -> Finding:
+    """The Herfindahl index of the grades, beside that of the `initial` counts."""
     rows, now = int(counts.sum()), herfindahl(counts)
     words = (
         f"The largest grade holds {counts.max() / rows:.0%} of the rows. The Herfindahl index is {now:.3f}"

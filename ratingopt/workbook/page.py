@@ -108,9 +108,11 @@ class Page:
             self._cell(self.row, column, cell, styles if isinstance(styles, str) else styles[column])
         self.row += 1
 
-    def paragraph(self, text: str, style: str = "note", label: str | None = None, span: int = 0) -> None:
-        """Wrapped text over `span` columns, or all. A label takes the first of them."""
-        first, last = int(label is not None), (span or len(self.widths)) - 1
+    def paragraph(
+        self, text: str, style: str = "note", label: str | None = None, span: int = 0, indent: int = 0
+    ) -> None:
+        """Wrapped text over `span` columns, or all. A label takes the first, and `indent` more stay empty."""
+        first, last = int(label is not None) + indent, (span or len(self.widths)) - 1
         self._cell(self.row, 0, label, "label")
         self._merged(self.row, first, last, text, style)
         self.row += 1

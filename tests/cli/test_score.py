@@ -32,7 +32,7 @@ def score(fitted, tmp_path):
         if status := main(["score", *paths[:2], "-o", paths[2], *options]):
             return status
         if output.endswith(".xlsx"):
-            return pd.read_excel(paths[2], engine="openpyxl", keep_default_na=False)
+            return pd.read_excel(paths[2], "Scores", engine="openpyxl", keep_default_na=False)
         return pd.read_csv(paths[2], keep_default_na=False)
 
     return run

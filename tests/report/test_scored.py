@@ -31,6 +31,10 @@ def test_the_fitted_table_gets_the_reports_own_rows(score, ratings, defaults, su
         output = score(report, report.table, suffix)
         scored = pd.read_csv(output) if suffix == ".csv" else sheet(output, "Scores")
         expected = sheet(report.path, "Ratings").rename(columns={"Score": "score"})
+        assert scored["Final grade"].equals(scored.Grade)
+        scored = scored.drop(
+            columns=["Final grade", "To upgrade", "To downgrade", "What would move the grade"]
+        )
         assert {"Grade", "Reason 1", "Base score"} <= set(scored.columns)
         pd.testing.assert_frame_equal(scored, expected[scored.columns], check_dtype=False)
 
@@ -47,7 +51,7 @@ def test_drift_is_zero_on_the_fitted_rows_and_names_what_moved(score, defaults, 
 
 def test_one_firm_with_only_the_variables_is_scored_and_raises_no_alarm(score, ratings, new):
     output = score(ratings, new[list(ratings.model.variables)][:1])
-    assert openpyxl.load_workbook(output).sheetnames == ["Scores", "Drift", "Data checks"]
+    assert openpyxl.load_workbook(output).sheetnames == ["Scores", "What-if", "Drift", "Data checks"]
     assert set(tables(output, "Drift", "Of")[0].Verdict) == {"Too few rows to tell"}
 
 

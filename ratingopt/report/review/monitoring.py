@@ -1,81 +1,125 @@
-"""What a table of new firms says about a model: drift, accuracy if outcomes are known, and migration."""
+"""A scored table, and what it says about a model without any outcome: drift and migration."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ratingopt.arrays import Floats, Indices
+from ratingopt.arrays import Floats, Indices, Mask
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.target import Target
 from ratingopt.model.drift import Drift
+from ratingopt.model.overrides import NO_CAP, Ladder
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.report.wording import with_interval
+from ratingopt.model.what_if import WhatIf
+from ratingopt.tables.review_columns import ReviewColumns
 from ratingopt.validation.backtests import migrations
-from ratingopt.validation.metrics import Estimate, Measures, auc_with_interval, has_both_classes, measures
+from ratingopt.validation.overrides import OverrideCounts
 
 # The customary thresholds of PSI.
 SHIFTED, FAR_SHIFTED = 0.1, 0.25
 
 
-class Accuracy(NamedTuple):
-    rows: int
-    auc: Estimate
-    measures: Measures
-
-
 @dataclass(frozen=True, eq=False)
 class Scored:
+    """A model and a table of firms. Arrays have an entry for each row."""
+
     model: RatingModel
     firms: Firms
     outcomes: Target | None
-    scores: Floats
-    drift: list[Drift]  # of the score, then of each variable
-    accuracy: Accuracy | None  # if both classes occur
-    moves: Indices | None  # between grades, if a firm has several dates
+    columns: ReviewColumns
+    what_if: WhatIf
 
+    @cached_property
+    def scores(self) -> Floats:
+        return self.model.scores(self.firms.ratios)
 
-def score_firms(model: RatingModel, firms: Firms, outcomes: Target | None, seed: int = 0) -> Scored:
-    scores = model.scores(firms.ratios)
-    names = firms.firm.keys if firms.firm else [""] * len(scores)
-    accuracy = moves = None
-    if outcomes and has_both_classes(outcomes.good[outcomes.rated]):
-        rated = outcomes.rated
-        # Rows that agree on the model's few variables may still be different firms.
-        groups = pd.factorize(np.array([name or row for row, name in enumerate(names)], object))[0][rated]
-        good, known = outcomes.good[rated], scores[rated]
-        auc = auc_with_interval(good, known, groups, seed, outcomes.rated_weights)
-        accuracy = Accuracy(len(good), auc, measures(good, known, outcomes.rated_weights))
-    if firms.dates is not None:
-        graded = np.where(model.withheld(firms.ratios), np.datetime64("NaT", "D"), firms.dates)
-        counts = migrations(names, graded, model.scale.indices(scores), len(model.scale.names))
-        moves = counts if counts.any() else None
-    return Scored(model, firms, outcomes, scores, model.drift(firms.ratios), accuracy, moves)
+    @cached_property
+    def graded(self) -> Mask:
+        return ~self.model.withheld(self.firms.ratios)
 
+    @cached_property
+    def fitted(self) -> Mask:
+        """The rows that the model was fitted on."""
+        return self.model.fitted_rows(self.firms.ratios)
 
-def verdict(drift: Drift) -> str:
-    if drift.psi < SHIFTED:
-        return "stable"
-    if drift.psi < drift.chance:
-        return "too few rows to tell"
-    return "shifted" if drift.psi < FAR_SHIFTED else "far shifted"
+    @cached_property
+    def described(self) -> Mask:
+        """The rows whose drift is measured. A review leaves out the fitted ones, unless there is no other."""
+        return ~self.fitted if self.outcomes and not self.fitted.all() else np.ones(len(self.scores), bool)
 
+    @cached_property
+    def groups(self) -> Indices:
+        """A number for each firm. A row with no name is a firm of its own."""
+        labels = self.firms.firm.labels if self.firms.firm else np.full(len(self.scores), -1)
+        return pd.factorize(np.where(labels < 0, -1 - np.arange(len(labels)), labels))[0]
 
-def digest(scored: Scored) -> str:
-    of_score, *of_variables = scored.drift
-    lines = [
-        f"Rows scored: {len(scored.scores):,}",
-        f"Drift of the score: PSI {of_score.psi:.3f}, {verdict(of_score)}",
-    ]
-    named = zip(scored.model.variables, of_variables, strict=True)
-    if shifted := [f"{name} ({each.psi:.2f})" for name, each in named if verdict(each).endswith("shifted")]:
-        lines.append(f"Shifted variables: {', '.join(shifted)}")
-    if scored.accuracy:
-        lines.append(
-            f"AUC: {with_interval(scored.accuracy.auc)} on {scored.accuracy.rows:,} rows with outcomes"
+    @cached_property
+    def drift(self) -> list[Drift]:
+        """Of the score, then of each variable."""
+        return self.model.drift(self.firms.ratios[self.described])
+
+    @property
+    def shifted_variables(self) -> list[str]:
+        """Each with its PSI."""
+        named = zip(self.model.variables, self.drift[1:], strict=True)
+        return [f"{name} ({each.psi:.2f})" for name, each in named if has_shifted(each)]
+
+    def moves_to(self, rows: Mask) -> Indices | None:
+        """Counts of the steps between a firm's dates that end in these rows, or None if there is none."""
+        firms, scale = self.firms, self.model.scale
+        if firms.dates is None or not firms.firm:
+            return None
+        dates = np.where(self.graded, firms.dates, np.datetime64("NaT", "D"))
+        counts = migrations(firms.firm.keys, dates, scale.indices(self.scores), len(scale.names), rows)
+        return counts if counts.any() else None
+
+    @cached_property
+    def moves(self) -> Indices | None:
+        """Those that end in the described rows or, failing any, all."""
+        moves = self.moves_to(self.described)
+        return (
+            self.moves_to(np.ones(len(self.scores), bool))
+            if moves is None and not self.described.all()
+            else moves
         )
-    if scored.moves is not None:
-        kept, moves = np.trace(scored.moves), scored.moves.sum()
-        lines.append(f"Migration: {kept / moves:.0%} of {moves:,} steps between dates keep their grade")
-    return "\n".join(lines)
+
+    @cached_property
+    def ladder(self) -> Ladder:
+        return Ladder.of(self.model)
+
+    @cached_property
+    def grades(self) -> Indices:
+        """The model's, as indices on the ladder."""
+        return self.ladder.indices(self.model, self.scores)
+
+    @property
+    def has_overrides(self) -> bool:
+        return self.columns.notches is not None or self.columns.caps is not None
+
+    @cached_property
+    def overrides(self) -> tuple[Indices, Indices]:
+        """The notches and the caps, with none where no column was named."""
+        notches, caps, count = self.columns.notches, self.columns.caps, len(self.scores)
+        return np.full(count, 0) if notches is None else notches, np.full(
+            count, NO_CAP
+        ) if caps is None else caps
+
+    @cached_property
+    def final(self) -> Indices:
+        """The grades after the overrides."""
+        return self.ladder.final(self.grades, *self.overrides)
+
+    def override_counts(self, rows: Mask | Indices) -> OverrideCounts:
+        return OverrideCounts.of(self.grades[rows], self.final[rows])
+
+
+def has_shifted(drift: Drift) -> bool:
+    return drift.psi >= max(SHIFTED, drift.chance)
+
+
+def drift_verdict(drift: Drift) -> str:
+    if not has_shifted(drift):
+        return "stable" if drift.psi < SHIFTED else "too few rows to tell"
+    return "shifted" if drift.psi < FAR_SHIFTED else "far shifted"
