@@ -87,7 +87,7 @@ def learning_cases(name: str, world: Environment, made: Simulated, seed: int):
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--logs", type=int, default=300, help="for each rule, with half of each kind")
+    parser.add_argument("--logs", type=int, default=400, help="for each rule, with half of each kind")
     parser.add_argument("--rows", type=int, default=4000)
     options, targets = parser.parse_args(), {}
     for logging in LOGGING:

@@ -122,14 +122,15 @@ def one_hot(rows: Rows) -> Rows:
 
 def side_by_side(
     entrants: dict[str, tuple[Any, Callable[[Rows], Rows] | None]], sets: list[Rows]
-) -> dict[str, float]:
-    """Print each entrant's time, and its regret with a 95% interval on the gap to the first's."""
-    regrets = {}
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Each entrant's mean regret and CPU seconds. Prints them, with the gap to the first's regret."""
+    regrets, times = {}, {}
     for name, (kind, prepare) in entrants.items():
         arms, prepared = range(sets[0].means.shape[1]), list(map(prepare, sets)) if prepare else sets
         drive(kind(arms, 0), Rows(*(part[:300] for part in astuple(prepared[0]))))  # loads or compiles
         runs = [drive(kind(arms, seed), rows) for seed, rows in enumerate(prepared)]
         regrets[name], seconds = np.transpose(runs)
+        times[name] = seconds.mean()
         gaps = regrets[name] - next(iter(regrets.values()))
         margin = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps)
         print(
@@ -137,7 +138,13 @@ def side_by_side(
             f"{seconds.mean():7.3f} s",
             flush=True,
         )
-    return {name: each.mean() for name, each in regrets.items()}
+    return {name: each.mean() for name, each in regrets.items()}, times
 
 
 TunedTreeBandit = partial(TreeBandit, max_leaf_nodes=4, min_samples_leaf=5)
+VOWPAL = "Vowpal Wabbit SquareCB"
+
+
+def speed_target(seconds: dict[str, float]) -> dict[str, bool]:
+    ratio = seconds[VOWPAL] / seconds["TreeMix"]
+    return {f"TreeMix is {ratio:.1f} times as fast as Vowpal Wabbit, at least 2": ratio >= 2}

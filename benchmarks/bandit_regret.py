@@ -6,13 +6,22 @@ from functools import partial
 
 import numpy as np
 
-from bandit import LinUCB, PrintedTreeUCB, TreeBootstrap, TreeUCB
+from bandit import LinUCB, PrintedTreeUCB, TreeBootstrap, TreeMix, TreeUCB
 from bandit.environments import Environment
-from benchmarks.bandit_peers import SquareCB, TreeBandit, TunedTreeBandit, one_hot, side_by_side
+from benchmarks.bandit_peers import (
+    VOWPAL,
+    SquareCB,
+    TreeBandit,
+    TunedTreeBandit,
+    one_hot,
+    side_by_side,
+    speed_target,
+)
 from benchmarks.common import judge
 
 SEED = 1
 ENTRANTS = {
+    "TreeMix": (TreeMix, None),
     "TreeUCB": (TreeUCB, None),
     "TreeUCB, as printed": (PrintedTreeUCB, None),
     "LinUCB": (LinUCB, None),
@@ -20,7 +29,7 @@ ENTRANTS = {
     "MABWiser, default": (partial(TreeBandit, leaves="EpsilonGreedy", refit=False), None),
     "MABWiser, default trees, Thompson, refitted": (TreeBandit, None),
     "MABWiser, tuned trees, Thompson, refitted": (TunedTreeBandit, None),
-    "Vowpal Wabbit SquareCB": (SquareCB, one_hot),
+    VOWPAL: (SquareCB, one_hot),
 }
 # The most that TreeUCB's regret may be, as a share of each rival's.
 TARGETS = {"TreeUCB, as printed": 0.5, "MABWiser, default": 0.5, "LinUCB": 0.9}
@@ -33,13 +42,14 @@ def main() -> int:
         Environment.generate("tree", SEED, number).draw(1000, np.random.default_rng([SEED, number, 1]))
         for number in range(parser.parse_args().environments)
     ]
-    regrets = side_by_side(ENTRANTS, sets)
+    regrets, seconds = side_by_side(ENTRANTS, sets)
     shares = {name: regrets["TreeUCB"] / regrets[name] for name in TARGETS}
     return judge(
         {
             f"{shares[name]:.2f} of {name}, at most {most}": shares[name] <= most
             for name, most in TARGETS.items()
         }
+        | speed_target(seconds)
     )
 
 

@@ -22,6 +22,7 @@ SPLIT_PRIOR = 0.9
 MOST_NODES = 127  # in a tree
 MOST_DEPTH = 12
 KEPT_SPLITS = 12  # in a node
+CHANCE_GAIN, FEW_FEATURES = 0.8, 3  # set the gain in log likelihood that earns a split a subtree
 NEGLIGIBLE = 12.0  # a split whose log weight is this far below the best is not worth an exponential
 
 # A node's first option is to stop, and has all the rows on its left.
@@ -236,7 +237,8 @@ def _weigh_options(
         best = split if weights[split] > weights[best] else best
     left, log_share = splits[best, 2], math.log(SPLIT_PRIOR / features)
     log_sides = _log_likelihood(trees.rising, left) + _log_likelihood(trees.rising, total - left)
-    branches = may_branch and log_sides > log_stop
+    # The more features there are, the better the best split looks by chance alone.
+    branches = may_branch and log_sides > log_stop + CHANCE_GAIN * math.log(max(features / FEW_FEATURES, 1))
     node["feature"], node["threshold"] = splits[best, 0], forest.edges[splits[best, 0], splits[best, 1]]
     node["log_best"] = log_share + weights[best] - log_sides
     if branches:
