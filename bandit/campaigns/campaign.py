@@ -323,9 +323,8 @@ class Campaign:
 
 def _listed(frame: pd.DataFrame) -> dict[str, list[Any]]:
     """The columns, with None for NaN."""
-    return {
-        str(name): np.where(each.isna(), None, each.to_numpy(object)).tolist() for name, each in frame.items()
-    }
+    cells = frame.astype(object).where(frame.notna(), None)
+    return {str(name): column.tolist() for name, column in cells.items()}
 
 
 def _warn(source: Source) -> None:

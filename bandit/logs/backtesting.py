@@ -5,7 +5,7 @@ frozen, and chooses for the block. No row is judged by a policy that has seen it
 the mean reward of these frozen policies, however lucky their training was.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
 
 import numpy as np
@@ -81,7 +81,7 @@ def backtest(policy: Policy, log: Log, seed: int = 0) -> Backtest:
         over_arms[log.arms[index]] = Weighted.matching(part, matches[rows]).gain_over(always)
     verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else "no clear difference"
     return Backtest(
-        *(getattr(found, name) for name in Evaluation.__match_args__),
+        **{each.name: getattr(found, each.name) for each in fields(found)},
         judged_rows=len(matches),
         gain_over_log=gain,
         gain_over_arms=over_arms,

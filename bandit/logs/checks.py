@@ -62,7 +62,9 @@ def _groupings(
     arms: Sequence[Arm], contexts: Floats, indices: Indices, names: Sequence[str]
 ) -> Iterator[tuple[str, Indices, Indices]]:
     rows, counts = len(indices), np.bincount(indices, minlength=len(arms))
-    most, least = (f"{arms[index]!r} has {counts[index]:,}" for index in (counts.argmax(), counts.argmin()))
+    most, least = (
+        f"{arms[index]!r} has {counts[index]:,}" for index in (int(counts.argmax()), int(counts.argmin()))
+    )
     yield f"of {rows:,} rows, arm {most} and arm {least}", np.zeros(rows, int), indices
     yield "their shares change down the log", np.arange(rows) * 4 // rows, indices
     for name, column in zip(names, contexts.T, strict=True):

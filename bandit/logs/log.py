@@ -145,5 +145,7 @@ def _settled(rewards: Floats) -> Mask:
 
 
 def _rank(arm: Arm) -> tuple[bool, Arm, Arm]:
-    """The arms' order settles ties, so it must not hang on how a name is cased."""
-    return isinstance(arm, str), arm.casefold() if isinstance(arm, str) else arm, arm
+    """The arms' order settles ties, so it must not hang on how a name is cased. "2" comes before "10"."""
+    if not isinstance(arm, str):
+        return False, arm, arm
+    return True, arm.zfill(30) if arm.isdecimal() else arm.casefold(), arm

@@ -26,7 +26,7 @@ def allocate(means: Floats, deviations: Floats, tried: Mask, floor: float) -> Fl
     shares = np.full(means.shape, 1 / len(tried))
     if tried.any():
         shares[:, tried] = tried.mean() * chance_of_best(means[:, tried], deviations[:, tried])
-    return floor + (1 - floor * len(tried)) * shares
+    return np.minimum(floor + (1 - floor * len(tried)) * shares, 1)
 
 
 def chance_of_best(means: Floats, deviations: Floats) -> Floats:

@@ -12,8 +12,14 @@ from bandit.policies.tree_mix import TreeMix
 from bandit.policies.tree_ucb import PrintedTreeUCB, TreeUCB
 
 _SOUND: tuple[type[Policy], ...] = (EpsilonGreedy, UCB, LinUCB, TreeBootstrap, TreeUCB, TreeMix)
-_PRINTED = (PrintedEpsilonGreedy, PrintedUCB, PrintedLinUCB, PrintedTreeBootstrap, PrintedTreeUCB)
-BY_CLASS_NAME = {each.__name__: each for each in (*_SOUND, *_PRINTED)}
+_PRINTED: tuple[type[Policy], ...] = (
+    PrintedEpsilonGreedy,
+    PrintedUCB,
+    PrintedLinUCB,
+    PrintedTreeBootstrap,
+    PrintedTreeUCB,
+)
+BY_CLASS_NAME = {each.__name__: each for each in _SOUND + _PRINTED}
 
 
 def new_policy(name: str, arms: Sequence[Arm], seed: int) -> Policy:

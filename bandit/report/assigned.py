@@ -3,10 +3,11 @@
 import csv
 import io
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from xlsxwriter import Workbook
 
 from bandit.tables.source import NUMBERS, Source
 from ratingopt.runtime.cell_text import csv_text
@@ -27,9 +28,13 @@ def assigned_file(source: Source, kinds: Mapping[str, str], added: dict[str, Any
         Field(name, cells, "score" if name == "propensity" else "text") for name, cells in added.items()
     ]
     if suffix == ".xlsx":
-        return workbook_bytes(lambda book: write_listing(book, "Assigned", fields))
+        return workbook_bytes(partial(_write, fields))
     text, once_each = io.StringIO(), lru_cache(maxsize=None, typed=True)(csv_text)
     writer = csv.writer(text)
     writer.writerow(csv_text(field.heading) for field in fields)
     writer.writerows(zip(*(map(once_each, field.values) for field in fields), strict=True))
     return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8
+
+
+def _write(fields: list[Field], book: Workbook) -> None:
+    write_listing(book, "Assigned", fields)

@@ -55,7 +55,11 @@ class Choices:
             "propensity": source.propensities(propensity) if propensity else np.nan,
         }
         kinds = source.kinds(()) if kinds is None else kinds
-        headings = {"arm": arm.name, "reward": reward.name, "propensity": propensity and propensity.name}
+        headings = {
+            "arm": arm.name,
+            "reward": reward.name,
+            "propensity": propensity.name if propensity else None,
+        }
         return cls(source.frame(kinds), pd.DataFrame(plays), kinds, headings)
 
     @classmethod

@@ -1,6 +1,7 @@
 """Turning columns of numbers and labels, with blanks, into the numbers that a policy takes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,10 @@ class Feature:
         column = frame[self.column]
         if self.fill is not None:
             return column.fillna(self.fill).to_numpy(float)
-        return (column.isna() if holds_numbers(column) else column == self.label).to_numpy(float)
+        return np.asarray(column.isna() if holds_numbers(column) else column == self.label, float)
 
 
-def holds_numbers(column: "pd.Series[object]") -> bool:
+def holds_numbers(column: "pd.Series[Any]") -> bool:
     return column.dtype.kind == "f"
 
 

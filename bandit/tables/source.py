@@ -104,7 +104,7 @@ class Source:
         codes, names = pd.factorize(np.array(self.arm_names(column), object))
         check_arm_count(len(names), f"Column '{column.name}'")
         values = self.numbers[column].values[np.unique(codes, return_index=True)[1]]
-        order = np.lexsort((list(map(label_key, names)), values))  # 2 before 10, and words last
+        order = np.lexsort((np.array(list(map(label_key, names))), values))  # 2 before 10, and words last
         return names[order].tolist(), np.argsort(order)[codes]
 
     def rewards(self, column: Column) -> Floats:

@@ -179,7 +179,7 @@ def _log_likelihood(rising: Floats, tally: int) -> float:
 @compiled_part
 def _partition(order: Indices, forest: Forest, node: Records) -> int:
     """Put the node's cells that go left first, and return where the others start."""
-    middle = node["start"]
+    middle = int(node["start"])
     for position in range(node["start"], node["stop"]):
         cell = order[position]
         order[position] = order[middle]

@@ -181,6 +181,13 @@ def test_a_missing_damaged_or_newer_state_is_refused(command):
         Campaign.from_json(json.dumps(json.loads(text) | {"version": 2}))
 
 
+def test_a_state_of_format_1_still_opens():
+    """In its 60 rows, a call won in the North or with no age, and a mail won elsewhere."""
+    campaign = Campaign.load(Path(__file__).with_name("campaign_v1.json"))
+    table = campaign.assign(customers(9, 400))
+    assert campaign.rows == 60 and np.mean(table["arm"] == best_arm(table)) > 0.85
+
+
 @posix_only
 def test_a_kill_while_the_state_is_written_loses_nothing(command, week):
     week(1, "--arms", *ARMS)
