@@ -1,15 +1,13 @@
-import shutil
-import subprocess
-
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
+from ratingopt.export.description import NOT_A_NUMBER
 from ratingopt.model.saved import load_model, to_json
 from ratingopt.report.fit.calculator import ROWS
-from ratingopt.report.fit.formulas import NOT_A_NUMBER
 from ratingopt.synthetic import synthetic_ratings
+from tests.export.libreoffice import needs_libreoffice, recalculate
 from tests.report.reading import sheet
 from tests.training.test_constraints import firms as firms_with_text
 
@@ -22,7 +20,6 @@ LEARNT = {
     "max_variables": 6,
     "folds": 0,
 }
-needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 
 
 def calculator(path):
@@ -103,9 +100,7 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
             cells.cell(FIRST_ROW + row, first + 1).value = text
         book.save(folder / f"{name}.xlsx")
         pasted[name] = report.model, block, folder / "out" / f"{name}.xlsx"
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
-    subprocess.run([*command, *folder.glob("*.xlsx")], check=True, capture_output=True, timeout=300)
+    recalculate(folder)
     return pasted
 
 

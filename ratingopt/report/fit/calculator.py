@@ -1,14 +1,18 @@
-"""The Calculator sheet: live formulas from raw ratios to a grade, which read the Model and Scale sheets."""
+"""The Calculator sheet: live formulas from raw inputs to a grade, which read the Model and Scale sheets."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
 
-from ratingopt.model.effects import kinds_of
+from ratingopt.export.description import NOT_A_NUMBER, describe
+from ratingopt.export.excel import ROW, Addresses, formula
+from ratingopt.export.overrides import BAD_NOTCHES, LadderTable, final_grade
+from ratingopt.export.terms import Input, Key, Step, Term, layers
+from ratingopt.export.values import evaluator
 from ratingopt.model.rating_model import RatingModel
-from ratingopt.report.fit.constants import Constants, TextCells
-from ratingopt.report.fit.formulas import NOT_A_NUMBER, adding, formulas, special
 from ratingopt.runtime.cell_text import text_of
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Field, Page
@@ -18,110 +22,126 @@ EXAMPLES = 5
 HELP = (
     "Type or paste firms into the yellow cells, over the examples. An empty cell, an error or a word such as "
     "n.a. is a blank. A firm with over half of the weight blank gets no grade. "
+    "Notches move the grade up if positive, and the final grade is no better than the Cap. "
     "Clear rows with the Delete key; do not cut or move them. "
     f"For more than {ROWS} firms, copy the last row down."
 )
 
 
+class Columns(NamedTuple):
+    """The sheet's columns, from the left. The results lead, so that they stay in view beside any input."""
+
+    results: list[Step]
+    firm: Input
+    inputs: list[Input]
+    notches: Input
+    cap: Input
+    final: Step
+    workings: list[Step]
+
+    @classmethod
+    def of(cls, model: RatingModel) -> "Columns":
+        description, notches, cap = describe(model), Input("Notches"), Input("Cap")
+        results = [*description.results, description.check]
+        final = final_grade(LadderTable.of(model), description.grade, notches, cap)
+        known, used, x, added = zip(*description.variables, strict=True)
+        runs = [*used, *x, *filter(None, added), *known]  # formulas read each of these as one range
+        placed = {*results, final, *runs}
+        others = [step for layer in layers([*results, final]) for step in layer if step not in placed]
+        inputs = list(description.inputs.values())
+        return cls(results, Input("Firm"), inputs, notches, cap, final, runs + others)
+
+    @property
+    def typed(self) -> list[Input]:
+        """The yellow columns."""
+        return [self.firm, *self.inputs, self.notches, self.cap]
+
+    @property
+    def all(self) -> list[Input | Step]:
+        return [*self.results, *self.typed, self.final, *self.workings]
+
+
 def calculator_headings(model: RatingModel) -> list[Field]:
-    return [
-        Field("Score", [], "score"),
-        Field("Grade", model.scale.names),
-        *([Field("Default probability", [], "rate")] if model.scale.log_odds else []),
-        Field("Check", [NOT_A_NUMBER]),
-        Field("Firm", ["0" * 24]),
-        *(
-            Field(name, each.levels or [], "text" if each.is_text else "number")
-            for name, each in zip(model.variables, model.score.specs, strict=True)
-        ),
-        *(Field(f"Value used for x{index + 1}", [], "number") for index in range(len(model.variables))),
-        *(Field(f"x{index + 1}", [], "score") for index in range(len(model.variables))),
-        *(Field(f"Added for x{index + 1}", [], "score") for index in adding(model)),
-        *(Field(f"x{index + 1} read as", []) for index in special(model)),
-        Field("Weight of blanks", [], "share"),
-    ]
+    return _headings(model, Columns.of(model))
 
 
 def write_calculator(
-    page: Page, fit: ValidatedFit, constants: Constants, grades: str, cutoffs: str | None
+    page: Page, fit: ValidatedFit, constants: Addresses, grades: str, cutoffs: str | None
 ) -> None:
-    model, sheet = fit.model, page.sheet
-    headings = calculator_headings(model)
-    count = len(model.variables)
-    first = [heading.heading for heading in headings].index("Firm") + 1  # the first variable's column
+    """`constants` lie on the Model sheet, and the ranges `grades` and `cutoffs` on the Scale sheet."""
+    model, sheet, columns = fit.model, page.sheet, Columns.of(fit.model)
+    indices: dict[Term, int] = {each: index for index, each in enumerate(columns.all)}
+    addresses = {**constants, Key("grades"): grades, Key("cutoffs"): cutoffs or ""}
+    first = indices[columns.firm] + 1
     page.write(["Calculator"], "title")
-    page.paragraph(HELP, span=min(first + 3, len(headings)))
+    page.paragraph(HELP, span=first + 3)
     page.row += 1
-    page.table([heading._replace(cells=[]) for heading in headings])
+    page.table([heading._replace(cells=[]) for heading in _headings(model, columns)])
     sheet.freeze_panes(page.row, first)
     sheet.repeat_rows(page.row - 1)
-    sheet.print_area(0, 0, page.row + ROWS - 1, first + count - 1)
+    sheet.print_area(0, 0, page.row + ROWS - 1, indices[columns.final])
     sheet.set_landscape()
-    for column, cells in enumerate(constants.variables, start=first):
-        if isinstance(cells, TextCells):
-            choices = {"validate": "list", "source": f"={cells.levels}", "show_error": False}
-            sheet.data_validation(page.row, column, page.row + ROWS - 1, column, choices)
 
-    names, examples = _examples(fit)
-    stored = list(_stored_values(model, examples))
-    typed = examples[list(model.variables)].astype(object).to_numpy().tolist()
+    specs = zip(columns.inputs, model.row_inputs.values(), strict=True)
+    levels = {each: Key("levels", model.variables.index(each.name)) for each, spec in specs if spec.is_text}
+    for each, key in (levels | {columns.cap: Key("ladder")}).items():
+        choices = {"validate": "list", "source": f"={addresses[key][0]}", "show_error": False}
+        sheet.data_validation(page.row, indices[each], page.row + ROWS - 1, indices[each], choices)
     # Excel would make a date of a level such as 1-9, in a cell that is not formatted as text.
-    inputs = ["text input" if text else "input" for text in (True, *model.score.is_text)]
-    for index in range(ROWS):
-        given = [names[index], *typed[index]] if index < len(stored) else []
-        given = [None if pd.isna(cell) else cell for cell in given] or [None] * (1 + count)
-        cells_of_row = dict(formulas(model, constants, grades, cutoffs, page.row, first))
-        row = page.row
-        page.write([None] * (first - 1) + given, ["text"] * (first - 1) + inputs)
-        values = stored[index] if index < len(stored) else [""] * len(cells_of_row)
-        for (column, formula), value in zip(sorted(cells_of_row.items()), values, strict=True):
-            sheet.write_formula(row, column, formula, page.formats[headings[column].style], value)
+    texts = {columns.firm, columns.cap, *levels}
+    styles = ["text"] * (first - 1) + ["text input" if each in texts else "input" for each in columns.typed]
+
+    left, right = (xl_col_to_name(indices[each]) for each in (columns.firm, columns.inputs[-1]))
+    formulas = {
+        step: f'=IF(COUNTA({left}{ROW}:{right}{ROW})=0,"",{formula(step.term, indices, addresses)})'
+        for step in columns.all
+        if isinstance(step, Step)
+    }
+    examples = _examples(fit, columns)
+    for _ in range(ROWS):
+        row, cells = page.row, next(examples, {})
+        page.write([None] * (first - 1) + [cells.get(each) for each in columns.typed], styles)
+        value = evaluator(cells)
+        for step, text in formulas.items():
+            stored = value(step) if cells else None
+            text = text.replace(ROW, str(row + 1))
+            sheet.write_formula(row, indices[step], text, page.formats[step.style], _cached(stored))
 
 
-def _examples(fit: ValidatedFit) -> tuple[list[str], pd.DataFrame]:
+def _headings(model: RatingModel, columns: Columns) -> list[Field]:
+    """Each with cells as wide as it may have to hold."""
+    texts: dict[Term, list[str]] = {
+        columns.results[1]: list(model.scale.names),
+        columns.results[-1]: [NOT_A_NUMBER],
+        columns.firm: ["0" * 24],
+        columns.cap: list(model.scale.names),
+        columns.final: [BAD_NOTCHES],
+    }
+    for each, spec in zip(columns.inputs, model.row_inputs.values(), strict=True):
+        texts |= {each: list(spec.levels)} if spec.levels is not None else {}
+    return [
+        Field(each.heading, texts.get(each, []), each.style)
+        if isinstance(each, Step)
+        else Field(each.name, texts.get(each, []), "text" if each in texts else "number")
+        for each in columns.all
+    ]
+
+
+def _examples(fit: ValidatedFit, columns: Columns) -> Iterator[dict[Term, object]]:
     """Rows from the best score to the worst, and one with a blank if there is one."""
-    dataset = fit.dataset
-    blanks = fit.model.score.blank(dataset.ratios).mean(axis=1)
+    firms = fit.dataset.rows
+    blanks = fit.model.score.blank(firms.ratios).mean(axis=1)
     order = np.argsort(-fit.scores, kind="stable")
     order = order[blanks[order] < 1]
     spread = order[np.linspace(0, len(order) - 1, EXAMPLES).astype(int)]
     rows = list(dict.fromkeys([*spread.tolist(), *order[blanks[order] > 0][:1].tolist()]))
-    names = [
-        text_of(dataset.rows.firm.cells[row]) if dataset.rows.firm else f"Row {dataset.rows.lines[row]}"
-        for row in rows
-    ]
-    return names, dataset.ratios.iloc[rows]
+    table = firms.table[[each.name for each in columns.inputs]].iloc[rows].astype(object)
+    for row, cells in zip(rows, table.to_numpy().tolist(), strict=True):
+        name = text_of(firms.firm.cells[row]) if firms.firm else f"Row {firms.lines[row]}"
+        given = {each: cell for each, cell in zip(columns.inputs, cells, strict=True) if not pd.isna(cell)}
+        yield {columns.firm: name, **given}
 
 
-def _stored_values(model: RatingModel, examples: pd.DataFrame) -> Iterator[list[object]]:
-    """What the formulas give, in the order of their columns, for readers that do not calculate."""
-    scores, blanks, values = model.scores(examples), model.score.blank(examples), model.score.values(examples)
-    limits = np.array([scaling.limits for scaling in model.score.scalings]).T
-    numbers = np.column_stack([kinds_of(*each) + 1 for each in zip(values.T, model.score.specs, strict=True)])
-    filled = np.where(blanks, model.score.fills, values)
-    used = np.where(
-        model.score.is_text, numbers, np.where(model.score.apart(filled).any(0), filled, filled.clip(*limits))
-    )
-    chances, x, clipped = (
-        model.probabilities(examples),
-        model.score.scaled(examples),
-        model.score.clipped(examples),
-    )
-    added, unseen = model.score.added(examples)[:, adding(model)], model.score.unseen(examples)
-    read_as = np.select([blanks, clipped, unseen], ["blank", "clipped", "unseen"], "given")[:, special(model)]
-    missing = model.missing_weights(examples)
-    for row, grade in enumerate(model.grades(examples)):
-        chance = [chances[row] if grade else ""] if model.scale.log_odds else []
-        check = f"{blanks[row].sum()} blank, {clipped[row].sum()} clipped"
-        check += f", {unseen[row].sum()} unseen" * bool(model.score.is_text.any())
-        yield [
-            scores[row],
-            grade,
-            *chance,
-            check,
-            *used[row],
-            *x[row],
-            *added[row],
-            *read_as[row],
-            missing[row],
-        ]
+def _cached(value: object) -> str | float:
+    """A formula's value as the file stores it."""
+    return float(value) if isinstance(value, int | float | np.number) else str(value or "")

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ratingopt.export.excel import Addresses
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.model.score import Curve
 from ratingopt.report.fit import demands
-from ratingopt.report.fit.constants import SPAN, Constants, write_polyline, write_variables
+from ratingopt.report.fit.constants import SPAN, write_constants
 from ratingopt.report.fit.variables import effect, rising_shares
 from ratingopt.report.wording import figure
 from ratingopt.training.pipeline import ValidatedFit
@@ -27,7 +28,7 @@ def model_widths(model: RatingModel) -> list[float]:
     return [names, *[12.5] * max(SPAN - 1, len(model.variables))]
 
 
-def write_model(page: Page, fit: ValidatedFit, points: ChartData) -> Constants:
+def write_model(page: Page, fit: ValidatedFit, points: ChartData) -> Addresses:
     model, ratios = fit.model, fit.sample.ratios
     names = [f"x{index}  {name}" for index, name in enumerate(model.variables, start=1)]
     pairs = zip(model.variables, model.score.is_text, strict=True)
@@ -53,15 +54,7 @@ def write_model(page: Page, fit: ValidatedFit, points: ChartData) -> Constants:
             0, 1, len(names) - 1, len(names)
         )
     _write_shapes(page, fit, curves, points)
-
-    fills, blanks = ([summary.cells(row, at, row, at) for row in range(len(names))] for at in (2, 4))
-    variables = write_variables(page, model, names, fills, blanks)
-    log_odds = None
-    if model.scale.log_odds:
-        page.section("Default probability")
-        page.paragraph("1 / (1 + exp(y)), where y is read off this table as a scaled value is.", span=SPAN)
-        log_odds = write_polyline(page, model.scale.log_odds, "Score", "y, the log odds of being good")
-    return Constants(variables, summary.column(1), summary.column(3), matrix, log_odds)
+    return write_constants(page, model, names, summary, matrix)
 
 
 def _write_summary(page: Page, fit: ValidatedFit, names: list[str], curves: list[Curve | None]) -> Block:
