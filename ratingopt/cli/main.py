@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from ratingopt import __version__
-from ratingopt.cli import calibrate, sample, score, solve, sweep, template
+from ratingopt.cli import calibrate, export, sample, score, solve, sweep, template
 from ratingopt.cli.lists import one_value_each
 from ratingopt.runtime.command import Parser, exit_status
 from ratingopt.runtime.scheduler import scheduled
@@ -14,6 +14,7 @@ COMMANDS = {
     "solve": solve,
     "score": score,
     "calibrate": calibrate,
+    "export": export,
     "template": template,
     "sweep": sweep,
     "sample": sample,
