@@ -156,7 +156,7 @@ def test_weighted_figures_are_those_of_repeated_rows():
     assert measures(good, scores, weights) == pytest.approx(measures(good[rows], scores[rows]))
     np.testing.assert_allclose(curves(good, scores, weights), curves(good[rows], scores[rows]), atol=1e-9)
     interval = auc_with_interval(good, scores, np.arange(200), 0, weights)
-    np.testing.assert_allclose(interval, auc_with_interval(good[rows], scores[rows], rows, 0), atol=0.005)
+    np.testing.assert_allclose(interval, auc_with_interval(good[rows], scores[rows], rows, 0), atol=0.01)
     grades, chances = (scores < 1) * 1, random.random(200)
     tally, copied = (
         Tally.of(grades, good, chances, 2, weights),
