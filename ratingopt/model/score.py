@@ -107,10 +107,7 @@ class Score:
 
     def added(self, ratios: pd.DataFrame) -> Floats:
         """By blanks and levels."""
-        added = self.values(ratios)
-        for column, spec, effects in zip(added.T, self.specs, self.effects, strict=True):
-            column[:] = effects.by_kind[kinds_of(column, spec)]
-        return added
+        return self._added(self.values(ratios))
 
     def blank(self, ratios: pd.DataFrame) -> Mask:
         return np.isnan(self.values(ratios))
@@ -126,12 +123,17 @@ class Score:
 
     def scores(self, ratios: pd.DataFrame) -> Floats:
         """Higher is more creditworthy."""
-        return self._form(self.scaled(ratios)) + self.added(ratios).sum(axis=1)
+        return self.of_values(self.values(ratios))
+
+    def of_values(self, values: Floats) -> Floats:
+        """The scores of rows that `values` has read."""
+        return self._form(scale(values, self.scalings)) + self._added(values).sum(axis=1)
 
     def contributions(self, ratios: pd.DataFrame) -> Floats:
         """Each row adds up to its score less `base`."""
-        x, typical = self.scaled(ratios), self.typical
-        return (x - typical) * (self.b + (x + typical) @ self.B) + self.added(ratios)
+        values, typical = self.values(ratios), self.typical
+        x = scale(values, self.scalings)
+        return (x - typical) * (self.b + (x + typical) @ self.B) + self._added(values)
 
     def worst_scores(self, ratios: pd.DataFrame) -> Floats:
         """The scores if each blank and each unseen level hid the worst value, or as they stand if lower."""
@@ -199,6 +201,13 @@ class Score:
         if turn is not None:
             points = np.union1d(points, [turn])
         return Curve(points, self._form(self._moved(index, points)) - self.base, turn)
+
+    def _added(self, values: Floats) -> Floats:
+        added = np.zeros(values.shape, order="F")
+        for index, (spec, effects) in enumerate(zip(self.specs, self.effects, strict=True)):
+            if effects.by_kind.any():
+                added[:, index] = effects.by_kind[kinds_of(values[:, index], spec)]
+        return added
 
     def _form(self, x: Floats) -> Floats:
         return Coefficients(np.arange(len(self.b)), self.b, self.B).scores(x)

@@ -57,7 +57,7 @@ def hold_out(
         width = len(sample.specs)
         path = _path(training.build_problem(candidate), solution, min(settings.max_variables, width), width)
         for size in sorted(path):
-            scores = training.score(path[size].coefficients, candidate).scores(test.ratios)
+            scores = test.scores(training.score(path[size].coefficients, candidate))
             by_size[size] = area_under_curve(test.good, scores, test.weights)
     return Holdout(
         np.flatnonzero(split.test),
@@ -66,7 +66,7 @@ def hold_out(
         test.weights,
         test.groups,
         model,
-        model.scores(test.ratios),
+        test.scores(model.score),
         _rivals(training, test, inner.merits, model),
         by_size,
     )
@@ -96,7 +96,7 @@ def _rivals(training: Training, test: Sample, merits: Merits, model: RatingModel
         if model.shape.curved:
             candidate, solution = _fit(training, merits, linear_only(settings))
             linear = training.score(solution.coefficients, candidate)
-        rivals[challengers.LINEAR] = linear.scores(test.ratios)
+        rivals[challengers.LINEAR] = test.scores(linear)
     raw, new = encoding.unscaled(kept, known), encoding.unscaled(test, x)
     rivals[challengers.BOOSTING] = challengers.boosting_scores(
         raw, kept.good, new, settings.seed, kept.weights

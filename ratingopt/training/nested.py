@@ -78,11 +78,15 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
     splits = [*folds, *later]
     options = list(dict.fromkeys([*allowed(linear_only(settings)), *allowed(settings)]))
     choosing = len(allowed(settings)) > 1 or needs_held_out_scores(sample)
-    plans = [_inner(sample, split.train, folds, settings.seed) if choosing else [] for split in splits]
-    inner = compare(sample, plans, options, settings, "Choosing settings within folds")
+    plans = [_inner(sample, fold.train, folds, settings.seed) if choosing else [] for fold in folds]
+    # One choice on the earlier rows serves all folds in time, since it sees none of the rows that they test.
+    earlier = _inner(sample, periods.train, folds, settings.seed) if periods and later and choosing else []
+    inner = compare(sample, [*plans, earlier], options, settings, "Choosing settings within folds")
 
     def run(index: int) -> Holdout:
-        return hold_out(sample, splits[index], inner[index], settings, with_sizes=index < len(folds))
+        return hold_out(
+            sample, splits[index], inner[min(index, len(folds))], settings, with_sizes=index < len(folds)
+        )
 
     with quietly():
         holdouts = in_parallel(run, range(len(splits)), settings.jobs, "Validating")

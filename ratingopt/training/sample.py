@@ -14,7 +14,7 @@ from ratingopt.dataset.constraints import Constraints
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.dataset.groups import firms_by_kind, labels_of
 from ratingopt.dataset.schema import Schema
-from ratingopt.model.score import read_values
+from ratingopt.model.score import Score, read_values
 from ratingopt.model.weighing import or_ones, totals
 from ratingopt.optimize.problem import sample_rows
 from ratingopt.validation.folds import group_rows
@@ -25,7 +25,7 @@ BY_ROW = ("levels", "weights", "firms", "groups", "duplicates")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    values: Floats  # rows by candidate variables, as `readings` give them
+    values: Floats  # rows by candidate variables, as `specs` give them
     levels: Indices  # each row's index in the schema's grades
     weights: Floats  # above zero, and standing for numbers of rows
     firms: Indices  # -1 where the firm has no name
@@ -86,6 +86,14 @@ class Sample:
                 indices = np.nan_to_num(columns[name], nan=-1).astype(int)
                 columns[name] = pd.Categorical.from_codes(indices, pd.Index(spec.levels, dtype=object))
         return pd.DataFrame(columns, copy=False)
+
+    def values_of(self, names: Sequence[str]) -> Floats:
+        """The columns of these candidates."""
+        return self.values[:, list(map(list(self.specs).index, names))]
+
+    def scores(self, score: Score) -> Floats:
+        """Each row's score."""
+        return score.of_values(self.values_of(score.variables))
 
     def take(self, rows: Mask | Indices) -> "Sample":
         rows = np.arange(len(self.levels))[rows]

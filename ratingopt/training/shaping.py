@@ -21,6 +21,7 @@ from ratingopt.training.screening import Screen, Term, screen
 LEARNT = "learnt"  # the scaling in which the most promising variables have curves of their own
 POOL = 16  # variables that get a learnt curve, at least
 SURPLUS = 6  # beyond S
+SPREAD = 2  # times the rows of a class that a fold trains on, from which its scalings are learnt at least
 MOST_ROWS = 10_000  # of each class, that shapes are learnt from
 
 
@@ -28,8 +29,10 @@ class Shaping:
     """What the training rows say of each candidate's shape. No seed and no order of rows changes it."""
 
     def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
-        self._all, self._settings = sample, settings
-        order = np.lexsort((sample.levels, sample.duplicates))
+        order = np.argsort(sample.duplicates * len(sample.schema.grades) + sample.levels, kind="stable")
+        # A fold's percentiles need no more than an even spread of its rows.
+        stride = len(order) // (SPREAD * most) if most else 1
+        self._all, self._settings = sample.take(order[::stride]) if stride > 1 else sample, settings
         self._rows = rows = sample.take(order[sample_rows(sample.good[order], most or MOST_ROWS, 0)])
         self._levels = rows.levels if settings.all_grades else np.where(rows.good, 0, 1)
         self._quality = 1 - midranks(self._levels, rows.weights)

@@ -131,5 +131,4 @@ def _trial(
         start = previous.get(key) or previous.get((Shape.LINEAR, option.turning)) or Solution()
         previous[key] = sketch(training.build_problem(option), start, settings.max_variables)
         scores[option] = training.score(previous[key].coefficients, option)
-    tables = [sample.take(rows).ratios for rows in tests]
-    return [{option: scores[fitted[option]].scores(table) for option in options} for table in tables]
+    return [{each: test.scores(scores[fitted[each]]) for each in options} for test in map(sample.take, tests)]

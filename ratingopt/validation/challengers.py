@@ -37,6 +37,8 @@ def boosting_scores(x: Floats, good: Mask, new: Floats, seed: int, weights: Floa
         return np.zeros(len(new))
     binned = np.column_stack([_binned(x[:, index], new[:, index], weights) for index in known])
     model = HistGradientBoostingClassifier(
+        max_iter=50,
+        learning_rate=0.15,
         max_leaf_nodes=8,
         max_bins=BINS,
         min_samples_leaf=int(np.clip(len(x) // 20, 1, 20)),
