@@ -66,15 +66,19 @@ class Case:
         )
         return float(np.abs(grades.predict(scores[~train]) - self.levels[~train]).mean())
 
-    def peers(self, train: Mask) -> dict[str, Floats]:
+    def black_boxes(self, train: Mask) -> dict[str, Floats]:
         x, levels = pd.get_dummies(self.ratios).to_numpy(float), self.levels[train]
         trees = {
             "extra trees": ExtraTreesRegressor(150, min_samples_leaf=3, random_state=0),
             "boosting": HistGradientBoostingRegressor(max_iter=200, max_leaf_nodes=8, learning_rate=0.05),
         }
         with threadpool_limits(1):
-            scores = {name: model.fit(x[train], levels).predict(x) for name, model in trees.items()}
-            return scores | {"optbinning + abess": binned_subset(x[train], levels, x)}
+            return {name: model.fit(x[train], levels).predict(x) for name, model in trees.items()}
+
+    def peers(self, train: Mask) -> dict[str, Floats]:
+        x, levels = pd.get_dummies(self.ratios).to_numpy(float), self.levels[train]
+        with threadpool_limits(1):
+            return self.black_boxes(train) | {"optbinning + abess": binned_subset(x[train], levels, x)}
 
 
 def measure(case: Case, tools: dict[str, Commands], is_ratings: bool) -> pd.DataFrame:

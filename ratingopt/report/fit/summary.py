@@ -7,6 +7,7 @@ from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.fit.unseen import judged_grades
 from ratingopt.report.rows import contributions_fit
 from ratingopt.report.wording import counted, with_interval
+from ratingopt.training.one_row import one_row_auc
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Field, Page
 
@@ -48,6 +49,8 @@ def write_summary(page: Page, fit: ValidatedFit) -> None:
                 "On later dates",
                 f"AUC {with_interval(later.test.auc)} from {later.start}, also on unseen firms.",
             )
+        if alone := one_row_auc(fit):
+            say("From one row only", f"AUC {with_interval(alone)} on unseen firms, given no history.")
         say("Best challenger", findings.challenge(validation))
         for benchmark in fit.benchmarks:
             say("Benchmark", in_words(benchmark))
