@@ -28,6 +28,9 @@ class Effort(NamedTuple):
 
 QUICK = Effort(tolerance=2e-3, newcomers=15, rounds=2, long_shots=5)
 THOROUGH = Effort(tolerance=1e-4, newcomers=30, rounds=4, long_shots=20)
+# Where every variable has a direction, none can help by cancelling another, and a lighter search will do.
+QUICK_IF_MONOTONE = QUICK._replace(rounds=1, long_shots=3)
+THOROUGH_IF_MONOTONE = THOROUGH._replace(rounds=2, long_shots=8)
 ADDITION_TOLERANCE = 1e-2  # of the solve that shows what a newcomer adds
 
 # Some variables help only together, and no single swap finds them. Fresh starts do. They run in
@@ -41,7 +44,7 @@ FIXED_TERMS, FIRMS_PER_TERM = 40, 15
 # Beyond this many firms, a restart is charged extra: it costs more, and rarely gains over 1% in f.
 SHORT_TABLE = 500
 # Whatever they cost, if there are more candidates than the pool holds: swaps then stall more often.
-FEWEST_RESTARTS_IF_WIDE = 4
+FEWEST_RESTARTS_IF_WIDE, FEWEST_RESTARTS_IF_WIDE_AND_MONOTONE = 4, 1
 # A lane ends early once this many restarts have led back to its best selection.
 CONFIRMATIONS = 3
 SURPLUS = 7  # variables that a restart draws beyond S, for elimination to choose among
@@ -58,22 +61,32 @@ def polish(problem: Problem, starts: Iterable[Solution], relaxed: Solution, sett
     settings : Its `max_variables` and `jobs` are used.
     """
     size = settings.max_variables
-    search = _Search(problem, size, QUICK)
+    quick, thorough = _efforts(problem)
+    search = _Search(problem, size, quick)
     ends = [_best(map(search.descend, starts))]
     side_by_side = Parallel(settings.jobs, prefer="threads")
-    if ends[0].objective * (1 - QUICK.tolerance) > relaxed.bound:
+    if ends[0].objective * (1 - quick.tolerance) > relaxed.bound:
         ends = side_by_side(
             delayed(replace(search, ends=dict(search.ends)).restart)(ends[0], relaxed.variables, random)
             for random in np.random.default_rng(settings.seed).spawn(LANES)
         )
     # The thorough search can gain more from the worse of two selections.
     different = {frozenset(end.used): end for end in ends}.values()
-    return _best(side_by_side(delayed(_Search(problem, size, THOROUGH).descend)(end) for end in different))
+    return _best(side_by_side(delayed(_Search(problem, size, thorough).descend)(end) for end in different))
 
 
 def descend(problem: Problem, start: Solution, size: int) -> Solution:
     """One quick run of swaps from `start`, on at most `size` variables of the `problem`, with no restarts."""
-    return _Search(problem, size, QUICK).descend(start)
+    quick, _ = _efforts(problem)
+    return _Search(problem, size, quick).descend(start)
+
+
+def _is_monotone(problem: Problem) -> bool:
+    return bool(problem.rules.signs(problem.variables).all())
+
+
+def _efforts(problem: Problem) -> tuple[Effort, Effort]:
+    return (QUICK_IF_MONOTONE, THOROUGH_IF_MONOTONE) if _is_monotone(problem) else (QUICK, THOROUGH)
 
 
 def _best(solutions: Iterable[Solution]) -> Solution:
@@ -92,10 +105,12 @@ class _Search:
         """Descend from random selections, which by turns keep half of the best and none of it."""
         problem, size = self.problem, self.size
         terms = size * (size + 3) // 2 if problem.shape.curved else size
-        firms = int(np.diff(problem.pairs.sides).sum())  # a firm counts once for each match that it is in
-        cost = (terms + FIXED_TERMS) * (firms + FIRMS_PER_TERM * terms) * max(1, firms / SHORT_TABLE)
+        ranked = int(np.diff(problem.pairs.sides).sum())  # a firm is ranked once in each of its matches
+        surcharge = max(1, len(problem.classes) / SHORT_TABLE)
+        cost = (terms + FIXED_TERMS) * (ranked + FIRMS_PER_TERM * terms) * surcharge
         confirmed = 0
-        fewest = FEWEST_RESTARTS_IF_WIDE * (len(pool) < len(problem.variables))
+        fewest = FEWEST_RESTARTS_IF_WIDE_AND_MONOTONE if _is_monotone(problem) else FEWEST_RESTARTS_IF_WIDE
+        fewest *= len(pool) < len(problem.variables)
         for turn in range(np.clip(int(RESTART_BUDGET / cost), fewest, MOST_RESTARTS)):
             others = random.permutation(np.setdiff1d(pool, best.used))
             if confirmed == CONFIRMATIONS or not len(others):
