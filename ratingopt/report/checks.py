@@ -15,7 +15,7 @@ WIDTHS = (44, 30, 46, 40, 11)
 STYLES = ("prose", "prose", "prose", "prose", "whole")
 
 
-def write_checks(book: Workbook, table: Dataset | Firms, target: Target | None) -> None:
+def write_checks(book: Workbook, table: Dataset | Firms, target: Target | None) -> Page:
     """For the table of a fit, or for a new table and its outcomes."""
     dataset, firms = (table, table.rows) if isinstance(table, Dataset) else (None, table)
     page = Page(book, "Data checks", WIDTHS)
@@ -52,6 +52,7 @@ def write_checks(book: Workbook, table: Dataset | Firms, target: Target | None) 
     if target:
         title = f"How each {'rating' if target.is_ratings else 'outcome'} was read"
         write_table(title, ["First cell", "Text", "Read as", "Class", "Rows"], _readings(target))
+    return page
 
 
 def _columns(dataset: Dataset) -> list[list[object]]:

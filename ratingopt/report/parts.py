@@ -14,6 +14,7 @@ from ratingopt.workbook.chart_data import ChartData
 from ratingopt.workbook.charts import Axis
 from ratingopt.workbook.page import Field, Page
 
+MOST_WIDE, NARROW = 10, 6.5  # grades of a matrix that get wide columns, and the width beyond that
 MEASURES_NOTE = (
     "AUC is the chance that a good firm outscores a bad one. bAUC is a cautious form of it that also counts "
     "near misses. The accuracy ratio is 2 AUC - 1. KS is the widest gap between the shares of bad and of "
@@ -75,7 +76,8 @@ def write_agreement_table(
     rows = [*(Agreement.of(model.notch_gaps(given, levels), weights) for levels in fitted.values()), guess]
     headings = ("Exact", "Within one", "Within two", "Mean gap", "Bias")
     styles = ("share", "share", "share", "measure", "change")
-    columns = map(Field, headings, np.array(rows).T, styles)
+    spans = [2 if page.widths[1] == NARROW else 1] * len(styles)
+    columns = map(Field, headings, np.array(rows).T, styles, spans)
     page.table([Field("Grades of", [*fitted, f"Always guessing {grade}"]), *columns])
     letters = " The given ratings have no + or -, so a notch is a whole letter." * model.scale.letters_only
     page.paragraph(f"Gaps are in notches. A positive bias means that the model is the kinder.{letters}")
@@ -90,7 +92,8 @@ def write_confusion(page: Page, model: RatingModel, given: Indices, fitted: Indi
 
 
 def matrix_widths(grades: int) -> list[float]:
-    return [31, *[10] * max(8, 1 + grades)]
+    """Many grades get narrow columns, or the printed figures would be tiny."""
+    return [31, *[11.5] * max(6, 1 + grades)] if grades <= MOST_WIDE else [31, *[NARROW] * (1 + grades)]
 
 
 def write_matrix(
@@ -102,6 +105,8 @@ def write_matrix(
         for name, each in zip(names, cells.T, strict=True)
     ]
     top = page.table([Field(corner, names, "label"), *columns, Field("Rows", totals, "cell")]).top
+    for row in range(top, page.row):
+        page.set_height(row, 18)
     shading = {"type": "2_color_scale", "min_color": "#FFFFFF", "max_color": "#8FAADC"}
     page.sheet.conditional_format(top, 1, page.row - 1, len(names), shading)
     boxed = {
@@ -112,13 +117,17 @@ def write_matrix(
     page.sheet.conditional_format(top, 1, page.row - 1, len(names), boxed)
 
 
+def rate_heading(defaults: bool) -> str:
+    return "Observed bad rate" if defaults else "Share rated low"
+
+
 def tally_fields(tally: Tally, defaults: bool) -> list[Field]:
     """Unless the outcomes are `defaults`, a bad row is only one with a low rating, as the headings say."""
     fields = [
         Field("Rows", tally.rows, "whole"),
         Field("Share", tally.shares, "share"),
         Field("Bad" if defaults else "Rated low", tally.bad, "whole"),
-        Field("Observed bad rate" if defaults else "Share rated low", tally.observed, "rate"),
+        Field(rate_heading(defaults), tally.observed, "rate"),
     ]
     if defaults:
         fields += [

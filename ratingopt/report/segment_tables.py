@@ -8,7 +8,7 @@ from ratingopt.report import parts
 from ratingopt.validation.segments import Segment, clearly_biased
 from ratingopt.workbook.page import Field, Page
 
-WIDTHS = (34, *[10] * 4, *[12.5] * 2, *[10.5] * 3, 17)
+WIDTHS = (30, *[8.5] * 4, 11.5, 14, *[9] * 3, 10)
 MOST_NAMED = 3  # segments in one warning
 RATINGS_NOTE = (
     "The bias is the mean gap in notches between the model's grade and the given rating. "
@@ -62,7 +62,7 @@ def _fields(name: str, segments: Sequence[Segment], is_ratings: bool) -> list[Fi
         return Field(heading, np.array([getattr(each, attribute) for each in segments]), style)
 
     rates = (
-        [field("Below the cut-off", "observed", "share"), field("Within one notch", "within_one", "share")]
+        [field("Share rated low", "observed", "share"), field("Within one notch", "within_one", "share")]
         if is_ratings
         else [field("Default rate", "observed", "rate"), field("Default probability", "expected", "rate")]
     )
@@ -76,5 +76,7 @@ def _fields(name: str, segments: Sequence[Segment], is_ratings: bool) -> list[Fi
         *parts.interval_fields(
             "Bias", [each.bias for each in segments], "notches" if is_ratings else "rate gap"
         ),
-        Field("Verdict", [f"Clearly {_side(each)}" if each.clear else None for each in segments], "warning"),
+        Field(
+            "Clear bias", [_side(each).capitalize() if each.clear else None for each in segments], "warning"
+        ),
     ]

@@ -8,6 +8,15 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
+def short_figure(value: float) -> str:
+    """To three significant digits, with thousands as k, millions as m and billions as bn, for an axis."""
+    rounded = float(f"{value:.3g}")
+    for unit, letters in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
+        if unit <= abs(rounded) < 1000 * unit:
+            return f"{rounded / unit:g}{letters}"
+    return f"{rounded + 0.0:.3g}"
+
+
 def with_interval(estimate: Estimate) -> str:
     return f"{estimate.value:.3f} ({CONFIDENCE:.0%} interval {estimate.low:.3f} to {estimate.high:.3f})"
 

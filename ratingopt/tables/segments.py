@@ -13,7 +13,7 @@ from ratingopt.errors import option
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.roles import kinds
-from ratingopt.tables.values.dates import mostly_days, read_dates
+from ratingopt.tables.values.dates import day_text, mostly_days, read_dates
 from ratingopt.tables.values.numbers import Numbers, read_numbers
 
 MOST_VALUES = 30  # a column with more distinct numbers is an amount, unless they are codes
@@ -51,12 +51,12 @@ def text_segments(column: Column) -> pd.Categorical:
 
 def years_of(dates: Days) -> pd.Categorical:
     """Each date's year. A long history is cut into runs of several years."""
-    years = np.where(np.isnat(dates), np.nan, dates.astype("datetime64[Y]").astype(np.int64) + 1970)
-    distinct = np.unique(years[~np.isnan(years)]).astype(int)
+    years = dates.astype("datetime64[Y]")
+    distinct = np.unique(years[~np.isnat(years)])
     length = max(1, math.ceil(len(distinct) / MOST_YEARS))
     runs = [distinct[start : start + length] for start in range(0, len(distinct), length)]
-    indices = np.where(np.isnan(years), -1, np.searchsorted([run[-1] for run in runs], years))
-    return _labelled(indices, [f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs])
+    indices = np.where(np.isnat(years), -1, np.searchsorted(distinct, years) // length)
+    return _labelled(indices, [" to ".join(dict.fromkeys(map(day_text, run[[0, -1]]))) for run in runs])
 
 
 def _bands(values: Floats) -> pd.Categorical:

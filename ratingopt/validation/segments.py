@@ -16,7 +16,8 @@ BLANK, OTHERS = "(blank)", "(all others)"
 MOST_SEGMENTS = 30  # of one column; the smallest are pooled
 FEWEST_OF_A_CLASS = 5  # rows, for an AUC
 # A smaller bias is no warning, however sure it is: in notches, and as a share of the default probability.
-LEAST_NOTCHES, LEAST_SHARE = 1 / 3, 0.2
+LEAST_NOTCHES, LEAST_SHARE = 0.5, 0.2
+NOTCHES_TO_A_LETTER = 3
 
 
 class Outcomes(NamedTuple):
@@ -28,6 +29,7 @@ class Outcomes(NamedTuple):
     weights: Floats | None = None
     gaps: Indices | None = None  # in notches, positive where the model's grade is the better
     probabilities: Floats | None = None  # of default
+    letters_only: bool = False  # the gaps are in whole letters
 
 
 class Segment(NamedTuple):
@@ -65,6 +67,7 @@ def by_segment(labels: pd.Categorical, outcomes: Outcomes) -> list[Segment]:
         errors, variances, near = 1.0 * outcomes.gaps, np.zeros(len(good)), 1.0 * (np.abs(outcomes.gaps) <= 1)
         own_errors = errors - np.average(errors, weights=weights)
 
+    least_gap = LEAST_NOTCHES / (NOTCHES_TO_A_LETTER if outcomes.letters_only else 1)
     segments = []
     for index, name in enumerate(names):
         rows = np.flatnonzero(indices == index)
@@ -77,7 +80,7 @@ def by_segment(labels: pd.Categorical, outcomes: Outcomes) -> list[Segment]:
         # Among many segments one would often stray by chance, so a warning needs the wider reach.
         tails = (1 - CONFIDENCE) / 2 / np.array([1, len(names)])
         reach, wide = np.sqrt(variance) * stdtrit(count - 1, 1 - tails) if count > 1 else (np.nan, np.nan)
-        least = LEAST_SHARE * expected if outcomes.gaps is None else LEAST_NOTCHES
+        least = LEAST_SHARE * expected if outcomes.gaps is None else least_gap
         ranked = min(bad, len(rows) - bad) >= FEWEST_OF_A_CLASS
         segments.append(
             Segment(

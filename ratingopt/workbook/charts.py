@@ -53,10 +53,11 @@ def lines(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, ma
     return _dressed(chart, title, x, y, legend=len(series) > 1)
 
 
-def bars(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis) -> Any:
+def bars(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, labelled: bool = False) -> Any:
     chart = page.book.add_chart({"type": "column"})
+    labels = {"data_labels": {"value": True, "num_format": y.number_format, "font": FONT}} if labelled else {}
     for each, colour in zip(series, COLOURS, strict=False):
-        chart.add_series(_data(each) | {"fill": {"color": colour}, "gap": 60})
+        chart.add_series(_data(each) | {"fill": {"color": colour}, "gap": 60} | labels)
     return _dressed(chart, title, x, y, legend=len(series) > 1, crossing=None)  # bars rise from zero
 
 
@@ -104,6 +105,15 @@ def arrange(page: Page, charts: Sequence[Any], across: int, width: int, rows: in
         page.sheet.insert_chart(page.row + turn // across * rows, 0, chart, offset)
     top, page.row = page.row, page.row + math.ceil(len(charts) / across) * rows
     page.starts += range(top + rows, page.row, rows)
+
+
+def round_axis(name: str, least: float, most: float, steps: int = 5) -> Axis:
+    """An axis that holds these values, in about so many round steps or fewer."""
+    reach = (most - least) or 1.0
+    unit = 10.0 ** math.floor(math.log10(reach / steps))
+    step = next(unit * each for each in (1, 2, 5, 10) if steps * unit * each >= reach)
+    low = math.floor(least / step) * step
+    return Axis(name, low=low, high=max(math.ceil(most / step) * step, low + step), step=step)
 
 
 def pixels(widths: Sequence[float]) -> int:

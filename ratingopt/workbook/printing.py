@@ -10,8 +10,8 @@ from ratingopt.workbook.page import Page
 # In points, within the margins, as (width, height).
 PORTRAIT, LANDSCAPE = (523, 748), (769, 501)
 POINTS_TO_A_PIXEL = 0.75
-FULL = 0.96  # of a page's height; programs differ a little in how tall they make a row
-SQUEEZED = 1.2  # a sheet of up to this many pages is shrunk onto one
+FULL = 0.97  # of a page's height; programs differ a little in how tall they make a row
+SMALLEST = 0.68  # the scale down to which a sheet is shrunk, if it then takes one page
 
 
 def paginate(page: Page, most: int | None = None, end: int | None = None) -> int:
@@ -26,7 +26,7 @@ def paginate(page: Page, most: int | None = None, end: int | None = None) -> int
     sheet, end = page.sheet, end or page.row
     width, height = PORTRAIT if sheet.orientation else LANDSCAPE
     room = FULL * height * max(1.0, pixels(page.widths) * POINTS_TO_A_PIXEL / width)
-    breaks = _breaks(page, end, room) if page.height(0, end) > SQUEEZED * room else []
+    breaks = _breaks(page, end, room) if page.height(0, end) > max(room, height / SMALLEST) else []
     if most and len(breaks) >= most:
         breaks, end = breaks[: most - 1], breaks[most - 1]
     if end < page.row:

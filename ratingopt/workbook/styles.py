@@ -43,6 +43,7 @@ STYLES: dict[str, dict[str, object]] = {
     "passed": VERDICT | {"font_color": "#1E5631", "bg_color": "#E2F0D9"},
     "doubted": VERDICT | {"font_color": "#7F4F00", "bg_color": "#FFF2CC"},
     "failed": VERDICT | {"font_color": "#9C0006", "bg_color": "#FBE0DD"},
+    "measure cell": {"num_format": "0.000", "align": "center"},
     "correlation": {"num_format": "0.00", "align": "center"},
     "ratio": figures("0.0"),
     "code": {"num_format": "0", "align": "left"},  # General would show a registry number as 1.2E+12

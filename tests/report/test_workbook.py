@@ -1,4 +1,5 @@
 import hashlib
+import re
 import zipfile
 from dataclasses import replace
 
@@ -16,18 +17,9 @@ from ratingopt.report.fit.document import build_report
 from ratingopt.training import pipeline
 from tests.report.reading import sheet, tables, words
 
-SHEETS = [
-    "Summary",
-    "Ratings",
-    "Model",
-    "Calculator",
-    "Validation",
-    "Data checks",
-    "Agreement",
-    "Selection",
-    "Scale",
-    "Run record",
-]
+PRINTED = ["Summary", "Contents", "Data checks", "Factors", "Selection", "Model", "Scale", "Validation"]
+PRINTED += ["Agreement", "Segments", "Run record"]
+SHEETS = [*PRINTED, "Calculator", "Bins", "Ratings"]
 
 
 def test_every_sheet_is_there_with_native_charts_and_a_print_layout(ratings, defaults):
@@ -37,7 +29,7 @@ def test_every_sheet_is_there_with_native_charts_and_a_print_layout(ratings, def
         assert all(book[name].sheet_properties.pageSetUpPr.fitToPage for name in SHEETS)
         assert (book["Ratings"].freeze_panes, book["Ratings"].auto_filter.ref[:3]) == ("C2", "A1:")
         parts = zipfile.ZipFile(report.path).namelist()
-        assert sum(part.startswith("xl/charts/chart") for part in parts) == len(report.model.variables) + 5
+        assert sum(part.startswith("xl/charts/chart") for part in parts) == len(report.model.variables) + 8
         assert not [part for part in parts if "media" in part or "vba" in part]
 
 
@@ -156,7 +148,8 @@ def test_an_interrupted_search_shows_everywhere(ratings, tmp_path):
         record["SHA-256 of the file"]
         == hashlib.sha256(ratings.path.with_name("firms.csv").read_bytes()).hexdigest()
     )
-    assert "Exact search. Interrupted." in words(tmp_path / "report.xlsx", "Summary")
+    assert "Exact search. Interrupted." in record["Search"]
+    assert "The search stopped early" in words(tmp_path / "report.xlsx", "Summary")
     assert (facts.facts(fit)["nodes"], facts.facts(fit)["method"]) == (1234, "exact")
     assert "1,234 nodes" in facts.digest(fit)
 
@@ -179,7 +172,7 @@ def test_a_bound_of_zero_is_no_bound(ratings, tmp_path):
     fit = replace(ratings.fit, final=replace(ratings.fit.final, result=result))
     (tmp_path / "report.xlsx").write_bytes(build_report(fit))
     assert "no lower bound" in facts.digest(fit)
-    assert "best found by then." in words(tmp_path / "report.xlsx", "Summary")
+    assert "best found by then." in words(tmp_path / "report.xlsx", "Run record")
     assert "Gap unknown" in words(tmp_path / "report.xlsx", "Run record")
     assert (facts.facts(fit)["bound"], facts.facts(fit)["gap"]) == (0, 1)
 
@@ -195,12 +188,9 @@ def test_validation_comes_before_the_final_fit(report_on, firms, monkeypatch):
 def test_a_long_table_keeps_its_reasons_and_says_where_its_contributions_are(ratings, tmp_path, monkeypatch):
     monkeypatch.setattr(rows, "MOST_CONTRIBUTIONS", 100)
     (tmp_path / "report.xlsx").write_bytes(build_report(ratings.fit))
-    assert sheet(tmp_path / "report.xlsx", "Ratings").columns[-4:].tolist() == [
-        "Reason 4",
-        "Blank inputs",
-        "Worst grade",
-        "Clipped inputs",
-    ]
+    headings = sheet(tmp_path / "report.xlsx", "Ratings").columns
+    assert "Reason 4" in headings
+    assert not headings.str.startswith("From ").any()
     assert ".csv" in words(tmp_path / "report.xlsx", "Summary")
 
 
@@ -213,6 +203,15 @@ def test_users_text_stays_text(report_on, firms):
     assert [cell.value for cell in book["Ratings"]["B"][1 : len(names) + 1]] == names
     assert book["Ratings"]["D1"].value == "Grade (given)"
     cells = [cell for each in book for row in each.iter_rows() for cell in row]
-    formulas = [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    assert all(cell.hyperlink.target is None for cell in cells if cell.hyperlink)
+    assert book["Factors"]["A4"].value.startswith("=Model!")
+    formulas = [cell for cell in cells if cell.data_type == "f"]
     assert all(cell.parent.title == "Calculator" and cell.value.startswith("=IF(") for cell in formulas)
-    assert all(chart.title.tx.strRef is None for chart in book["Model"]._charts)
+    with zipfile.ZipFile(path) as parts:
+        drawn = "".join(parts.read(name).decode() for name in parts.namelist() if "charts/chart" in name)
+    assert "=Model!\u2060" in drawn
+    assert {each.partition("!")[0] for each in re.findall("<c:f>(.*?)<", drawn)} <= {
+        "'Chart data'",
+        "Scale",
+        "Selection",
+    }

@@ -12,7 +12,7 @@ from ratingopt.workbook.page import Field, Page
 def agreement_widths(fit: ValidatedFit) -> list[float]:
     if not fit.model.schema.is_ratings:
         return [24, *[16] * 4]
-    return parts.matrix_widths(len(np.unique(fit.sample.levels)))
+    return parts.matrix_widths(len(np.union1d(fit.model.coarse(fit.sample.levels), judged_grades(fit)[0])))
 
 
 def write_agreement(page: Page, fit: ValidatedFit) -> None:

@@ -3,15 +3,20 @@
 from xlsxwriter import Workbook
 
 from ratingopt.model import saved
+from ratingopt.report import segment_tables
 from ratingopt.report.checks import write_checks
-from ratingopt.report.fit import run_record, scale, selection, summary, validation
+from ratingopt.report.fit import contents, factors, run_record, scale, selection, summary, validation
 from ratingopt.report.fit.agreement import agreement_widths, write_agreement
 from ratingopt.report.fit.calculator import calculator_headings, write_calculator
 from ratingopt.report.fit.model import model_widths, write_model
 from ratingopt.report.fit.ratings import write_ratings
+from ratingopt.report.fit.segments import write_segments
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.chart_data import ChartData
 from ratingopt.workbook.page import Page, workbook_bytes
+from ratingopt.workbook.printing import leave_unprinted, paginate
+
+MOST_PAGES = {"Data checks": 2, "Segments": 3}  # of sheets whose length the table sets
 
 
 def build_report(fit: ValidatedFit) -> bytes:
@@ -19,20 +24,38 @@ def build_report(fit: ValidatedFit) -> bytes:
 
 
 def _write(book: Workbook, fit: ValidatedFit) -> None:
-    # Sheets stand in the order in which they are made, and some point at later ones.
-    summary.write_summary(Page(book, "Summary", summary.WIDTHS), fit)
-    write_ratings(book, fit)
+    # Sheets stand, and print, in the order in which they are made. Some point at later ones.
+    front, index = Page(book, "Summary", summary.WIDTHS), Page(book, "Contents", contents.WIDTHS)
+    checks = write_checks(book, fit.dataset, fit.dataset.target)
+    candidates = Page(book, "Factors", factors.WIDTHS)
+    choices = Page(book, "Selection", selection.WIDTHS)
     model = Page(book, "Model", model_widths(fit.model))
-    calculator = Page(book, "Calculator", [heading.width for heading in calculator_headings(fit.model)])
+    grading = Page(book, "Scale", scale.WIDTHS)
     tests = Page(book, "Validation", validation.WIDTHS)
-    write_checks(book, fit.dataset, fit.dataset.target)
-    write_agreement(Page(book, "Agreement", agreement_widths(fit)), fit)
-    selection.write_selection(Page(book, "Selection", selection.WIDTHS), fit)
-    grades, cutoffs = scale.write_scale(Page(book, "Scale", scale.WIDTHS), fit)
-    run_record.write_run_record(book, fit)
+    agreement = Page(book, "Agreement", agreement_widths(fit))
+    segments = Page(book, "Segments", segment_tables.WIDTHS)
+    record = run_record.write_run_record(book, fit)
+    calculator = Page(book, "Calculator", [heading.width for heading in calculator_headings(fit.model)])
+    bins = factors.write_bins(book, fit)
+    write_ratings(book, fit)
+
     points = ChartData(book)
+    summary.write_summary(front, fit, points)
+    ends = {candidates: factors.write_factors(candidates, fit)}
+    selection.write_selection(choices, fit)
+    grades, cutoffs = scale.write_scale(grading, fit)
     write_calculator(calculator, fit, write_model(model, fit, points), grades, cutoffs)
     validation.write_validation(tests, fit, points)
+    write_agreement(agreement, fit)
+    write_segments(segments, fit)
+
+    first_pages, number = {"Summary": 1, "Contents": 2}, 3
+    for page in (checks, candidates, choices, model, grading, tests, agreement, segments, record):
+        first_pages[page.sheet.name] = number
+        number += paginate(page, MOST_PAGES.get(page.sheet.name), ends.get(page))
+    contents.write_contents(index, fit, first_pages)
+    for page in (calculator, bins):
+        leave_unprinted(page.sheet, page.row + 1)
 
     store = Page(book, saved.SHEET)
     store.sheet.hide()

@@ -1,13 +1,16 @@
 """A fit in brief: for scripts as JSON, and for the terminal."""
 
+import math
 from dataclasses import asdict
 
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.report.benchmarks import benchmark_facts, in_words
-from ratingopt.report.fit import demands, findings, variables
+from ratingopt.report.fit import analysis, demands, findings, variables
+from ratingopt.report.fit.verdict import verdict
 from ratingopt.report.wording import has_bound, with_interval
 from ratingopt.training.one_row import one_row_auc
 from ratingopt.training.pipeline import ValidatedFit
+from ratingopt.validation.factors import Factor
 
 
 def table_facts(dataset: Dataset) -> dict[str, object]:
@@ -85,7 +88,19 @@ def facts(fit: ValidatedFit) -> dict[str, object]:
         ],
         "benchmarks": benchmark_facts(fit.benchmarks),
         "fit_seconds": fit.final.seconds,
-        "warnings": findings.warnings(fit),
+        "factors": list(map(_factor_facts, analysis.factors(fit).values())),
+        "verdict": verdict(fit).headline,
+        "warnings": list(findings.warnings(fit)),
+    }
+
+
+def _factor_facts(factor: Factor) -> dict[str, object]:
+    """The raw values of text have no order, and so no AUC."""
+    return {
+        "name": factor.name,
+        "auc": None if factor.is_text or math.isnan(factor.auc) else factor.auc,
+        "blank_share": factor.blank_share,
+        "information_value": factor.information_value,
     }
 
 
@@ -106,8 +121,9 @@ def digest(fit: ValidatedFit) -> str:
         f"Grades: {', '.join(model.scale.names)}",
         f"AUC: {unseen}{fit.measures.auc:.3f} on fitted firms",
         *([f"AUC from one row only: {with_interval(alone)}"] if (alone := one_row_auc(fit)) else []),
-        *([f"Challengers: {findings.challenge(validation)}"] if validation else []),
+        *([f"Challengers: {findings.challenge(fit, validation.folds)}"] if validation else []),
         *(f"Benchmark: {in_words(each)}" for each in fit.benchmarks),
+        f"Verdict: {verdict(fit).headline}",
         *(f"Warning: {warning}" for warning in findings.warnings(fit)),
     ]
     return "\n".join(lines)

@@ -6,14 +6,16 @@ import numpy as np
 
 from ratingopt.model.bands import GRADE_COUNT
 from ratingopt.report.benchmarks import benchmark_warnings
-from ratingopt.report.fit import demands, variables
+from ratingopt.report.fit import analysis, demands, variables
+from ratingopt.report.fit.once import once
 from ratingopt.report.fit.unseen import judged_grades, unseen
 from ratingopt.report.grade_table import floor_note
 from ratingopt.report.parts import commonest_guess
 from ratingopt.report.rows import withheld_note
+from ratingopt.report.segment_tables import bias_warnings
 from ratingopt.report.wording import counted, has_bound
 from ratingopt.training.holdout import TRAINING_ROWS
-from ratingopt.training.nested import Challenger, Validation
+from ratingopt.training.nested import Challenger, Test, Validation
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.backtests import Agreement, Tally
 from ratingopt.validation.folds import rare_firms
@@ -21,6 +23,7 @@ from ratingopt.validation.folds import rare_firms
 FEW_FIRMS = 30  # of a class
 WIDE_DROP = 0.05  # in AUC
 TOO_GOOD = 0.99
+LINEAR = "Linear bAUC"  # as the challengers name it; their module would load scikit-learn
 
 
 def method_name(fit: ValidatedFit) -> str:
@@ -74,19 +77,33 @@ def standing(challenger: Challenger) -> str:
     return f"clearly {side}" if lead.low > 0 or lead.high < 0 else f"{side}, within noise"
 
 
-def challenge(validation: Validation) -> str:
-    name, auc, lead = rival = validation.folds.best_challenger
+def rivals(fit: ValidatedFit, test: Test) -> list[Challenger]:
+    """The challengers, by names that need no optimiser to explain. A linear model is no rival to itself."""
+    return [
+        each._replace(name="A linear score") if each.name == LINEAR else each
+        for each in test.challengers
+        if each.name != LINEAR or fit.model.shape.curved
+    ]
+
+
+def challenge(fit: ValidatedFit, test: Test) -> str:
+    name, auc, lead = rival = max(rivals(fit, test), key=lambda each: each.auc.value)
     if standing(rival) == "level":
         return f"{name} is level with this model, at AUC {auc.value:.3f}."
     noise = " The gap is within noise." * (lead.low <= 0 <= lead.high)
     if lead.value > 0:
         margin = f"{lead.value:.3f} (interval {lead.low:+.3f} to {lead.high:+.3f})"
-        others = [each.name for each in validation.folds.challengers if "better" in standing(each)]
+        others = [each.name for each in rivals(fit, test) if "better" in standing(each)]
         also = f" Also ahead: {', '.join(each for each in others if each != name)}." * (len(others) > 1)
         return f"{name} beat this model by {margin}, at AUC {auc.value:.3f}.{noise}{also}"
     return f"None beat this model. {name} came nearest, at AUC {auc.value:.3f}.{noise}"
 
 
+def notch(fit: ValidatedFit) -> str:
+    return "letter" if fit.model.scale.letters_only else "notch"
+
+
+@once
 def grade_agreement(fit: ValidatedFit) -> tuple[Agreement, str, Agreement]:
     """The model's, then the commonest grade and what guessing it gives."""
     gaps = fit.model.notch_gaps(fit.sample.levels, judged_grades(fit)[0])
@@ -95,6 +112,7 @@ def grade_agreement(fit: ValidatedFit) -> tuple[Agreement, str, Agreement]:
     )
 
 
+@once
 def warnings(fit: ValidatedFit) -> list[str]:
     """Most serious first."""
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
@@ -103,7 +121,9 @@ def warnings(fit: ValidatedFit) -> list[str]:
     found += benchmark_warnings(fit.dataset.benchmarks, fit.benchmarks)
     if withheld := withheld_note(fit.model, fit.dataset.ratios):
         found.append(withheld)
-    return [*variables.turn_warnings(fit), *found, *demands.warnings(fit), *_of_grades(fit)]
+    unit = "letters" if fit.model.scale.letters_only else "notches"
+    biases = bias_warnings(analysis.segments(fit), fit.model.schema.is_ratings, unit)
+    return [*variables.turn_warnings(fit), *found, *demands.warnings(fit), *_of_grades(fit), *biases]
 
 
 def _of_validation(fit: ValidatedFit, validation: Validation) -> Iterator[str]:
@@ -113,22 +133,36 @@ def _of_validation(fit: ValidatedFit, validation: Validation) -> Iterator[str]:
     if auc.value > TOO_GOOD:
         yield "The ranking is almost perfect. Check that no variable gives the outcome away."
     rare, folds = rare_firms(good, groups), len(validation.folds.holdouts)
-    kind = "bad" if len(np.unique(groups[~good])) == rare else "good"
     if folds < fit.settings.folds:
         yield (
-            f"With only {rare} {kind} firms, validation used {folds} folds instead of {fit.settings.folds}. "
+            f"With only {_few(fit, rare)}, validation used {folds} folds instead of {fit.settings.folds}. "
             "Its figures and intervals are rough."
         )
     elif rare < FEW_FIRMS:
-        yield f"There are only {rare} {kind} firms, so all figures and intervals are rough."
+        yield f"There are only {_few(fit, rare)}, so all figures and intervals are rough."
     later = validation.out_of_time
     for rows, test in (("unseen firms", validation.folds), ("later dates", later.test if later else None)):
-        if test and (clear := [each.name for each in test.challengers if standing(each) == "clearly better"]):
+        if test and (
+            clear := [each.name for each in rivals(fit, test) if standing(each) == "clearly better"]
+        ):
             yield f"Clearly better than this model on {rows}: {', '.join(clear)}."
     if fit.measures.auc - auc.value > WIDE_DROP and fit.measures.auc > auc.high:
         yield "The model does much better on fitted than on unseen firms. Expect the lower figure in use."
     if later and auc.value - later.test.auc.value > WIDE_DROP and later.test.auc.high < auc.value:
         yield "The ranking is weaker on later dates, so the model may age quickly."
+
+
+def _few(fit: ValidatedFit, groups: int) -> str:
+    """The rarer class in words. Validation counts groups, which may join several firms or unnamed rows."""
+    sample = fit.sample
+    kind, rows = "bad", ~sample.good
+    if len(np.unique(sample.groups[rows])) != groups:
+        kind, rows = "good", sample.good
+    named = sample.firms[rows]
+    firms = len(np.unique(named[named >= 0])) + int((named < 0).sum())
+    return (
+        f"{groups} {kind} firms" if firms == groups else f"{groups} groups of related rows with a {kind} firm"
+    )
 
 
 def _of_grades(fit: ValidatedFit) -> Iterator[str]:

@@ -6,10 +6,19 @@ import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
 
+from ratingopt.dataset.column import UNCALCULATED
 from ratingopt.report import rows
+from ratingopt.report.fit.analysis import LABELS
 from ratingopt.report.fit.unseen import grade_names, unseen
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Field
+from ratingopt.workbook.printing import leave_unprinted
+
+SHEET = "Ratings"
+# Columns left out for these reasons tell a reviewer nothing, or do not belong beside a name.
+UNLISTED = ("empty", "constant", "a table beside the data", "a personal trait")
+MOST_NAMES = 2  # labels that stand before the score
+MOST_LABELS, MOST_LABEL_CELLS = 30, 3_000_000
 
 
 def write_ratings(book: Workbook, fit: ValidatedFit) -> None:
@@ -26,7 +35,37 @@ def write_ratings(book: Workbook, fit: ValidatedFit) -> None:
     ]
     if rows.contributions_fit(model, dataset.ratios):
         fields += rows.contribution_fields(model, dataset.ratios)
-    rows.write_rows(book, "Ratings", rows.labelled(fields, dataset.rows, target), dataset.rows)
+    names, labels = _labels(fit)
+    inputs = [_input(dataset.ratios[name]) for name in model.variables]
+    own = rows.labelled(fields, dataset.rows, target)
+    taken = {field.heading.casefold() for field in own}
+    names, rest = (
+        [
+            each._replace(heading=each.heading + " (given)" * (each.heading.casefold() in taken))
+            for each in added
+        ]
+        for added in (names, [*inputs, *labels])
+    )
+    rows.write_rows(book, SHEET, [*own[: -len(fields)], *names, *fields, *rest], dataset.rows)
+    leave_unprinted(book.get_worksheet_by_name(SHEET), len(dataset.ratios) + 2)
+
+
+def _labels(fit: ValidatedFit) -> tuple[list[Field], list[Field]]:
+    """The columns left out of the fit: the first few of text, such as a firm's name, and then the others."""
+    reasons = {column: reason for column, reason in fit.dataset.left_out.items() if reason not in UNLISTED}
+    columns = sorted(reasons, key=lambda column: reasons[column] not in LABELS)
+    columns = columns[: min(MOST_LABELS, MOST_LABEL_CELLS // len(fit.scores))]
+    fields = [
+        Field(each.name, [None if cell == UNCALCULATED else cell for cell in each.cells]) for each in columns
+    ]
+    first = min(MOST_NAMES, sum(reasons[column] in LABELS for column in columns))
+    return fields[:first], fields[first:]
+
+
+def _input(column: "pd.Series[Any]") -> Field:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Field(str(column.name), column.to_numpy(object))
+    return Field(str(column.name), column.to_numpy(), "number")
 
 
 def _out_of_fold(fit: ValidatedFit) -> list[Field]:

@@ -11,7 +11,7 @@ from xlsxwriter import Workbook
 from ratingopt import __version__
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.model import saved
-from ratingopt.report.fit.findings import method_name
+from ratingopt.report.fit.findings import method_name, status
 from ratingopt.report.wording import has_bound
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.workbook.page import Page
@@ -25,7 +25,7 @@ LIBRARIES = (
 Entries = Mapping[str, object]
 
 
-def write_run_record(book: Workbook, fit: ValidatedFit) -> None:
+def write_run_record(book: Workbook, fit: ValidatedFit) -> Page:
     result = fit.final.result
     bounded = has_bound(result.bound, result.gap)
     final = {
@@ -36,16 +36,18 @@ def write_run_record(book: Workbook, fit: ValidatedFit) -> None:
         "Method": method_name(fit),
         "Solvers": ", ".join(result.solvers),
         "Status": result.status,
+        "Search": status(fit),
+        "bAUC on fitted firms": round(fit.measures.bauc, 4),
         "Objective f": result.objective,
         "Lower bound on f": result.bound if bounded else "none",
         "Gap": f"{result.gap:.3%}" if bounded else "unknown",
         "Nodes": "none: this method searches no tree" if result.nodes is None else result.nodes,
         "Seconds": round(fit.final.seconds, 2),
     }
-    write_record(book, fit.dataset, asdict(fit.settings), final)
+    return write_record(book, fit.dataset, asdict(fit.settings), final)
 
 
-def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Entries | None = None) -> None:
+def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Entries | None = None) -> Page:
     """A sweep has no final fit."""
     sections: dict[str, Entries | None] = {
         "Input": {
@@ -77,6 +79,7 @@ def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Ent
             page.section(title)
             for label, value in entries.items():
                 page.write([label, value], ["label", "prose"])
+    return page
 
 
 def _shown(setting: object) -> object:

@@ -1,32 +1,49 @@
 """The Summary sheet: one page, in plain words."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from ratingopt.report.benchmarks import in_words
 from ratingopt.report.fit import demands, findings, variables
-from ratingopt.report.fit.unseen import judged_grades
+from ratingopt.report.fit.contents import CHAPTERS
+from ratingopt.report.fit.unseen import judged_grades, unseen
+from ratingopt.report.fit.verdict import FIT, UNFIT, verdict
 from ratingopt.report.rows import contributions_fit
 from ratingopt.report.wording import counted, with_interval
 from ratingopt.training.one_row import one_row_auc
 from ratingopt.training.pipeline import ValidatedFit
+from ratingopt.validation.backtests import Tally
+from ratingopt.workbook import charts
+from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.charts import Axis
 from ratingopt.workbook.page import Field, Page
 
-WIDTHS = (34, 20, 70)
+WIDTHS = (32, *[16] * 5)
+CHART_ROWS = 11
 MOST_VARIABLES = 12
 MOST_DATA_WARNINGS = 3
+WIDEST_GAP = 3  # notches, from which the chart pools them
+LOOKS = {FIT: "passed", UNFIT: "failed"}
 SIGN_OFF = (
     "Check each direction that was learnt from the data, since data can disagree with economics. "
     "A direction that you state always wins."
 )
 
 
-def write_summary(page: Page, fit: ValidatedFit) -> None:
+def write_summary(page: Page, fit: ValidatedFit, points: ChartData) -> None:
     def say(label: str, text: str) -> None:
         page.paragraph(text, "prose", label)
 
     dataset, model, validation, good = fit.dataset, fit.model, fit.validation, fit.sample.good
     page.title("Rating report")
     page.paragraph(dataset.rows.source)
+
+    headline, why = verdict(fit)
+    page.set_height(page.row, 24)
+    page.paragraph(headline, LOOKS.get(headline, "doubted"))
+    page.paragraph(why, "prose")
 
     page.section("Warnings")
     warnings = [*findings.warnings(fit), *_data_warnings(fit)]
@@ -51,7 +68,7 @@ def write_summary(page: Page, fit: ValidatedFit) -> None:
             )
         if alone := one_row_auc(fit):
             say("From one row only", f"AUC {with_interval(alone)} on unseen firms, given no history.")
-        say("Best challenger", findings.challenge(validation))
+        say("Best challenger", findings.challenge(fit, validation.folds))
         for benchmark in fit.benchmarks:
             say("Benchmark", in_words(benchmark))
     else:
@@ -61,9 +78,11 @@ def write_summary(page: Page, fit: ValidatedFit) -> None:
         say(
             "Grades against given ratings",
             f"On {judged_grades(fit)[1]}, {own.exact:.0%} match and {own.within_one:.0%} are within one "
-            f"{'letter' if model.scale.letters_only else 'notch'}. "
+            f"{findings.notch(fit)}. "
             f"Always guessing {grade} gives {guess.exact:.0%} and {guess.within_one:.0%}.",
         )
+    pictures = [*_rival_charts(page, fit, points), _grade_chart(page, fit, points)]
+    charts.arrange(page, pictures, len(pictures), charts.pixels(WIDTHS), CHART_ROWS)
 
     page.section("What drives the score")
     _write_variables(page, fit)
@@ -81,20 +100,54 @@ def write_summary(page: Page, fit: ValidatedFit) -> None:
         f"{counted(left_out, 'row') if left_out else 'None'} left out. See Data checks.",
     )
     say("Firms", _firms(fit))
-    if validation:
-        folds = len(validation.folds.holdouts)
-        say(
-            "Validation",
-            f"{folds} folds. Each repeats every choice, with a quicker search than the final fit's.",
-        )
-    say("Classifier", f"{str(model.shape).capitalize()}, with q = {model.q:g}.")
-    say("Search", findings.status(fit))
     if not contributions_fit(model, dataset.ratios):
         say(
             "Contributions",
             "Too many for the Ratings sheet. The score command writes them all to a .csv file.",
         )
+    _write_links(page)
     page.sheet.fit_to_pages(1, 1)
+
+
+def _write_links(page: Page) -> None:
+    sheets, across = [name for name in CHAPTERS if name != page.sheet.name], len(WIDTHS) - 1
+    page.row += 1
+    top = page.row
+    page.write(["Read on"], "label")
+    for turn, name in enumerate(sheets):
+        page.link(top + turn // across, 1 + turn % across, name, name)
+    page.row = top + math.ceil(len(sheets) / across)
+
+
+def _rival_charts(page: Page, fit: ValidatedFit, points: ChartData) -> list[Any]:
+    if not fit.validation:
+        return []
+    test = fit.validation.folds
+    aucs = {"This model": test.auc.value} | {each.name: each.auc.value for each in findings.rivals(fit, test)}
+    series = points.series("AUC", list(aucs), np.array(list(aucs.values())))
+    heights = Axis("AUC", "0.00", min(0.5, math.floor(10 * min(aucs.values())) / 10), 1, step=0.1)
+    return [charts.bars(page, "Ranking of unseen firms", [series], Axis(""), heights, labelled=True)]
+
+
+def _grade_chart(page: Page, fit: ValidatedFit, points: ChartData) -> Any:
+    model, sample, (grades, whose) = fit.model, fit.sample, judged_grades(fit)
+    if model.schema.is_ratings:
+        gaps = model.notch_gaps(sample.levels, grades).clip(-WIDEST_GAP, WIDEST_GAP)
+        shares = np.bincount(gaps + WIDEST_GAP, sample.weights, 2 * WIDEST_GAP + 1) / sample.weights.sum()
+        inner = [f"{gap:+}" if gap else "0" for gap in range(1 - WIDEST_GAP, WIDEST_GAP)]
+        series = points.series(
+            "Share of rows", [f"\u2264-{WIDEST_GAP}", *inner, f"\u2265+{WIDEST_GAP}"], shares
+        )
+        x = Axis(f"{'Letters' if model.scale.letters_only else 'Notches'} above the given rating")
+        return charts.bars(page, f"Grades of {whose}", [series], x, Axis("Rows", "0%", 0), labelled=True)
+    held, names = unseen(fit), model.scale.names
+    chances = held.probabilities if held else model.scale.probabilities(fit.fitted_scores)
+    tally = Tally.of(grades, sample.good, chances, len(names), sample.weights)
+    rates = [
+        points.series("Observed", names, tally.observed),
+        points.series("Predicted", names, tally.expected),
+    ]
+    return charts.bars(page, f"Default rates of {whose}", rates, Axis(""), Axis("", "0%", 0))
 
 
 def _ranking(auc: float) -> str:
@@ -135,22 +188,16 @@ def _effect(fit: ValidatedFit, name: str) -> str:
 
 
 def _write_variables(page: Page, fit: ValidatedFit) -> None:
-    model, ratios = fit.model, fit.sample.ratios
-    shares = model.score.shares(ratios)
-    order = np.argsort(-shares, kind="stable")
-    names = [model.variables[index] for index in order[:MOST_VARIABLES]]
+    names, shares = list(variables.by_share(fit))[:MOST_VARIABLES], list(variables.by_share(fit).values())
+    effects = [_effect(fit, name) for name in names]
     top = page.table(
         [
             Field("Variable", names, "prose"),
-            Field("Share", shares[order[:MOST_VARIABLES]], "share"),
-            Field(
-                "For a firm that is otherwise typical",
-                [_effect(fit, name) for name in names],
-                "prose",
-            ),
+            Field("Share", shares[:MOST_VARIABLES], "share"),
+            Field("For a firm that is otherwise typical", effects, "prose", len(WIDTHS) - 2),
         ]
     ).top
     bars = {"type": "data_bar", "bar_color": "#8FAADC", "min_type": "num", "min_value": 0}
     page.sheet.conditional_format(top, 1, page.row - 1, 1, bars)
-    if len(rest := order[MOST_VARIABLES:]):
-        page.paragraph(f"The Model sheet has {len(rest)} more, with a share of {shares[rest].sum():.0%}.")
+    if rest := shares[MOST_VARIABLES:]:
+        page.paragraph(f"The Model sheet has {len(rest)} more, with a share of {sum(rest):.0%}.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ratingopt.arrays import Floats
 from ratingopt.model.score import Curve
+from ratingopt.report.fit.once import once
 from ratingopt.report.wording import figure
 from ratingopt.training.pipeline import ValidatedFit
 
@@ -13,6 +14,21 @@ TIED = 0.01  # of the range of a variable's effects
 MOST_NAMED = 2
 
 
+@once
+def by_share(fit: ValidatedFit) -> dict[str, float]:
+    """The model's variables with their shares of the score, the largest first."""
+    shares = zip(fit.model.variables, fit.model.importances, strict=True)
+    return dict(sorted(shares, key=lambda each: -each[1]))
+
+
+@once
+def curves(fit: ValidatedFit) -> dict[str, Curve]:
+    """Of each variable of numbers."""
+    score = fit.model.score
+    return {name: score.curve(name, fit.sample.ratios) for name in compress(score.variables, ~score.is_text)}
+
+
+@once
 def rising_shares(fit: ValidatedFit) -> Floats:
     """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
     model, ratios = fit.model, fit.sample.ratios
@@ -23,11 +39,11 @@ def rising_shares(fit: ValidatedFit) -> Floats:
 
 def turning(fit: ValidatedFit) -> list[str]:
     """The variables in which higher is better for some firms and worse for others."""
-    model, ratios = fit.model, fit.sample.ratios
+    model = fit.model
     return [
         name
         for name, text, share in zip(model.variables, model.score.is_text, rising_shares(fit), strict=True)
-        if not text and (0 < share < 1 or model.score.curve(name, ratios).turn is not None)
+        if not text and (0 < share < 1 or curves(fit)[name].turn is not None)
     ]
 
 
@@ -87,8 +103,7 @@ def turn_warnings(fit: ValidatedFit) -> list[str]:
             f"and {max(monotone):.3f} for a monotone model. "
         )
     return [
-        f"The effect of {name} turns round. {_direction(fit.model.score.curve(name, fit.sample.ratios))}. "
-        f"{compared}{remedy}"
+        f"The effect of {name} turns round. {_direction(curves(fit)[name])}. {compared}{remedy}"
         for name in names
     ]
 
@@ -101,7 +116,7 @@ def effect(fit: ValidatedFit, name: str) -> str:
     if levels and np.ptp(effects.levels):
         words.append(extremes(levels, np.array(effects.levels)))
     if model.b[index] or model.B[index].any():
-        curve = model.score.curve(name, fit.sample.ratios)
+        curve = curves(fit)[name]
         if np.ptp(curve.effects) or model.B[index].any():
             words.append(_direction(curve))
     scaling = model.score.scalings[index]

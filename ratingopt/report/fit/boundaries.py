@@ -1,0 +1,85 @@
+"""For a curved model, the firms on its two strongest variables, with the boundaries between grades."""
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from ratingopt.arrays import Floats
+from ratingopt.model.score import Score
+from ratingopt.report.fit import variables
+from ratingopt.training.pipeline import ValidatedFit
+from ratingopt.workbook import charts
+from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.page import Page
+
+MOST_DOTS = 350  # of each class
+STEPS = 25  # along each stretch of a boundary
+CHART_ROWS = 30
+
+
+def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int) -> None:
+    """Nothing for a linear model, or for one with fewer than two variables of numbers."""
+    model, good = fit.model, fit.sample.good
+    names = [name for name in variables.by_share(fit) if name in variables.curves(fit)][:2]
+    if not model.shape.curved or len(names) < 2:
+        return
+    pair = [model.variables.index(name) for name in names]
+    scaled = model.score.scaled(fit.sample.ratios)[:, pair]
+    low, high = np.quantile(scaled, [0.005, 0.995], axis=0)
+    x, y = (
+        charts.round_axis(f"{name}, scaled", least - 0.25, most + 0.25)
+        for name, least, most in zip(names, low, high, strict=True)
+    )
+    box = np.array([[x.low, x.high], [y.low, y.high]], float)
+    inside = ((scaled >= box[:, 0]) & (scaled <= box[:, 1])).all(axis=1)
+    dots = []
+    for name, side in (("Good firms", good), ("Bad firms", ~good)):
+        rows = np.flatnonzero(side & inside)
+        dots.append(points.series(name, *scaled[rows[:: 1 + len(rows) // MOST_DOTS]].T))
+
+    grades = zip(model.scale.names, model.scale.cutoffs, strict=False)
+    lines = [(name, boundary(model.score, pair, cutoff, box)) for name, cutoff in grades]
+    lines = [(name, line) for name, line in lines if not np.isnan(line).all()]
+    shown = np.unique(np.linspace(0, len(lines) - 1, min(len(lines), len(charts.BORDERS))).round()).astype(
+        int
+    )
+    borders = [points.series(f"{lines[index][0]} or better", *lines[index][1].T) for index in shown]
+
+    page.section("Grade boundaries")
+    page.paragraph(
+        "The firms on the two variables with the largest shares, as the model scales them. Each line is "
+        "where a grade ends for a firm that has the median of every other variable, so a firm's own grade "
+        "may differ. "
+        + "The lines are slices through the model's ellipsoids. " * bool(model.shape.cone)
+        + f"At most {len(charts.BORDERS)} lines and {MOST_DOTS} firms of each class are drawn.",
+        span=span,
+    )
+    chart = charts.scatter(page, f"{names[0]} and {names[1]}", dots, borders, x, y)
+    charts.arrange(page, [chart], 1, charts.pixels(page.widths[: span - 3]), CHART_ROWS)
+
+
+def boundary(score: Score, pair: list[int], level: float, box: Floats) -> Floats:
+    """The points at which the median firm reaches a score, as two scaled variables move.
+
+    `box` has a row of least and greatest for each. A row of NaN parts two stretches of the line.
+    """
+    rest = score.typical[0]
+    rest[pair] = 0
+    (bx, by), ((xx, xy), (_, yy)) = (score.b + 2 * score.B @ rest)[pair], score.B[np.ix_(pair, pair)]
+    # For each x, the score less the level is yy y^2 + linear y + constant.
+    linear = Polynomial([by, 2 * xy])
+    constant = Polynomial([score.b @ rest + rest @ score.B @ rest - level, bx, xx])
+    discriminant = linear**2 - 4 * yy * constant
+    # A stretch ends where the line turns back, or leaves the box.
+    limits = [discriminant, *(yy * y**2 + linear * y + constant for y in box[1])]
+    roots = np.concatenate([each.trim(1e-12).roots() for each in limits])
+    ends = np.unique(np.append(box[0], roots[np.isreal(roots)].real.clip(*box[0])))
+    spacing = (1 - np.cos(np.linspace(0, np.pi, STEPS))) / 2  # closest at the ends, where the line is steep
+    stretches = []
+    for x in ends[:-1, None] + np.diff(ends)[:, None] * spacing:
+        for side in (1, -1) if discriminant(x.mean()) >= 0 else ():
+            root = side * np.sqrt(discriminant(x).clip(0))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                y = (root - linear(x)) / (2 * yy) if abs(yy) > 1e-9 else -2 * constant(x) / (root + linear(x))
+            if box[1, 0] <= y[STEPS // 2] <= box[1, 1]:
+                stretches += [np.column_stack([x, y]), np.full((1, 2), np.nan)]
+    return np.vstack(stretches or [np.full((1, 2), np.nan)])

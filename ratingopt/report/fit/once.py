@@ -1,0 +1,23 @@
+"""Working a figure out once for a fit, however many sheets show it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from ratingopt.training.pipeline import ValidatedFit
+
+Result = TypeVar("Result")
+
+
+def once(work: Callable[[ValidatedFit], Result]) -> Callable[[ValidatedFit], Result]:
+    """Keep the result for as long as its fit lives. Callers must not change it."""
+    results: WeakKeyDictionary[ValidatedFit, Result] = WeakKeyDictionary()
+
+    @wraps(work)
+    def kept(fit: ValidatedFit) -> Result:
+        if fit not in results:
+            results[fit] = work(fit)
+        return results[fit]
+
+    return kept
