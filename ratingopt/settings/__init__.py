@@ -222,10 +222,6 @@ class Settings:
         )
         _require(0 <= self.history <= 50, f"{option('history')} must be 0 to 50 years, not {self.history}.")
         self._check_probabilities()
-        _require(
-            not self.history or self.missing == "cautious",
-            f"{option('history')} needs {option('missing')} cautious, so that a short history never helps.",
-        )
         _require(0 <= self.gap < 1, f"{option('gap')} must be at least 0 and below 1, not {self.gap}.")
         _require(
             self.time_limit > 0, f"{option('time_limit')} must be above 0 seconds, not {self.time_limit}."

@@ -152,9 +152,11 @@ def test_a_saved_model_takes_raw_items(solve, quick, statements, tmp_path):
 
 def test_the_estimator_takes_formulas_and_items(statements):
     X, y = statements.iloc[:, 3:], statements.Rating.isin(["A", "BBB"])
-    options = {"q": -0.01, "classifier": "linear", "method": "local", "require": "Margin"}
+    options = {"q": -0.01, "classifier": "linear", "scaling": "ranks", "method": "local", "require": "Margin"}
     item = {"total assets": 0, "total debt": "Total debt"}
-    derived = BAUCClassifier(2, derive={"Margin": "[EBITDA]/[Sales]"}, item=item, **options).fit(X, y, groups=statements.Firm)
+    derived = BAUCClassifier(2, derive={"Margin": "[EBITDA]/[Sales]"}, item=item, **options).fit(
+        X, y, groups=statements.Firm
+    )
     by_hand = pd.DataFrame(
         {"Margin": X.EBITDA / X.Sales, "Debt to assets": X["Total debt"] / X["Total assets"]}
     )

@@ -39,6 +39,9 @@ class Definitions:
 
 def define(table: Table, settings: Settings) -> Definitions:
     """Raises InputError for a formula or an item that is wrong."""
+    if settings.history and settings.missing != "cautious":
+        needs = f"{option('history')} needs {option('missing')} cautious"
+        raise InputError(f"{needs}, so that a short history never helps a firm.")
     own = table.columns
     texts = _texts(table, settings.derive)
     items = _items(_with_columns(table, texts), settings.item)
