@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> str:
     # A model of format 1 had no floor to choose, so it takes the default one.
     floor = {"pd_floor": old.scale.floor} if old.baseline or old.parent else {}
     settings = settings_from(options, SETTINGS, floor | {"master_scale": old.scale.master})
-    firms, outcomes = read_firms_for(old, options, settings)
+    _, firms, outcomes = read_firms_for(old, options, settings)
     done = recalibrate(old, firms.ratios, outcomes, settings)
     parent = Parent(options.model.name, old_hash, options.input.name, firms.sha256)
     new = replace(old, scale=done.scale, parent=parent)

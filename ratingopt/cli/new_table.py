@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ratingopt.dataset.firms import Firms
     from ratingopt.dataset.target import Target
     from ratingopt.model.rating_model import RatingModel
+    from ratingopt.tables.layout.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +30,14 @@ def add_accept_units(parser: argparse.ArgumentParser) -> None:
 
 def read_firms_for(
     model: "RatingModel", options: argparse.Namespace, settings: Settings
-) -> "tuple[Firms, Target | None]":
-    """The rows of `options.input` with the model's variables, and their outcomes if the table has any."""
+) -> "tuple[Table, Firms, Target | None]":
+    """The table in `options.input`, its rows with the model's variables, and any outcomes."""
     from ratingopt.tables.derived.computing import with_derived_rows
-    from ratingopt.tables.new_firms import read_new_firms
+    from ratingopt.tables.new_firms import find_new_table, new_firms_from
 
     log.info("Reading %s", options.input.name)
-    firms, outcomes = read_new_firms(options.input, model.inputs, settings, model.schema)
+    table = find_new_table(options.input, settings, list(model.inputs))
+    firms, outcomes = new_firms_from(options.input, table, model.inputs, settings, model.schema)
     firms = with_derived_rows(firms, model.score.derivation)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
-    return firms, outcomes
+    return table, firms, outcomes

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ratingopt.cli.new_table import TABLE_SETTINGS, add_accept_units, read_firms_for
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.cli.outputs import check_replaceable_scores
 from ratingopt.errors import InputError
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SETTINGS: tuple[str, ...] = ("sheet", "encoding", "decimal", "target", "id", "date", "date_order", "weight")
-SETTINGS += ("benchmark", "segment", "fixed")
+SETTINGS = (*TABLE_SETTINGS, "benchmark", "segment", "fixed")
 MOST_ADVISED = 5_000  # rows, unless --what-if is given
 
 
@@ -28,13 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="PATH", help=".xlsx or .csv (default: INPUT-scores.xlsx)"
     )
-    parser.add_argument(
-        "--accept-units",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="score this column as it is, although it looks to be in other units than in the fit; may repeat",
-    )
+    add_accept_units(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object on stdout")
     parser.add_argument("--notches", metavar="COL", help="notches to add to each grade: +1 is up, -1 is down")
     parser.add_argument(
@@ -76,18 +70,12 @@ def _score(options: argparse.Namespace) -> "Scored":
     from ratingopt.model.saved import load_model
     from ratingopt.model.what_if import what_if
     from ratingopt.report.review.monitoring import Scored
-    from ratingopt.tables.derived.computing import with_derived_rows
-    from ratingopt.tables.new_firms import find_new_table, new_firms_from
     from ratingopt.tables.review_columns import read_review_columns
 
-    source, model = options.input, load_model(options.model)
-    log.info("Reading %s", source.name)
+    model = load_model(options.model)
     settings = settings_from(options, SETTINGS)
     settings = replace(settings, exclude=(*settings.benchmark, *filter(None, (options.notches, options.cap))))
-    table = find_new_table(source, settings, list(model.inputs))
-    firms, outcomes = new_firms_from(source, table, model.inputs, settings, model.schema)
-    firms = with_derived_rows(firms, model.score.derivation)
-    model.check_units(firms.ratios, firms.percent, options.accept_units)
+    table, firms, outcomes = read_firms_for(model, options, settings)
     columns = read_review_columns(table, settings, Ladder.of(model).names, options.notches, options.cap)
     # A template may mark columns that this model does not use.
     used = {column for name in (*model.inputs, *model.variables) for column in table.matches(name)}

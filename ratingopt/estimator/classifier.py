@@ -149,6 +149,11 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         """If a rare `classes_[1]` really marks a default, caution towards it would reward every blank."""
         if self.good is not None or sample.schema.is_ratings or sample.good.mean() > RARE:
             return self._settings
+        if self._settings.central_tendency or self._settings.master_scale:
+            raise InputError(
+                f"Class {self._good} is rare and may be the bad one. Give `good`, so that central_tendency "
+                "and master_scale apply to the right class."
+            )
         if self._settings.missing == "cautious" and np.isnan(sample.values).any():
             _warn([f"Class {self._good} is rare and may be the bad one, so blanks are free. Give `good`."])
         return replace(self._settings, missing="free")

@@ -86,11 +86,13 @@ def _rules(scale: Scale) -> tuple[object, ...]:
 def _nothing_new(model: RatingModel, rated: int) -> str:
     schema = model.schema
     if schema.is_ratings:
-        lack, remedy = f"fewer than {FEWEST_RATINGS} new ratings, or only one kind", option("master_scale")
+        lack, remedy = f"under {FEWEST_RATINGS} ratings, or only one kind,", option("master_scale")
     else:
-        lack = f"fewer than {FEWEST_OF_A_CLASS} new good or bad rows"
+        lack = f"under {FEWEST_OF_A_CLASS} bad rows, or good ones,"
         remedy = f"{option('central_tendency')}, {option('pd_floor')} or {option('master_scale')}"
-    lack = lack if rated else f"no outcomes in a column '{schema.target}' ({option('target')} names another)"
+    lack += " that the model was not fitted on"
+    if not rated:
+        lack = f"no outcomes in a column '{schema.target}' ({option('target')} names another)"
     return f"There is nothing to calibrate to: the table has {lack}. Add outcomes, or give {remedy}."
 
 

@@ -81,7 +81,7 @@ def _out_of_fold(fit: ValidatedFit) -> list[Field]:
     if fit.model.schema.is_ratings:
         detail = field("Out-of-fold notch gap", fit.model.notch_gaps(fit.sample.levels, held.grades), "gap")
     else:
-        detail = field("Out-of-fold probability", held.probabilities, "rate")
+        detail = field("Out-of-fold probability", held.stated, "rate")
     return [
         field("Out-of-fold grade", np.array(grade_names(fit), object)[held.grades], "text"),
         detail,

@@ -51,9 +51,10 @@ def write_scale(page: Page, fit: ValidatedFit) -> tuple[str, str | None]:
         page.table(
             [Field("Grade", names[tally.rows > 0], "label"), *parts.tally_fields(tally.filled(), defaults)]
         )
-        page.paragraph(
-            f"Each row is graded by a model that never saw its firm. {parts.JEFFREYS_NOTE * defaults}"
-        )
+        notes = ["Each row is graded by a model that never saw its firm.", parts.JEFFREYS_NOTE * defaults]
+        if scale.central_tendency:
+            notes.append("For this test, the probabilities are shifted back to the table's own bad rate.")
+        page.paragraph(" ".join(notes))
     if scale.master and defaults:
         _write_master_scale(page, model)
     return block.column(0), block.cells(0, 1, count - 2, 1) if count > 1 else None

@@ -1,10 +1,14 @@
 """What the models that never saw them said of the fitted rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ratingopt.arrays import Floats, Indices
+from ratingopt.model.calibration import centred
+from ratingopt.model.grades import Scale
+from ratingopt.training.holdout import Holdout
 from ratingopt.training.pipeline import ValidatedFit
 
 
@@ -13,7 +17,8 @@ class Unseen(NamedTuple):
 
     folds: Indices  # from 1
     scores: Floats  # each on its own fold's scale
-    probabilities: Floats
+    probabilities: Floats  # to test against the table's outcomes, and so without any central tendency
+    stated: Floats  # the probabilities as the fold's model gave them
     grades: Indices  # indices among the user's ratings or, for a two-valued target, in the model's scale
 
 
@@ -21,11 +26,11 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
     if not fit.validation:
         return None
     count, schema, scale = len(fit.sample.levels), fit.model.schema, fit.model.scale
-    rows = Unseen(np.zeros(count, int), np.zeros(count), np.zeros(count), np.zeros(count, int))
+    rows = Unseen(np.zeros(count, int), *np.zeros((3, count)), np.zeros(count, int))
     for number, fold in enumerate(fit.validation.folds.holdouts, start=1):
-        chances = fold.model.scale.probabilities(fold.scores)
         rows.folds[fold.rows], rows.scores[fold.rows] = number, fold.scores
-        rows.probabilities[fold.rows] = chances
+        rows.stated[fold.rows] = fold.model.scale.probabilities(fold.scores)
+        rows.probabilities[fold.rows] = _at_table_rate(fit, fold).probabilities(fold.scores)
         if schema.is_ratings:
             rows.grades[fold.rows] = fold.model.scale.levels(fold.scores, schema.grades)
         elif scale.log_odds and fold.model.scale.log_odds:
@@ -33,6 +38,17 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
             bounds, odds = scale.log_odds(np.array(scale.cutoffs)), fold.model.scale.log_odds(fold.scores)
             rows.grades[fold.rows] = np.searchsorted(-bounds, -odds)
     return rows
+
+
+def _at_table_rate(fit: ValidatedFit, fold: Holdout) -> Scale:
+    """The fold's scale, with the bad rate of its training rows in place of a central tendency."""
+    scale = fold.model.scale
+    if not (scale.central_tendency and scale.log_odds):
+        return scale
+    rows = fit.sample.take(np.delete(np.arange(len(fit.sample.levels)), fold.rows))
+    rate = float(np.average(~rows.good, weights=rows.weights))
+    log_odds = centred(scale.log_odds, fold.model.scores(rows.ratios), rows.weights, rate, scale.floor)
+    return replace(scale, log_odds=log_odds)
 
 
 def fitted_grades(fit: ValidatedFit) -> Indices:
