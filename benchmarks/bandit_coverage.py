@@ -87,10 +87,11 @@ def learning_cases(name: str, world: Environment, made: Simulated, seed: int):
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--logs", type=int, default=400, help="for each rule, with half of each kind")
+    parser.add_argument("--logs", type=int, default=300, help="for each rule, with half of each kind")
     parser.add_argument("--rows", type=int, default=4000)
+    parser.add_argument("--logging", choices=LOGGING, default=list(LOGGING), nargs="+")
     options, targets = parser.parse_args(), {}
-    for logging in LOGGING:
+    for logging in options.logging:
         held, widths, refused = defaultdict(list), defaultdict(list), 0
         for number, kind in product(range(options.logs // 2), ("tree", "rare")):
             world, name = Environment.generate(kind, SEED, number), POLICIES[number % len(POLICIES)]

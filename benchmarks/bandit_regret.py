@@ -38,16 +38,19 @@ TARGETS = {"TreeUCB, as printed": 0.5, "MABWiser, default": 0.5, "LinUCB": 0.9}
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environments", type=int, default=100)
+    parser.add_argument("--quick", action="store_true", help="leave out MABWiser, which takes minutes")
+    options = parser.parse_args()
+    entrants = {name: each for name, each in ENTRANTS.items() if not (options.quick and "MABWiser" in name)}
     sets = [
         Environment.generate("tree", SEED, number).draw(1000, np.random.default_rng([SEED, number, 1]))
-        for number in range(parser.parse_args().environments)
+        for number in range(options.environments)
     ]
-    regrets, seconds = side_by_side(ENTRANTS, sets)
-    shares = {name: regrets["TreeUCB"] / regrets[name] for name in TARGETS}
+    regrets, seconds = side_by_side(entrants, sets)
+    shares = {name: regrets["TreeUCB"] / regrets[name] for name in TARGETS if name in regrets}
     return judge(
         {
-            f"{shares[name]:.2f} of {name}, at most {most}": shares[name] <= most
-            for name, most in TARGETS.items()
+            f"{share:.2f} of {name}, at most {TARGETS[name]}": share <= TARGETS[name]
+            for name, share in shares.items()
         }
         | speed_target(seconds)
     )

@@ -37,7 +37,9 @@ def picture(findings: Findings) -> bytes:
     # A legend fills column by column. This sets the two forms of a policy one above the other.
     names = sorted(lines, key=lambda name: list(COLOURS.values()).index(str(lines[name].get_color())))
     columns = min(len(names), 4 if len(panels) == 1 else 6 if len(names) > 7 else 7)
-    figure.legend([lines[name] for name in names], names, loc="lower center", ncols=columns, fontsize=9)
+    figure.legend(
+        [lines[name] for name in names], names, loc="lower center", ncols=columns, fontsize=8, columnspacing=1
+    )
     output = io.BytesIO()
     figure.savefig(output, format="png")
     return output.getvalue()
