@@ -32,6 +32,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(
             *flags(name), dest=f"{name}_list", action="extend", type=reader, metavar="LIST", help=note
         )
+    group.add_argument(
+        "--set",
+        dest="sets",
+        action="append",
+        nargs="+",
+        default=[],
+        metavar=("NAME", "COL"),
+        help="a named set of variables, to compare with others on the same folds; may repeat",
+    )
     group = parser.add_argument_group("output")
     group.add_argument(
         "-o", "--output", type=Path, metavar="PATH", help="the workbook (default: INPUT-sweep.xlsx)"
@@ -47,15 +56,18 @@ def run(options: argparse.Namespace) -> str:
     journal = report.with_suffix(".cells.jsonl")
     check_outputs([report, journal], source)
 
-    from ratingopt.sweep.grid import grid
+    from ratingopt.sweep.grid import default_model_lists, grid, with_sets
+    from ratingopt.sweep.sets import read_sets
     from ratingopt.tables.reader import read_dataset
 
-    cells = grid({name: values for name in LISTS if (values := getattr(options, f"{name}_list"))}, shared)
+    lists = {name: values for name in LISTS if (values := getattr(options, f"{name}_list"))}
+    cells = grid(default_model_lists(lists, shared) if options.sets else lists, shared)
     log.info("Reading %s", source.name)
     # Every cell must have room for the required columns.
     dataset = read_dataset(
         source, min((cell.settings(shared) for cell in cells), key=attrgetter("max_variables"))
     )
+    cells = with_sets(cells, read_sets(options.sets, dataset))
     log.info("Loading the solvers")
     from ratingopt.sweep.facts import digest, facts, warnings
     from ratingopt.sweep.running import run_sweep

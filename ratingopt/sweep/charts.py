@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from ratingopt.model.classifier import Shape
+from ratingopt.sweep.comparison import Standing
 from ratingopt.sweep.running import Sweep
 from ratingopt.workbook.chart_data import ChartData
 from ratingopt.workbook.charts import COLOURS, Axis, Series, bars, lines
 from ratingopt.workbook.page import Block, Page
 
 MOST_CHARTS = 12
-NAMES = {"ha": "HA", "exact": "Exact", "cpa": "CPA"}
+NAMES = {"ha": "HA", "local": "Local", "exact": "Exact", "cpa": "CPA"}
 
 
 def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, column: int) -> list[Any]:
@@ -49,6 +50,21 @@ def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, c
         title = str(shape).capitalize() + (f", {series[0].name}" if len(series) == 1 else "")
         charts.append(lines(page, title, series, x, y, marked=True))
     return charts
+
+
+def set_chart(page: Page, ranked: list[Standing], points: ChartData) -> Any:
+    """The AUC of each named set."""
+    tested = any(each.outcome.auc_folds for each in ranked)
+    aucs = np.array(
+        [each.outcome.auc_validation if tested else each.outcome.auc_train for each in ranked], float
+    )
+    series = points.series("AUC", [each.name for each in ranked], aucs)
+    y = Axis(
+        f"AUC on {'unseen' if tested else 'fitted'} firms",
+        "0.000",
+        math.floor(10 * np.nanmin([*aucs, 0.5])) / 10,
+    )
+    return bars(page, "AUC by set", [series], Axis(""), y, labelled=True)
 
 
 def _step(highest: int) -> int | None:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from ratingopt.report.fit.facts import table_facts
 from ratingopt.report.wording import counted
+from ratingopt.sweep.comparison import Standing, standings
 from ratingopt.sweep.grid import Cell
 from ratingopt.sweep.outcome import FAILED, UNFINISHED
 from ratingopt.sweep.running import Sweep
@@ -19,6 +20,10 @@ def facts(sweep: Sweep) -> dict[str, object]:
         **table_facts(sweep.dataset),
         "cells": [_cell(sweep, cell) for cell in sweep.outcomes],
         "best": best and _cell(sweep, best),
+        "sets": [
+            _cell(sweep, each.cell) | {"lag": each.lag and each.lag.value, "verdict": each.verdict}
+            for each in standings(sweep)
+        ],
         "warnings": warnings(sweep),
     }
 
@@ -30,6 +35,7 @@ def _cell(sweep: Sweep, cell: Cell) -> dict[str, object]:
         "q": cell.q,
         "max_variables": cell.size,
         "method": cell.method,
+        "set": cell.variable_set.name if cell.variable_set else None,
         **asdict(sweep.outcomes[cell]),
         "relative_error": sweep.relative_error(cell),
         "reused": cell in sweep.reused,
@@ -58,6 +64,18 @@ def warnings(sweep: Sweep) -> list[str]:
     return found + [f"{counted(notes.count(note), 'cell')} failed. {note}" for note in dict.fromkeys(notes)]
 
 
+def _set_lines(ranked: list[Standing]) -> list[str]:
+    width = max(len(each.name) for each in ranked)
+    lines = [f"{'Set':<{width}}  Variables    AUC     Lag  Verdict"]
+    for each in ranked:
+        auc = "" if each.outcome.auc_validation is None else f"{each.outcome.auc_validation:.3f}"
+        lag = f"{each.lag.value:+.3f}" if each.lag else ""
+        lines.append(
+            f"{each.name:<{width}}  {len(each.outcome.variables):>9}  {auc:>5}  {lag:>6}  {each.verdict}"
+        )
+    return lines
+
+
 def digest(sweep: Sweep) -> str:
     width = max(len("Classifier"), *(len(str(cell.shape)) for cell in sweep.outcomes))
     schema = f"{{:<{width}}} {{:>6}} {{:>3}}  {{:<6}} {{:>7}} {{:>6}} {{:>7}}  {{}}"
@@ -73,7 +91,13 @@ def digest(sweep: Sweep) -> str:
     best = sweep.best
     return "\n".join(
         [
-            *(lines if len(lines) <= MOST_LINES else []),
+            *(
+                _set_lines(ranked)
+                if (ranked := standings(sweep))
+                else lines
+                if len(lines) <= MOST_LINES
+                else []
+            ),
             f"Cells: {tally(sweep)}",
             *(
                 [f"Best: {best_in_words(sweep, best)}", f"For its report: solve with {best.options}"]

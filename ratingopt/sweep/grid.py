@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from ratingopt.errors import InputError
 from ratingopt.model.classifier import Shape
 from ratingopt.settings import Settings
+from ratingopt.sweep.sets import VariableSet
 from ratingopt.training.candidates import Q_GRID, allowed
 
 SIZES = (5, 10, 15)
 QUICKEST_FIRST = ("local", "ha", "exact", "cpa")
 MOST_CELLS = 5_000
+SET_Q = -0.05  # that of the default model
 
 
 class Cell(NamedTuple):
@@ -20,6 +22,7 @@ class Cell(NamedTuple):
     q: float
     size: int
     method: str
+    variable_set: VariableSet | None = None  # None leaves the variables to the search
 
     def settings(self, shared: Settings) -> Settings:
         """Each cell has one core, so that times can be compared."""
@@ -30,6 +33,7 @@ class Cell(NamedTuple):
             q=self.q,
             max_variables=self.size,
             method=self.method,
+            require=self.variable_set.columns if self.variable_set else shared.require,
             jobs=1,
         )
 
@@ -37,10 +41,39 @@ class Cell(NamedTuple):
     def options(self) -> str:
         """As `solve` takes them."""
         shape = self.shape.classifier + (f" --inside {self.shape.inside}" if self.shape.inside else "")
-        return f"--classifier {shape} --q={self.q} -S {self.size} --method {self.method}"
+        required = (
+            "".join(f' --require "{name}"' for name in self.variable_set.columns) if self.variable_set else ""
+        )
+        return f"--classifier {shape} --q={self.q} -S {self.size} --method {self.method}{required}"
 
     def __str__(self) -> str:
-        return f"{self.shape}, q = {self.q:g}, S = {self.size}, {self.method}"
+        variables = f"set {self.variable_set.name}" if self.variable_set else f"S = {self.size}"
+        return f"{self.shape}, q = {self.q:g}, {variables}, {self.method}"
+
+
+def default_model_lists(lists: Mapping[str, Sequence[Any]], shared: Settings) -> dict[str, Sequence[Any]]:
+    """With one value wherever none is given, which is how named sets are compared."""
+    first = allowed(shared)[0]
+    oriented = "inside" in lists or shared.inside != "auto"
+    plain: dict[str, Sequence[Any]] = {
+        "classifier": [shared.classifier if oriented else first.shape.classifier],
+        "q": [SET_Q if shared.q is None else shared.q],
+        "max_variables": [shared.max_variables],
+    }
+    return plain | dict(lists)
+
+
+def with_sets(cells: list[Cell], sets: Sequence[VariableSet]) -> list[Cell]:
+    """Each set under every classifier, q and method of these cells, and then the cells themselves."""
+    named = (cell._replace(size=len(each.columns), variable_set=each) for each in sets for cell in cells)
+    cells = list(dict.fromkeys([*named, *cells]))
+    _check_count(len(cells))
+    return cells
+
+
+def _check_count(count: int) -> None:
+    if count > MOST_CELLS:
+        raise InputError(f"The grid has {count:,} cells, and a sweep takes at most {MOST_CELLS:,}.")
 
 
 def grid(lists: Mapping[str, Sequence[Any]], shared: Settings) -> list[Cell]:
@@ -55,8 +88,7 @@ def grid(lists: Mapping[str, Sequence[Any]], shared: Settings) -> list[Cell]:
     if "max_variables" not in lists and shared.max_variables == Settings.max_variables:
         sizes = set(SIZES)
     methods = sorted(values("method"), key=QUICKEST_FIRST.index)
-    if (count := len(shapes) * len(qs) * len(sizes) * len(methods)) > MOST_CELLS:
-        raise InputError(f"The grid has {count:,} cells, and a sweep takes at most {MOST_CELLS:,}.")
+    _check_count(len(shapes) * len(qs) * len(sizes) * len(methods))
     cells = [Cell(*each) for each in product(shapes, sorted(qs), sorted(sizes), methods)]
     for cell in cells:
         cell.settings(shared)  # a wrong value stops the sweep before it starts

@@ -27,7 +27,9 @@ class Journal:
                 entry = json.loads(line)
                 if entry["format"] == VERSION:
                     outcome = CellResult(**entry["outcome"])
-                    outcome = replace(outcome, variables=tuple(outcome.variables))
+                    outcome = replace(
+                        outcome, variables=tuple(outcome.variables), auc_folds=tuple(outcome.auc_folds)
+                    )
                     self._entries[entry["key"]].append((float(entry["time_limit"]), outcome))
 
     def find(self, settings: Settings) -> CellResult | None:

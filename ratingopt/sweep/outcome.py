@@ -1,7 +1,8 @@
 """Fitting one cell, as `solve` would."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 from ratingopt.errors import RatingOptError, SolverError, ZeroModelError
 from ratingopt.optimize.methods import solvers_ready
@@ -31,6 +32,7 @@ class CellResult:
     auc_validation: float | None = None
     variables: tuple[str, ...] = ()
     note: str | None = None
+    auc_folds: tuple[float, ...] = ()
 
     @property
     def finished(self) -> bool:
@@ -50,6 +52,11 @@ def fit_cell(sample: Sample, settings: Settings) -> CellResult:
 
 
 def _fit(sample: Sample, settings: Settings) -> CellResult:
+    # A named set comes as the required columns, which the sample holds by the table's own names.
+    required = dict.fromkeys(
+        [*sample.constraints.required, *filter(sample.specs.__contains__, settings.require)]
+    )
+    sample = replace(sample, constraints=replace(sample.constraints, required=tuple(required)))
     started = time.perf_counter()
     try:
         fitted = fit_model(sample, settings)
@@ -63,6 +70,7 @@ def _fit(sample: Sample, settings: Settings) -> CellResult:
     result = fitted.result
     # CPA may stop far from the optimum, and the folds then say nothing of its model.
     abandoned = settings.method == "cpa" and result.status == "time_limit"
+    folds = () if abandoned else _aucs_on_unseen(sample, settings, fitted.candidate)
     return CellResult(
         result.status,
         result.objective,
@@ -71,17 +79,16 @@ def _fit(sample: Sample, settings: Settings) -> CellResult:
         result.nodes,
         fitted.seconds,
         float(area_under_curve(sample.good, fitted.model.scores(sample.ratios), sample.weights)),
-        None if abandoned else _auc_on_unseen(sample, settings, fitted.candidate),
+        fmean(folds) if folds else None,
         fitted.model.variables,
+        auc_folds=folds,
     )
 
 
-def _auc_on_unseen(sample: Sample, settings: Settings, candidate: Candidate) -> float | None:
-    """The figure by which `auto` chooses. The folds use the quick selection, whatever the method."""
+def _aucs_on_unseen(sample: Sample, settings: Settings, candidate: Candidate) -> tuple[float, ...]:
+    """In each fold. The folds use the quick selection, whatever the method."""
     splits = make_folds(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
     if not splits:
-        return None
-    (merit,) = compare(sample, [splits], [candidate], settings, "Validating", all_grades=False)[
-        0
-    ].merits.values()
-    return float(merit.mean())
+        return ()
+    (comparison,) = compare(sample, [splits], [candidate], settings, "Validating", all_grades=False)
+    return tuple(comparison.merits[candidate].tolist())

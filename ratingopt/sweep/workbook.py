@@ -1,6 +1,8 @@
 """The sweep's workbook: charts, the methods side by side, and every cell."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import zip_longest
 from typing import Any
 
 from xlsxwriter import Workbook
@@ -8,7 +10,8 @@ from xlsxwriter import Workbook
 from ratingopt.report.checks import write_checks
 from ratingopt.report.fit.run_record import write_record
 from ratingopt.report.wording import has_bound
-from ratingopt.sweep.charts import NAMES, accuracy_charts, time_chart
+from ratingopt.sweep.charts import NAMES, accuracy_charts, set_chart, time_chart
+from ratingopt.sweep.comparison import Standing, standings
 from ratingopt.sweep.facts import best_in_words, in_words, tally, warnings
 from ratingopt.sweep.grid import Cell
 from ratingopt.sweep.running import Sweep
@@ -27,6 +30,8 @@ def build_workbook(sweep: Sweep) -> bytes:
 
 def _write(book: Workbook, sweep: Sweep) -> None:
     summary = Page(book, "Summary", SUMMARY_WIDTHS)
+    if ranked := standings(sweep):
+        _write_sets(Page(book, "Sets", [34, *[18] * len(ranked)]), ranked)
     fields = _side_by_side(sweep)
     write_listing(book, "Table", fields, frozen=3)
     write_listing(book, "Cells", _every_cell(sweep), frozen=4)
@@ -36,7 +41,12 @@ def _write(book: Workbook, sweep: Sweep) -> None:
 
     points = ChartData(book)
     auc = [field.heading for field in fields].index(UNSEEN if sweep.best else FITTED)
-    drawn = accuracy_charts(summary, sweep, points, Block("Table", 1, len(sweep.problems)), auc)
+    table = Block("Table", 1, len(sweep.problems))
+    drawn = (
+        [set_chart(summary, ranked, points)]
+        if ranked
+        else accuracy_charts(summary, sweep, points, table, auc)
+    )
     if len(sweep.methods) > 1:
         drawn.append(time_chart(summary, sweep, points))
     _write_summary(summary, sweep, drawn)
@@ -73,11 +83,42 @@ def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
 
 
 def _naming(cells: list[Cell]) -> list[Field]:
+    sets = [cell.variable_set.name if cell.variable_set else None for cell in cells]
     return [
         Field("Classifier", [str(cell.shape) for cell in cells]),
         Field("q", [cell.q for cell in cells], "number"),
         Field("S", [cell.size for cell in cells], "whole"),
+        *([Field("Set", sets)] if any(sets) else []),
     ]
+
+
+def _write_sets(page: Page, ranked: list[Standing]) -> None:
+    """A column for each set, best first."""
+
+    def write(label: str, cells: Iterable[object], style: str) -> None:
+        page.write([label, *cells], ["prose", *[style] * len(ranked)])
+
+    outcomes, headings = [each.outcome for each in ranked], ["heading", *["centred heading"] * len(ranked)]
+    page.title("Sets")
+    page.sheet.set_landscape()
+    page.paragraph(
+        "Each set is fitted with exactly its own variables, and tested on the same folds. A lag is its AUC "
+        "less the best set's, and its interval is Student's over the folds. Where a set has several cells, "
+        "this is its best."
+    )
+    page.write(["Set", *(each.name for each in ranked)], headings)
+    write(UNSEEN, (each.auc_validation for each in outcomes), "measure cell")
+    for index, label in enumerate(("Lag behind the best", "95% from", "95% to")):
+        write(label, (each.lag[index] if each.lag else None for each in ranked), "measure cell")
+    write("Verdict", (each.verdict.capitalize() for each in ranked), "centred prose")
+    write(FITTED, (each.auc_train for each in outcomes), "measure cell")
+    write("Classifier", (f"{each.cell.shape}, q = {each.cell.q:g}" for each in ranked), "centred prose")
+    for number, aucs in enumerate(zip_longest(*(each.auc_folds for each in outcomes)), start=1):
+        write(f"AUC in fold {number}", aucs, "measure cell")
+    page.row += 1
+    page.write(["Variable", *(each.name for each in ranked)], headings)
+    for name in dict.fromkeys(name for each in outcomes for name in each.variables):
+        write(name, ("yes" if name in each.variables else None for each in outcomes), "centred prose")
 
 
 def _side_by_side(sweep: Sweep) -> list[Field]:

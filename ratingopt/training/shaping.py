@@ -171,8 +171,11 @@ class Shaping:
         order, useful = self.screen(turning)
         # With q left to the tuning, the problem holds the useful variables alone.
         pruned = self._settings.q is None
-        required = map(list(rows.specs).index, rows.constraints.required)
+        required = sorted(map(list(rows.specs).index, rows.constraints.required))
         pool = sorted({*((useful or order[:1] or [0]) if pruned else order), *required})
+        if len(required) >= self._settings.max_variables:
+            # No other can enter, so none may take a part of these variables' curves.
+            pool = required
         ramps = {}
         for index in pool:
             variable = variables[index]

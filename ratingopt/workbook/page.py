@@ -67,6 +67,7 @@ class Page:
         self.formats = {name: book.add_format(style) for name, style in STYLES.items()}
         self.widths = widths
         self.starts: list[int] = []  # the rows before which a printed page may end
+        self.sections: dict[str, int] = {}  # the row of each
         self._heights: dict[int, float] = {}  # in points, of the rows that are not one line high
         for column, width in enumerate(widths):
             self.sheet.set_column(column, column, width)
@@ -84,6 +85,7 @@ class Page:
     def section(self, title: str) -> None:
         self.row += 1
         self.starts.append(self.row)
+        self.sections[title] = self.row
         self.set_height(self.row, 18)
         self.write([title], "section")
 

@@ -37,6 +37,7 @@ STYLES: dict[str, dict[str, object]] = {
     "constant": {"align": "right"},
     "text": {"align": "left"},
     "prose": {"text_wrap": True, "align": "left"},
+    "centred prose": {"text_wrap": True, "align": "center"},
     "note": {"text_wrap": True, "align": "left", "font_color": "#595959"},
     "warning": {"text_wrap": True, "align": "left", "font_color": "#9C3A00"},
     "link": {"text_wrap": True, "align": "left", "font_color": "#0563C1", "underline": 1},

@@ -3,9 +3,12 @@ import zipfile
 from dataclasses import fields, replace
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 from ratingopt.cli.main import main
 from ratingopt.errors import SolverError
@@ -13,7 +16,11 @@ from ratingopt.settings import Settings
 from ratingopt.sweep import outcome, running
 from ratingopt.sweep.journal import Journal
 from ratingopt.sweep.outcome import CellResult
+from ratingopt.tables.reader import read_dataset
+from ratingopt.training.sample import Sample
+from ratingopt.validation.folds import make_folds
 from tests.processes import TWO_VALUED, has_ended, posix_only, press_ctrl_c, save_firms, started, wait_until
+from tests.report.reading import tables
 
 LINEAR = ("--classifier", "linear", "--q", "-0.1")
 
@@ -200,3 +207,47 @@ def test_finished_cells_survive_ctrl_c_and_a_kill(sweep, in_this_process, source
     assert len(journal.read_text().split("\n")) == 2
     cells = sweep(*grid, "--method", "ha,cpa", "--time-limit", 0.01).cells
     assert [(c["reused"], c["status"]) for c in cells] == [(True, "heuristic"), (False, "time_limit")]
+
+
+@pytest.mark.usefixtures("in_this_process")
+def test_named_sets_stand_side_by_side_on_the_same_folds(sweep, solve, source):
+    sets = ("--set", "=Pair", "Ratio 0", "ratio 3", "--set", "Lone", "ratio 1")
+    run = sweep(*sets, "-S", 3, "--method", "local")
+    assert column(run.cells, "set") == ["=Pair", "Lone", None]
+    pair, lone, _ = run.cells
+    assert (pair["variables"], lone["variables"]) == (["ratio 0", "ratio 3"], ["ratio 1"])
+    options = ("--classifier", "linear", "--q", -0.05, "-S", 2, "--method", "local", "--folds", 0)
+    required = ("--require", "ratio 0", "--require", "ratio 3")
+    assert solve(source, *TWO_VALUED, *options, *required).facts["objective"] == pair["objective"]
+
+    # A score of one variable ranks as that variable does, but for its clipped ends.
+    sample = Sample.from_dataset(read_dataset(source, Settings(target="sound", good="1")))
+    folds = make_folds(sample.good, sample.groups, 5, 0)
+    raw = np.array([roc_auc_score(sample.good[each.test], sample.values[each.test, 1]) for each in folds])
+    assert lone["auc_folds"] == pytest.approx(raw if raw.mean() > 0.5 else 1 - raw, abs=0.04)
+
+    best, *others = run.facts["sets"]
+    assert (best["verdict"], best["auc_validation"]) == ("best", max(column(run.cells, "auc_validation")))
+    shown = tables(run.facts["report"], "Sets", "Set")[0]
+    for each, name in zip(others, shown.columns[1:], strict=True):
+        wanted = stats.ttest_rel(each["auc_folds"], best["auc_folds"]).confidence_interval()
+        assert shown.loc[["95% from", "95% to"], name].tolist() == pytest.approx(list(wanted))
+    assert "=Pair" in shown.columns
+    assert column(sweep(*sets, "-S", 3, "--method", "local").cells, "reused") == [True] * 3
+
+
+@pytest.mark.usefixtures("unfitted")
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["Lean"], "needs a name and then its columns"),
+        (["ratio 0", "ratio 1"], "'ratio 0' is a column"),
+        (["Lean", "ratoi 1"], "The nearest is 'ratio 1'"),
+        (["Lean", "ratio 1", "--set", "lean", "ratio 2"], "Two sets are named"),
+        (["Lean", "ratio 1", "--exclude", "ratio 1"], "not a variable (excluded)"),
+        (["Lean", "ratio 1", "ratio 2", "--one-of", "ratio 1", "ratio 2"], "allows only one"),
+    ],
+)
+def test_a_wrong_set_is_refused_with_its_cause(sweep, options, message):
+    run = sweep("--set", *options)
+    assert (run.status, message in run.err) == (2, True)

@@ -1,5 +1,7 @@
 """For a curved model, the firms on its two strongest variables, with the boundaries between grades."""
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial import Polynomial
 
@@ -13,20 +15,39 @@ from ratingopt.workbook.page import Page
 
 MOST_DOTS = 350  # of each class
 STEPS = 25  # along each stretch of a boundary
-CHART_ROWS = 30
+CHART_ROWS = 22
 
 
 def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int) -> None:
     """Nothing for a linear model, or for one with fewer than two variables of numbers."""
-    model, good = fit.model, fit.sample.good
-    names = [name for name in variables.by_share(fit) if name in variables.curves(fit)][:2]
+    model = fit.model
+    names = [name for name in variables.by_share(fit) if name in variables.curves(fit)]
     if not model.shape.curved or len(names) < 2:
         return
+    bends = {name: bool(model.B[model.variables.index(name)].any()) for name in names}
+    pairs = [names[:2]]
+    if any(bends.values()) and not any(map(bends.get, names[:2])):
+        pairs.append(sorted(names, key=lambda name: not bends[name])[:2])
+    page.section("Grade boundaries")
+    page.paragraph(
+        "The firms on the two variables with the largest shares, as the model scales them. "
+        + "The score is straight in those, so the second chart shows where it bends. " * (len(pairs) > 1)
+        + "Each line is where a grade ends for a firm that has the median of every other variable. "
+        + "The lines are slices through the model's ellipsoids. " * bool(model.shape.cone)
+        + f"At most {len(charts.BORDERS)} lines and {MOST_DOTS} firms of each class are drawn.",
+        span=span,
+    )
+    drawn = [_chart(page, fit, each, points) for each in pairs]
+    charts.arrange(page, drawn, 2, charts.pixels(page.widths[:span]), CHART_ROWS)
+
+
+def _chart(page: Page, fit: ValidatedFit, names: list[str], points: ChartData) -> Any:
+    model, good = fit.model, fit.sample.good
     pair = [model.variables.index(name) for name in names]
     scaled = model.score.scaled(fit.sample.ratios)[:, pair]
     low, high = np.quantile(scaled, [0.005, 0.995], axis=0)
     x, y = (
-        charts.round_axis(f"{name}, scaled", least - 0.25, most + 0.25)
+        charts.round_axis(f"{name}, scaled", least - 0.1, most + 0.1, steps=10)
         for name, least, most in zip(names, low, high, strict=True)
     )
     box = np.array([[x.low, x.high], [y.low, y.high]], float)
@@ -43,18 +64,7 @@ def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int
         int
     )
     borders = [points.series(f"{lines[index][0]} or better", *lines[index][1].T) for index in shown]
-
-    page.section("Grade boundaries")
-    page.paragraph(
-        "The firms on the two variables with the largest shares, as the model scales them. Each line is "
-        "where a grade ends for a firm that has the median of every other variable, so a firm's own grade "
-        "may differ. "
-        + "The lines are slices through the model's ellipsoids. " * bool(model.shape.cone)
-        + f"At most {len(charts.BORDERS)} lines and {MOST_DOTS} firms of each class are drawn.",
-        span=span,
-    )
-    chart = charts.scatter(page, f"{names[0]} and {names[1]}", dots, borders, x, y)
-    charts.arrange(page, [chart], 1, charts.pixels(page.widths[: span - 3]), CHART_ROWS)
+    return charts.scatter(page, f"{names[0]} and {names[1]}", dots, borders, x, y)
 
 
 def boundary(score: Score, pair: list[int], level: float, box: Floats) -> Floats:

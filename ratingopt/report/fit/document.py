@@ -16,6 +16,7 @@ from ratingopt.workbook.chart_data import ChartData
 from ratingopt.workbook.page import Page, workbook_bytes
 from ratingopt.workbook.printing import leave_unprinted, paginate
 
+UNPRINTED = (factors.OTHERS, "Notches and caps")  # sections that end a sheet, and serve only for looking up
 MOST_PAGES = {"Data checks": 2, "Segments": 3}  # of sheets whose length the table sets
 
 
@@ -41,7 +42,7 @@ def _write(book: Workbook, fit: ValidatedFit) -> None:
 
     points = ChartData(book)
     summary.write_summary(front, fit, points)
-    ends = {candidates: factors.write_factors(candidates, fit)}
+    factors.write_factors(candidates, fit)
     selection.write_selection(choices, fit)
     grades, cutoffs = scale.write_scale(grading, fit)
     write_calculator(calculator, fit, write_model(model, fit, points), grades, cutoffs)
@@ -52,7 +53,8 @@ def _write(book: Workbook, fit: ValidatedFit) -> None:
     first_pages, number = {"Summary": 1, "Contents": 2}, 3
     for page in (checks, candidates, choices, model, grading, tests, agreement, segments, record):
         first_pages[page.sheet.name] = number
-        number += paginate(page, MOST_PAGES.get(page.sheet.name), ends.get(page))
+        end = min((row for title, row in page.sections.items() if title in UNPRINTED), default=None)
+        number += paginate(page, MOST_PAGES.get(page.sheet.name), end)
     contents.write_contents(index, fit, first_pages)
     for page in (calculator, bins):
         leave_unprinted(page.sheet, page.row + 1)

@@ -18,6 +18,7 @@ from ratingopt.workbook.page import Block, Field, Page, write_listing
 WIDTHS = (36, *[7.6] * 16, 17)
 BINS_SHEET, RATE_COLUMN = "Bins", 8
 MOST_PRINTED = 64  # candidates
+OTHERS = "The other candidates"
 REPEATS = 0.7  # the correlation from which one variable is said to repeat another
 ALONE_NOTE = (
     "Each candidate alone, on the fitted rows: the model's variables first, then the others by information "
@@ -40,8 +41,7 @@ def ordered(fit: ValidatedFit) -> list[Factor]:
     return [*map(factors.__getitem__, chosen), *sorted(others, key=lambda each: -each.information_value)]
 
 
-def write_factors(page: Page, fit: ValidatedFit) -> int:
-    """Gives the first row that is not to be printed."""
+def write_factors(page: Page, fit: ValidatedFit) -> None:
     factors, count = ordered(fit), len(fit.model.variables)
     related = correlations(factors[:count], factors)
     reasons = _reasons(fit, factors, related)
@@ -53,11 +53,9 @@ def write_factors(page: Page, fit: ValidatedFit) -> int:
     printed = max(MOST_PRINTED, count)
     _write_alone(page, fit, factors[:printed], reasons[:printed], tops)
     _write_together(page, factors, related)
-    end = page.row
     if len(factors) > printed:
-        page.section("The other candidates")
+        page.section(OTHERS)
         _write_alone(page, fit, factors[printed:], reasons[printed:], tops[printed:])
-    return end
 
 
 def write_bins(book: Workbook, fit: ValidatedFit) -> Page:

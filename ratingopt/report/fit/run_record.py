@@ -78,6 +78,7 @@ def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Ent
         if entries:
             page.section(title)
             for label, value in entries.items():
+                page.starts += [page.row] * (title == "Settings")  # the one long list, which may be cut
                 page.write([label, value], ["label", "prose"])
     return page
 

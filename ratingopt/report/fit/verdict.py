@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from ratingopt.report.fit import findings
-from ratingopt.report.wording import counted
 from ratingopt.training.pipeline import ValidatedFit
 
 FIT, RESERVED = "Fit for use", "Fit for use, with reservations"
@@ -39,8 +38,6 @@ def verdict(fit: ValidatedFit) -> Verdict:
         if own.mean_gap >= guess.mean_gap:
             return Verdict(UNFIT, f"{why}, but its grades are no nearer than always guessing {grade}.")
         why += f", and {own.within_one:.0%} of its grades are within one {findings.notch(fit)} of the rating"
-    if count := len(findings.warnings(fit)):
-        return Verdict(
-            RESERVED, f"{why}. Answer the {counted(count, 'warning')} on the model before approving it."
-        )
+    if findings.warnings(fit):
+        return Verdict(RESERVED, f"{why}. Answer the warnings below before approving it.")
     return Verdict(FIT if auc.value >= MODEST else RESERVED, f"{why}. No test gave a warning.")
