@@ -162,4 +162,5 @@ def test_the_estimator_takes_formulas_and_items(statements):
     )
     plain = BAUCClassifier(2, decreasing="Debt to assets", **options).fit(by_hand, y, groups=statements.Firm)
     assert derived.variables_ == list(by_hand)
-    assert derived.decision_function(X) == pytest.approx(plain.decision_function(by_hand), abs=0.01)
+    assert derived.model_.scores(X) == pytest.approx(plain.model_.scores(by_hand), abs=1e-3)
+    assert np.ptp(derived.decision_function(X) - derived.model_.scores(X)) < 1e-9
