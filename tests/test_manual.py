@@ -51,6 +51,7 @@ def inputs(tmp_path_factory):
     unrated, sound = firms.drop(columns="Rating"), firms.Rating.str.match("A|BBB").to_numpy()
     risk = np.where(sound, 1, 6) + np.arange(len(firms)) % 5
     words = np.array(["Strong", "Good", "Fair", "Weak"])[(risk > 2).astype(int) + (risk > 5) + (risk > 8)]
+    assets = np.random.default_rng(0).lognormal(6, 1, len(everything))
     tables = {
         "data/synthetic_ratings.xlsx": firms,
         "ratings.xlsx": firms,
@@ -58,6 +59,12 @@ def inputs(tmp_path_factory):
         "new.xlsx": everything.drop(columns="Rating").head(),
         "defaults.csv": unrated.rename(columns={"Firm": "Registry number"}).assign(Bankrupt=1 - sound),
         "loans.xlsx": unrated.assign(**{"Risk class": risk, "Opinion": words}),
+        "statements.csv": everything[["Firm", "Year", "Rating"]].assign(
+            Assets=assets,
+            Borrowings=assets * everything["Debt to assets"],
+            EBITDA=assets * everything["Interest cover"] / 50,
+            **{"Net worth": assets * (0.9 - everything["Debt to assets"])},
+        ),
         "cases.csv": unrated.assign(kind=words),
         "offers.csv": unrated.assign(
             arm=np.random.default_rng(0).choice(["mail", "call"], len(firms)), reward=sound

@@ -13,7 +13,7 @@ from ratingopt.dataset.derivation import Derivation
 from ratingopt.dataset.firms import Firms
 from ratingopt.dataset.formula import evaluate, with_limits
 from ratingopt.dataset.formula_parser import formula_error
-from ratingopt.dataset.history import AVERAGE, VOLATILITY, History, Past, histories_of
+from ratingopt.dataset.history import AVERAGE, History, Past, histories_of
 from ratingopt.dataset.standard_ratios import SIZES
 from ratingopt.dataset.target import Target
 from ratingopt.errors import InputError, option
@@ -127,6 +127,7 @@ def derive(
     made = {name: evaluate(formula.tree, values) for name, formula in formulas.items()}
     new, left_out = _screened(made, definitions, named, target)
 
+    mapped = set(definitions.items.values())
     amounts = {column for item, column in definitions.items.items() if item not in SIZES}
     wanted = (*named.required, *named.increasing, *named.decreasing)
     left_out |= {each: AN_ITEM for each in (*specs, *new) if each.name in amounts and each not in wanted}
@@ -135,26 +136,19 @@ def derive(
         definitions.directions | dict.fromkeys(stated.increasing, 1) | dict.fromkeys(stated.decreasing, -1)
     )
 
-    past, histories = None, dict[str, History]()
-    if definitions.years:
-        past = _past(who, definitions.years)
+    past, histories = _past(who, definitions.years) if definitions.years else None, dict[str, History]()
+    if past:
         read = {column: numbers[column] for column, spec in specs.items() if not spec.is_text}
-        ratios = {
-            column.name: each.values
-            for column, each in (read | new).items()
-            if column.name not in definitions.items.values()
+        ratios = {each.name: one.values for each, one in (read | new).items() if each.name not in mapped}
+        histories, figures = _histories(ratios, past, directions, stated.negative_worst)
+        directions |= {
+            name: directions.get(each.ratio, 0) if each.statistic == AVERAGE else -1
+            for name, each in histories.items()
         }
-        for name, ratio in ratios.items():
-            worst = (directions.get(name) or -1) * (name in stated.negative_worst)
-            for history, figures in histories_of(name, ratio, past, worst):
-                histories[history.name], made[history.name] = history, figures
-                directions[history.name] = {AVERAGE: directions.get(name, 0), VOLATILITY: -1}[
-                    history.statistic
-                ]
-        more, useless = _screened({name: made[name] for name in histories}, definitions, named, target)
+        more, useless = _screened(figures, definitions, named, target)
         new, left_out = new | more, left_out | useless
         inputs += [each for each in read if each not in inputs and each.name in ratios]
-        _refuse_absent(definitions, wanted, made)
+        _refuse_absent(definitions, wanted, {*formulas, *histories})
 
     new = {column: each for column, each in new.items() if column not in left_out}
     how = {column.name: ColumnSpec(named.codes[column]) for column in inputs}
@@ -191,6 +185,18 @@ def _screened(
         else:
             kept[column] = read
     return kept, left_out
+
+
+def _histories(
+    ratios: Mapping[str, Floats], past: Past, directions: Mapping[str, int], negative_worst: Collection[str]
+) -> tuple[dict[str, History], dict[str, Floats]]:
+    """Each history and its values. A ratio whose negatives are worst falls, unless it is known to rise."""
+    pairs = [
+        pair
+        for name, ratio in ratios.items()
+        for pair in histories_of(name, ratio, past, (directions.get(name) or -1) * (name in negative_worst))
+    ]
+    return {each.name: each for each, _ in pairs}, {each.name: values for each, values in pairs}
 
 
 def _past(who: Identity | None, years: int) -> Past:

@@ -43,14 +43,14 @@ HEADINGS = {
     "free cash flow": "free cash flow|fcf",
 }
 _FILLERS = frozenset({"total", "tot", "and", "s", "quarterly", "annual", "lf", "ttm", "ltm", "usd", "eur"})
-_TRAILING_YEAR = re.compile(r"\bT12M\b", re.IGNORECASE)
+_THIS_PERIOD = re.compile(r"\bT12M\b|_curr$", re.IGNORECASE)
 
 
 def guess_items(ratios: pd.DataFrame) -> dict[str, str]:
     """The column of each item, by its heading. Empty unless they allow a ratio, and there are several."""
     by_words: dict[str, list[str]] = {}
     for name in map(str, ratios.select_dtypes("number")):
-        words = [word for word in words_of(_TRAILING_YEAR.sub("", name)) if word not in _FILLERS]
+        words = [word for word in words_of(_THIS_PERIOD.sub("", name)) if word not in _FILLERS]
         if "%" not in name:
             by_words.setdefault("".join(words), []).append(name)
     items = {}
