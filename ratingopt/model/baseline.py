@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ratingopt.arrays import Floats
-from ratingopt.model.fitted_rows import FittedRows
+from ratingopt.model.fitted_rows import FittedRows, own_values
+from ratingopt.model.score import Score
 
 PERCENTILES = np.arange(1, 100) / 100
 
@@ -26,9 +28,10 @@ class Baseline:
             raise ValueError("A percentile or an end of an interval is missing.")
 
     @classmethod
-    def of(cls, values: Floats, scores: Floats) -> "Baseline":
-        """From the fitted rows' scores, and their `values` of the model's variables."""
-        return cls(FittedRows.of(values), _percentiles(scores), tuple(map(_percentiles, values.T)))
+    def of(cls, score: Score, ratios: pd.DataFrame) -> "Baseline":
+        """From the table that the score was fitted on."""
+        percentiles = tuple(map(_percentiles, score.values(ratios).T))
+        return cls(FittedRows.of(own_values(score, ratios)), _percentiles(score.scores(ratios)), percentiles)
 
     def saved(self) -> dict[str, Any]:
         """As JSON holds it."""

@@ -10,9 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ratingopt.arrays import Floats, Mask
+from ratingopt.model.score import Score, read_values
+from ratingopt.tables.derived.computing import with_derived
 
 HASH_BYTES = 5
 MOST_HASHES = 200_000
@@ -36,7 +39,7 @@ class FittedRows:
 
     @classmethod
     def of(cls, values: Floats) -> "FittedRows":
-        """`values` has a row for each fitted row, and a column for each of the model's variables."""
+        """From the fitted rows' `own_values`."""
         hashes, firsts, counts = np.unique(row_hashes(values), return_index=True, return_counts=True)
         shares = np.sort([_shares(column) for column in values[firsts].T], axis=0)
         rare = len(hashes) * shares[:RAREST].prod(axis=0) < DISTINCTIVE
@@ -73,6 +76,19 @@ class FittedRows:
         """From what `saved` gave."""
         hashes = _hashes(saved["distinctive"]), _hashes(saved["common"])
         return cls(*hashes, float(saved["chance"]), float(saved["share"]))
+
+
+def own_values(score: Score, ratios: pd.DataFrame) -> Floats:
+    """The values that identify each row: its variables, with a ratio in place of its history.
+
+    A history changes with the other rows that a table holds. A ratio that the table cannot give is blank.
+    """
+    derivation, specs = score.derivation, {}
+    for name, spec in zip(score.variables, score.specs, strict=True):
+        own = derivation.histories[name].ratio if name in derivation.histories else name
+        specs[own] = derivation.specs.get(own, spec)
+    given = [name for name in specs if name in ratios or set(derivation.sources(name)) <= set(ratios)]
+    return read_values(with_derived(ratios, derivation, given).reindex(columns=list(specs)), specs)
 
 
 def row_hashes(values: Floats) -> Hashes:

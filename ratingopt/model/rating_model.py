@@ -16,6 +16,7 @@ from ratingopt.errors import InputError, option
 from ratingopt.model.baseline import Baseline
 from ratingopt.model.classifier import Shape
 from ratingopt.model.drift import Drift, Histogram
+from ratingopt.model.fitted_rows import own_values
 from ratingopt.model.grades import Scale, letters
 from ratingopt.model.lineage import Parent
 from ratingopt.model.score import Score
@@ -121,7 +122,7 @@ class RatingModel:
         """The rows that the model was fitted on. A model without a `baseline` recognises none."""
         if not self.baseline:
             return np.zeros(len(ratios), bool)
-        return self.baseline.rows.recognise(self.score.values(ratios))
+        return self.baseline.rows.recognise(own_values(self.score, ratios))
 
     def for_table(self, dataset: Dataset) -> "RatingModel":
         """The same model, taking the raw columns of the table that it was fitted to, in their units."""

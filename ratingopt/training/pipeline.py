@@ -143,8 +143,7 @@ def _final_fit(training: Training, choice: Choice) -> FinalFit:
         choice.comparison.held_out(candidate, len(training.sample.levels)),
     )
     model = training.model(result.coefficients, candidate, held_out)
-    ratios = training.sample.ratios
-    model = replace(model, baseline=Baseline.of(model.score.values(ratios), model.scores(ratios)))
+    model = replace(model, baseline=Baseline.of(model.score, training.sample.ratios))
     pool = tuple(each.name for each in training.encoding(candidate.scaling, candidate.turning).variables)
     return FinalFit(model, candidate, merits, held_out, pool, training.shaping.evidence, result, seconds)
 

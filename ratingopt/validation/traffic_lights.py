@@ -15,10 +15,10 @@ from ratingopt.arrays import Floats, Indices
 from ratingopt.validation.backtests import Tally, herfindahl
 from ratingopt.validation.metrics import UPPER_TAIL, Estimate
 
-# One-sided p-values. The reds are strict, since a sound model must pass every test in most years.
-AMBER, RED, RED_FOR_CAUTION, RED_FOR_RANKING = 0.05, 0.01, 0.001, 0.025
+# P-values. A sound model has errors of estimation too, and must pass all of its tests in most years.
+AMBER, RED, STRICT = 0.05, 0.01, 0.001
 LEAST_RATIO = 1.25  # between observed and expected defaults, either way
-LEAST_DROP = 0.02  # in AUC
+LEAST_DROP = 0.03  # in AUC
 LEAST_BIAS = 0.5  # in notches
 POOR_AUC = 0.6
 FEWEST_OF_A_CLASS = 10  # defaults, or firms on either side of the cut-off
@@ -84,7 +84,7 @@ def check_ranking(now: Estimate | None, initial: Estimate | None, fewest: int) -
     drop = initial.value - now.value
     error = np.hypot(initial.value - initial.low, now.high - now.value) / ndtri(UPPER_TAIL)
     p_value = float(ndtr(-drop / max(error, 1e-12)))
-    light = _light(p_value < RED_FOR_RANKING and drop >= LEAST_DROP, p_value < AMBER)
+    light = _light(p_value < RED and drop >= LEAST_DROP, p_value < AMBER)
     return Finding(
         "Ranking", light, words + " The ranking has clearly weakened." * (light == Light.RED), p_value
     )
@@ -99,7 +99,7 @@ def check_portfolio(tally: Tally) -> Finding:
         f": {tally.bad[0]:,} against {expected * size:,.1f}." if np.isclose(size, tally.rows[0]) else "."
     )
     high = p_value < RED and observed >= LEAST_RATIO * expected and tally.bad[0] >= FEWEST_IN_A_GRADE
-    low = 1 - p_value < RED_FOR_CAUTION and LEAST_RATIO * observed <= expected
+    low = 1 - p_value < STRICT and LEAST_RATIO * observed <= expected
     if high or low:
         words += f" The probabilities are clearly too {'low' if high else 'high'}."
     elif min(max(observed, expected), 1 - min(observed, expected)) * size < FEWEST_OF_A_CLASS:
@@ -112,7 +112,7 @@ def check_grades(tally: Tally, names: Sequence[str]) -> Finding:
     """Jeffreys' test of each grade for too many defaults, with Bonferroni's allowance for their number."""
     p_values = np.minimum(1, tally.jeffreys * np.count_nonzero(tally.rows))
     enough = tally.bad >= FEWEST_IN_A_GRADE
-    red = enough & (p_values < RED) & (tally.observed >= LEAST_RATIO * tally.expected)
+    red = enough & (p_values < STRICT) & (tally.observed >= LEAST_RATIO * tally.expected)
     amber = enough & (p_values < AMBER)
     if not enough.any():
         return Finding("Defaults by grade", Light.GREY, f"No grade has {FEWEST_IN_A_GRADE} defaults.")

@@ -66,7 +66,7 @@ def test_score_reads_codes_and_flags_an_unseen_level(solve, table, tmp_path, cap
         assert main(["score", facts["report"], str(tmp_path / "new.csv"), "-o", str(tmp_path / output)]) == 0
     out, err = capsys.readouterr()
     assert "has not seen, such as '=Mining'" in err
-    assert f"AUC: {facts['auc_train']:.2f}"[:-1] in out
+    assert "The model was fitted on 239 of the 240 rows." in out
     scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
     assert scored.score[1:].tolist() == pytest.approx(sheet(facts["report"], "Ratings").Score[1:].tolist())
     assert scored["Unseen levels"].tolist() == ["Sector"] + [""] * 239

@@ -19,6 +19,7 @@ from ratingopt.training.nested import Challenger, Test, Validation
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.backtests import Agreement, Tally
 from ratingopt.validation.folds import rare_firms
+from ratingopt.validation.traffic_lights import check_grades, check_portfolio, failed
 
 FEW_FIRMS = 30  # of a class
 WIDE_DROP = 0.05  # in AUC
@@ -176,9 +177,11 @@ def _of_grades(fit: ValidatedFit) -> Iterator[str]:
     if count < GRADE_COUNT and not fit.model.scale.master:
         yield f"The data can carry only {counted(count, 'grade')} with rising default rates."
     if held := unseen(fit):
-        # Among many grades, one would often fail at 5% by chance.
-        tally = Tally.of(held.grades, fit.sample.good, held.probabilities, count, fit.sample.weights)
-        failed = tally.jeffreys < 0.05 / count
-        if failed.any():
-            names = ", ".join(np.array(fit.model.scale.names)[failed])
-            yield f"On unseen firms, defaults clearly exceeded the stated probability in {names}."
+        rows = fit.sample.good, held.probabilities
+        tests = [
+            check_portfolio(Tally.of(np.zeros_like(held.grades), *rows, 1, fit.sample.weights)),
+            check_grades(Tally.of(held.grades, *rows, count, fit.sample.weights), fit.model.scale.names),
+        ]
+        # A central tendency is meant to differ from the table's default rate.
+        if not fit.model.scale.central_tendency:
+            yield from (f"On unseen firms: {words}" for words in failed(tests))

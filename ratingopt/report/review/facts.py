@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ratingopt.model.fitted_rows import own_values
 from ratingopt.report.benchmarks import benchmark_facts, benchmark_warnings, in_words
 from ratingopt.report.review.monitoring import Scored, drift_verdict, has_shifted
 from ratingopt.report.review.review import Review
@@ -22,7 +23,7 @@ def fitted_rows_note(scored: Scored) -> str | None:
         notes.append(f"The model was fitted on {count:,} of the {counted(len(scored.scores), 'row')}.{fate}")
     if count and baseline.rows.share < 1:
         notes.append(f"It remembers only {baseline.rows.share:.0%} of its rows. The others flatter it.")
-    if (doubtful := baseline.rows.doubtful(scored.model.score.values(scored.firms.ratios))).mean() > 0.5:
+    if (doubtful := baseline.rows.doubtful(own_values(scored.model.score, scored.firms.ratios))).mean() > 0.5:
         notes.append(
             f"In {counted(int(doubtful.sum()), 'row')}, the model's variables are too coarse to tell a fitted "
             "firm from a new one. They count as new."
