@@ -31,13 +31,18 @@ def add_accept_units(parser: argparse.ArgumentParser) -> None:
 def read_firms_for(
     model: "RatingModel", options: argparse.Namespace, settings: Settings
 ) -> "tuple[Table, Firms, Target | None]":
-    """The table in `options.input`, its rows with the model's variables, and any outcomes."""
+    """The table in `options.input`, its rows with the model's variables, and their outcomes if it has any.
+
+    A table that lacks the inputs of derived variables may give all the variables by name instead.
+    """
     from ratingopt.tables.derived.computing import with_derived_rows
     from ratingopt.tables.new_firms import find_new_table, new_firms_from
 
     log.info("Reading %s", options.input.name)
     table = find_new_table(options.input, settings, list(model.inputs))
-    firms, outcomes = new_firms_from(options.input, table, model.inputs, settings, model.schema)
-    firms = with_derived_rows(firms, model.score.derivation)
+    by_name = all(map(table.matches, model.variables)) and not all(map(table.matches, model.inputs))
+    specs = dict(zip(model.variables, model.score.specs, strict=True)) if by_name else model.inputs
+    firms, outcomes = new_firms_from(options.input, table, specs, settings, model.schema)
+    firms = firms if by_name else with_derived_rows(firms, model.score.derivation)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
     return table, firms, outcomes

@@ -72,8 +72,7 @@ def _score(options: argparse.Namespace) -> "Scored":
     from ratingopt.report.review.monitoring import Scored
     from ratingopt.tables.review_columns import read_review_columns
 
-    model = load_model(options.model)
-    settings = settings_from(options, SETTINGS)
+    model, settings = load_model(options.model), settings_from(options, SETTINGS)
     settings = replace(settings, exclude=(*settings.benchmark, *filter(None, (options.notches, options.cap))))
     table, firms, outcomes = read_firms_for(model, options, settings)
     columns = read_review_columns(table, settings, Ladder.of(model).names, options.notches, options.cap)
