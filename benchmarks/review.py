@@ -83,9 +83,7 @@ def main() -> int:
         ratios, started = simulate(random, 2000)[0], time.process_time()
         advice, seconds = what_if(model, ratios), time.process_time() - started
         found, wanted = sum(map(bool, advice.moves)), (advice.to_upgrade > 0).sum()
-        print(
-            f"what-if, {classifier}, {len(model.variables)} variables: {seconds:.2f} s, {found} of {wanted} upgrades"
-        )
+        print(f"what-if, {classifier}, S = {len(model.b)}: {seconds:.2f} s, {found} of {wanted} upgrades")
         targets[f"what-if for 2,000 firms in 2 s, {classifier}"] = seconds <= 2
     return judge(targets)
 

@@ -43,6 +43,9 @@ def read_firms_for(
     by_name = all(map(table.matches, model.variables)) and not all(map(table.matches, model.inputs))
     specs = dict(zip(model.variables, model.score.specs, strict=True)) if by_name else model.inputs
     firms, outcomes = new_firms_from(options.input, table, specs, settings, model.schema)
-    firms = firms if by_name else with_derived_rows(firms, model.score.derivation)
+    if by_name:
+        firms.notes.append("The table lacks inputs of the derived variables, so those were read by name.")
+    else:
+        firms = with_derived_rows(firms, model.score.derivation)
     model.check_units(firms.ratios, firms.percent, options.accept_units)
     return table, firms, outcomes

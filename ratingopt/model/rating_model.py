@@ -125,13 +125,18 @@ class RatingModel:
         return self.baseline.rows.recognise(own_values(self.score, ratios))
 
     def for_table(self, dataset: Dataset) -> "RatingModel":
-        """The same model, taking the raw columns of the table that it was fitted to, in their units."""
+        """The same model, taking the raw columns of the table that it was fitted to, in their units.
+
+        It also remembers that table's rated rows.
+        """
         derivation, percent = dataset.derivation.only(self.variables), dataset.rows.percent
         pairs = zip(self.variables, self.magnitudes, strict=True)
         sources = source_magnitudes(derivation, dataset.rows.inputs).items()
+        score = replace(self.score, derivation=derivation)
         return replace(
             self,
-            score=replace(self.score, derivation=derivation),
+            score=score,
+            baseline=Baseline.of(score, dataset.ratios[dataset.target.rated]),
             magnitudes=tuple(each and replace(each, percent=name in percent) for name, each in pairs),
             source_magnitudes={name: replace(each, percent=name in percent) for name, each in sources},
         )
@@ -145,7 +150,12 @@ class RatingModel:
         """
         allowed, derivation = set(map(name_key, accepted)), self.score.derivation
         variables = zip(self.variables, self.magnitudes, self.score.values(ratios).T, strict=False)
-        columns = [each for each in variables if each[0] not in derivation]
+        computed = [
+            name
+            for name in self.variables
+            if name in derivation and set(derivation.sources(name)) <= set(ratios)
+        ]
+        columns = [each for each in variables if each[0] not in computed]
         columns += [
             (name, fitted, source_values(derivation, name, ratios))
             for name, fitted in self.source_magnitudes.items()

@@ -9,7 +9,6 @@ import numpy as np
 from ratingopt.arrays import Floats
 from ratingopt.dataset.dataset import Dataset
 from ratingopt.errors import InputError, SolverError, ZeroModelError, option
-from ratingopt.model.baseline import Baseline
 from ratingopt.model.grading import check_scale_settings
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.optimize.methods import fit_problem, solvers_ready
@@ -143,7 +142,6 @@ def _final_fit(training: Training, choice: Choice) -> FinalFit:
         choice.comparison.held_out(candidate, len(training.sample.levels)),
     )
     model = training.model(result.coefficients, candidate, held_out)
-    model = replace(model, baseline=Baseline.of(model.score, training.sample.ratios))
     pool = tuple(each.name for each in training.encoding(candidate.scaling, candidate.turning).variables)
     return FinalFit(model, candidate, merits, held_out, pool, training.shaping.evidence, result, seconds)
 

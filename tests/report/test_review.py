@@ -143,7 +143,9 @@ def test_in_a_fit_a_benchmark_is_compared_on_the_folds_and_is_no_variable(solve,
     assert (agency["auc"], old["higher_is_better"]) == (pytest.approx(1), False)
     assert old["lead"] == pytest.approx(old["auc"] - facts["auc_validation"])
     assert "Agency has AUC 1.000" in words(facts["report"], "Summary")
-    assert "cannot be both" in solve(table, "--benchmark", "Old", "--require", "Old").err
+    assert (
+        "cannot be both" in solve(table.drop(columns="Agency"), "--benchmark", "Old", "--require", "Old").err
+    )
 
 
 def test_notches_come_first_and_then_the_cap_and_neither_gives_d(score, ratings, new):

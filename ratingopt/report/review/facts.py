@@ -25,8 +25,8 @@ def fitted_rows_note(scored: Scored) -> str | None:
         notes.append(f"It remembers only {baseline.rows.share:.0%} of its rows. The others flatter it.")
     if (doubtful := baseline.rows.doubtful(own_values(scored.model.score, scored.firms.ratios))).mean() > 0.5:
         notes.append(
-            f"In {counted(int(doubtful.sum()), 'row')}, the model's variables are too coarse to tell a fitted "
-            "firm from a new one. They count as new."
+            f"In {counted(int(doubtful.sum()), 'row')}, the model's variables are too coarse to tell "
+            "a fitted firm from a new one. They count as new."
         )
     return " ".join(notes) or None
 
@@ -36,6 +36,8 @@ def warnings(scored: Scored, review: Review | None) -> list[str]:
     found: list[str | None] = []
     if review:
         found += [*failed(review.findings), fitted_rows_note(scored), *review.segment_warnings]
+        if scored.model.parent and scored.model.parent.table_sha256 == scored.firms.sha256:
+            found.append("The model was calibrated on this table, so it cannot test the grades.")
     elif scored.columns.segments:
         found.append("There are no results by segment, because the table has no outcomes.")
     found += benchmark_warnings(scored.columns.benchmarks, review.benchmarks if review else [])
