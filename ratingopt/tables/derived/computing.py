@@ -53,7 +53,7 @@ def with_derived_rows(firms: Firms, derivation: Derivation) -> Firms:
     return replace(
         firms,
         ratios=with_derived(firms.ratios, derivation, [*derivation.formulas, *derivation.histories], past),
-        short_history=past and past.short,
+        short_history=past.short if past else None,
         checks=[*firms.checks, *checks],
         notes=[*firms.notes, *(str(check) for check in checks if check.warns)],
     )

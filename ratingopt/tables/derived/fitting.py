@@ -67,7 +67,7 @@ class Derived:
             firms,
             inputs=self.inputs,
             percent=firms.percent | self.percent,
-            short_history=self.past and self.past.short,
+            short_history=self.past.short if self.past else None,
             checks=[*firms.checks, *checks],
             notes=[*firms.notes, *(str(check) for check in checks if check.warns)],
         )
