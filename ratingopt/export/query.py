@@ -57,6 +57,9 @@ def _header(model: RatingModel) -> str:
             "This query does not work out a history from earlier rows. The table must hold these history "
             f"variables as inputs: {', '.join(histories)}."
         )
+    for number, name in enumerate(model.variables, start=1):
+        formula = model.formulas.get(name)
+        lines.append(f"x{number}: {name}" + (f" = {formula.text}" if formula else ""))
     return "\n".join(map(comment, lines))
 
 

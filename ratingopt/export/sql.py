@@ -25,7 +25,11 @@ _TEMPLATES = {
     "blank": "{0} IS NULL",
     "fill": "COALESCE({0}, {1})",
     "among": "{0} IN ({1})",
-    "number": f"CASE WHEN {_IS_NUMBER}\n  AND ABS({_DOUBLE}) < 1e308 THEN {_DOUBLE} END",  # nor NaN
+    "number": (
+        f"CASE\n  WHEN NOT {_IS_NUMBER}\n"
+        "    THEN CASE LOWER(CAST({0} AS TEXT)) WHEN 'true' THEN 1e0 WHEN 'false' THEN 0e0 END\n"
+        f"  WHEN ABS({_DOUBLE}) < 1e308 THEN {_DOUBLE}\nEND"  # which NaN is not
+    ),
     "stray": f"CASE WHEN NOT {_IS_NUMBER}\n  THEN CAST({{0}} AS TEXT) ELSE '' END",
     "digits": "(" + " OR ".join(f"{{0}} LIKE '%{digit}%'" for digit in range(10)) + ")",
 }
@@ -34,7 +38,7 @@ _PLAIN_MARKS = [
     *((dash, "-") for dash in "\u2212\u2013\u2014"),
     *[("  ", " ")] * 3,
 ]
-# Layout never touches the inside of a name or a level, because these stand for its line breaks till the end.
+# These stand for the line breaks in a name or a level until the end, so that indenting cannot change it.
 _HIDDEN = {"\n": "\0n", "\r": "\0r"}
 
 
@@ -150,14 +154,10 @@ def _dot(x: Sequence[str], vector: Iterable[float]) -> str:
 
 
 def _along(value: str, line: Polyline) -> str:
-    pieces = zip(line.knots, line.knots[1:], line.values, line.slopes, strict=False)
-    branches = (
-        (
-            f"{value} < {_literal(end)}",
-            f"{_literal(height)} + {_literal(slope)} * ({value} - {_literal(start)})",
-        )
-        for start, end, height, slope in pieces
-    )
+    branches = []
+    for start, end, height, slope in zip(line.knots, line.knots[1:], line.values, line.slopes, strict=False):
+        rise = f" + {_literal(slope)} * ({value} - {_literal(start)})" if slope else ""
+        branches.append((f"{value} < {_literal(end)}", _literal(height) + rise))
     return _case(branches, _literal(line.values[-1]))
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from ratingopt.dataset import formula
 from ratingopt.dataset.derivation import Derivation
+from ratingopt.dataset.history import AVERAGE, History
 from ratingopt.errors import InputError
 from ratingopt.export.query import select_statement
 from ratingopt.export.sql import comment
@@ -92,6 +93,7 @@ def test_sqlite_reads_the_text_of_an_imported_csv_as_the_calculator_does():
     model, table = plainly_named(0)
     texts = table.map(lambda value: "" if np.isnan(value) else repr(value))
     texts.loc[50:52, "v0"], table.loc[50:52, "v0"] = ["n.a.", "12.5%", "(3)"], np.nan
+    texts.loc[53:54, "v0"], table.loc[53:54, "v0"] = ["TRUE", "false"], [1, 0]
     found = run("sqlite", select_statement(model), texts)
     expected = model.scores(table)
     expected[51:53] = np.nan
@@ -110,6 +112,15 @@ def test_duckdb_reads_nan_as_a_blank_and_takes_any_type_of_number():
         database.execute("UPDATE firms SET v5 = 'NaN' WHERE v5 IS NULL")
         found = database.execute(select_statement(model)).df()
     np.testing.assert_allclose(found.score, model.scores(found[list(table)].astype("Float64")), atol=1e-9)
+
+
+def test_a_history_is_an_input_and_the_header_says_so(engine):
+    model, table = plainly_named(0)
+    history = History("v1", "ratio", AVERAGE, 3, -1.0, 1.0)
+    derivation = Derivation(histories={"v1": history}, specs={"ratio": model.score.specs[0]})
+    model = replace(model, score=replace(model.score, derivation=derivation))
+    assert "variables as inputs: v1." in select_statement(model).replace("\n--", "")
+    assert_agrees(engine, model, table)
 
 
 def test_names_that_sql_cannot_hold_are_refused():
