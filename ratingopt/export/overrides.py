@@ -7,8 +7,9 @@ from ratingopt.dataset.ratings import GRADES
 from ratingopt.export.terms import Constant, Input, Key, Step, Term, any_blank, call, case
 from ratingopt.model.overrides import Ladder
 from ratingopt.model.rating_model import RatingModel
+from ratingopt.tables.review_columns import MOST_NOTCHES
 
-BAD_NOTCHES = "Notches must be a whole number"
+BAD_NOTCHES = f"Notches must be whole, up to {MOST_NOTCHES}"
 BAD_CAP = "The cap is not on the scale"
 NO_CAP = ("NR", "WR", "WD", "Not rated", "Unrated", "Withdrawn")
 MOODYS = (
@@ -58,6 +59,7 @@ def final_grade(table: LadderTable, grade: Step, notches: Input, cap: Input) -> 
         "Notches used",
         case(
             (any_blank(number), case((is_blank, 0), otherwise=None)),
+            (call("abs", number) > MOST_NOTCHES, None),
             (call("whole", number), number),
             otherwise=None,
         ),

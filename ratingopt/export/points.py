@@ -89,17 +89,17 @@ def _number_lines(scaling: Scaling, unit: float) -> list[Line]:
     if isinstance(scaling, TableScaling):
         knots = scaling.table.knots
         pieces = [
-            Line(f"Under {end:.15g}", on_curve(start), start, float(unit * slope))
+            Line(f"Under {end:,.15g}", on_curve(start), start, float(unit * slope))
             for start, end, slope in zip(knots, knots[1:], scaling.table.slopes, strict=False)
         ]
     else:
-        when, slope = f"Under {high:.15g}" if scaling.clip else "Any other", unit / scaling.deviation
+        when, slope = f"Under {high:,.15g}" if scaling.clip else "Any other", unit / scaling.deviation
         pieces = [Line(when, on_curve(scaling.fill), scaling.fill, float(slope))]
         if scaling.power != 1:
             points = -slope * scaling.mean - unit * typical
             pieces = [Line(when, float(points), None, float(slope), scaling.power)]
     if math.isfinite(high):
-        pieces = [Line(f"Under {low:.15g}", on_curve(low)), *pieces, Line("Any other", on_curve(high))]
+        pieces = [Line(f"Under {low:,.15g}", on_curve(low)), *pieces, Line("Any other", on_curve(high))]
     return lines + _without_repeats(pieces)
 
 

@@ -8,8 +8,9 @@ from ratingopt.export.points import DECIMALS, SLOPE_DIGITS, Line, PointsTable, p
 from ratingopt.export.stand_ins import STAND_INS_NOTE, stand_ins
 from ratingopt.model.rating_model import MOST_MISSING, RatingModel
 from ratingopt.workbook.page import Field, Page, workbook_bytes
+from ratingopt.workbook.printing import paginate
 
-WIDTHS = (40, 12, 22, 22, 16)
+WIDTHS = (34, 16, 22, 22, 20)
 STEPS = (
     "For each variable, take the first line that fits the firm. The firm earns that line's Points, plus Per "
     "unit * (its value - From) if the line has them. Add up the points. The firm takes the first grade whose "
@@ -44,11 +45,15 @@ def _write(page: Page, model: RatingModel, table: PointsTable) -> None:
         "Figures must be in the units of the fit, and 12% is 0.12."
     )
     _write_grades(page, model, table)
+    if histories := [name for name in model.variables if name in model.score.derivation.histories]:
+        page.section("History")
+        page.paragraph(f"Work these out from the firm's earlier rows first: {', '.join(histories)}.", "prose")
     if model.formulas:
         _write_formulas(page, model)
     for name, lines in table.lines.items():
         page.section(name)
         page.table(_fields(lines))
+    paginate(page)
 
 
 def _write_grades(page: Page, model: RatingModel, table: PointsTable) -> None:

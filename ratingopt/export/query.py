@@ -80,7 +80,8 @@ def _select(columns: list[str], source: str) -> str:
 
 
 def _subquery(result: Step, known: Mapping[Term, str]) -> str:
-    names, stages = dict(known), []
+    names = dict(known)
+    stages: list[str] = []
     *before, _ = layers([result], [each for each in known if isinstance(each, Step)])
     for number, layer in enumerate(before, start=1):
         columns = ["done.*"] if stages else []

@@ -7,7 +7,7 @@ from ratingopt.dataset import formula
 STAND_INS_NOTE = (
     "A formula is blank if any of its inputs is blank. Where a denominator is zero or negative, the "
     "quotient is the figure below with the numerator's sign, or 0 if the numerator is 0. The logarithm of "
-    "zero or of a negative value is the figure below."
+    "zero or of a negative value is the figure below. positive(x) is blank unless x is above zero."
 )
 
 

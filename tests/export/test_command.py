@@ -37,13 +37,12 @@ def test_a_model_of_version_1(export, engine):
     assert_agrees(engine, model, table, Path("old.sql").read_text("utf-8"))
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_a_report(export, solve, table, engine):
-    report = solve(table, "-S", 3, "--folds", 0, "--require", "Sector", "--classifier", "linear").facts[
-        "report"
-    ]
+def test_a_report_with_text_and_a_derived_variable(export, solve, table):
+    derived = ["--derive", "Mix=log([{}]) / [{}]".format(*table.columns[-2:]), "--require", "Sector", "Mix"]
+    report = solve(table, "-S", 3, "--folds", 0, "--classifier", "linear", *derived).facts["report"]
     assert export(report, "-o", "out.sql") == export(report, "-o", "points.xlsx") == (0, "")
-    assert_agrees(engine, load_model(report), table, Path("out.sql").read_text("utf-8"))
+    for engine in ENGINES:
+        assert_agrees(engine, load_model(report), table, Path("out.sql").read_text("utf-8"))
 
 
 def test_only_unchanged_sql_is_replaced(export):

@@ -21,7 +21,12 @@ from tests.export.random_models import SEEDS, assert_rated_as_in_python, random_
 
 pytestmark = needs_libreoffice
 FIRST_ROW, ROWS = 5, 60
-UNREADABLE = [(1.5, None, BAD_NOTCHES), ("up", None, BAD_NOTCHES), (1, "Z9", BAD_CAP)]
+UNREADABLE = [
+    (1.5, None, BAD_NOTCHES),
+    ("up", None, BAD_NOTCHES),
+    (2024, None, BAD_NOTCHES),
+    (1, "Z9", BAD_CAP),
+]
 
 
 def write(book, model, table):

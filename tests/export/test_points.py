@@ -25,7 +25,7 @@ def fits(words, value, levels):
     if levels:
         return words == (*levels, "Any other")[int(value)]
     if words.startswith("Under "):
-        return value < float(words.removeprefix("Under "))
+        return value < float(words.removeprefix("Under ").replace(",", ""))
     return {"Negative": value < 0, "Zero": value == 0, "Any other": True}[words]
 
 

@@ -12,6 +12,7 @@ from tests.report.reading import sheet
 from tests.training.test_constraints import firms as firms_with_text
 
 FIRST_ROW, FIRMS = 5, 60
+MIX = "Mix=max([{}], 0.1) / ([{}] - log([{}]))"
 LEARNT = {
     "classifier": "linear",
     "shapes": "turning",
@@ -70,11 +71,12 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
         "knowing": knowing,
         "yeo-johnson": report_on(firms, scaling="yeo-johnson", folds=0),
         "learnt": report_on(synthetic_ratings(firms=150), **LEARNT),
+        "derived": report_on(firms, derive=(MIX.format(*firms.columns[-3:]),), require=("Mix",), folds=0),
         "one variable": report_on(firms, scaling="none", classifier="linear", max_variables=1, folds=0),
     }
     pasted = {}
     for name, report in reports.items():
-        block = report.table[list(report.model.variables)][-FIRMS:].reset_index(drop=True)
+        block = report.table[list(report.model.row_inputs)][-FIRMS:].reset_index(drop=True)
         numbers = block.select_dtypes("number")
         numbers = (numbers * random.choice([1, 1, 1, 1, 0, -3, 40, np.nan], numbers.shape)).round(6)
         block[numbers.columns] = numbers
@@ -105,7 +107,9 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
 
 
 @needs_libreoffice
-@pytest.mark.parametrize("name", ["ratings", "defaults", "knowing", "yeo-johnson", "learnt", "one variable"])
+@pytest.mark.parametrize(
+    "name", ["ratings", "defaults", "knowing", "yeo-johnson", "learnt", "derived", "one variable"]
+)
 def test_libreoffice_rates_a_pasted_block_as_python_does(recalculated, name):
     model, block, path = recalculated[name]
     cells = calculator(path).reindex(range(ROWS))

@@ -93,19 +93,34 @@ def write_calculator(
 
     left, right = (xl_col_to_name(indices[each]) for each in (columns.firm, columns.inputs[-1]))
     formulas = {
-        step: f'=IF(COUNTA({left}{ROW}:{right}{ROW})=0,"",{formula(step.term, indices, addresses)})'
+        step: f'IF(COUNTA({left}{ROW}:{right}{ROW})=0,"",{formula(step.term, indices, addresses)})'
         for step in columns.all
         if isinstance(step, Step)
     }
-    examples = _examples(fit, columns)
-    for _ in range(ROWS):
-        row, cells = page.row, next(examples, {})
+    end = page.row + ROWS
+    for cells in [*_examples(fit, columns), {}]:
+        row, value = page.row, evaluator(cells)
         page.write([None] * (first - 1) + [cells.get(each) for each in columns.typed], styles)
-        value = evaluator(cells)
         for step, text in formulas.items():
-            stored = value(step) if cells else None
-            text = text.replace(ROW, str(row + 1))
-            sheet.write_formula(row, indices[step], text, page.formats[step.style], _cached(stored))
+            stored, style = _cached(value(step) if cells else None), page.formats[step.style]
+            sheet.write_formula(row, indices[step], f"={text.replace(ROW, str(row + 1))}", style, stored)
+    _copy_down(page, {indices[step]: text for step, text in formulas.items()}, end)
+
+
+def _copy_down(page: Page, formulas: dict[int, str], end: int) -> None:
+    """Repeat the last row, whose `formulas` are given by column, up to the row `end`.
+
+    XlsxWriter would search each formula for newer functions, which takes longer than all else here.
+    So the rows go straight into its table of cells.
+    """
+    last = page.sheet.table[page.row - 1]
+    for row in range(page.row, end):
+        number = str(row + 1)
+        page.sheet.table[row] = last | {
+            column: last[column]._replace(formula=text.replace(ROW, number))
+            for column, text in formulas.items()
+        }
+    page.row, page.sheet.dim_rowmax = end, end - 1
 
 
 def _headings(model: RatingModel, columns: Columns) -> list[Field]:
@@ -138,8 +153,8 @@ def _examples(fit: ValidatedFit, columns: Columns) -> Iterator[dict[Term, object
     table = firms.table[[each.name for each in columns.inputs]].iloc[rows].astype(object)
     for row, cells in zip(rows, table.to_numpy().tolist(), strict=True):
         name = text_of(firms.firm.cells[row]) if firms.firm else f"Row {firms.lines[row]}"
-        given = {each: cell for each, cell in zip(columns.inputs, cells, strict=True) if not pd.isna(cell)}
-        yield {columns.firm: name, **given}
+        given = zip([columns.firm, *columns.inputs], [name, *cells], strict=True)
+        yield {each: cell for each, cell in given if not pd.isna(cell)}
 
 
 def _cached(value: object) -> str | float:
