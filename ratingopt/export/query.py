@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from ratingopt import __version__
 from ratingopt.errors import InputError
 from ratingopt.export.description import describe
 from ratingopt.export.sql import comment, expression, finished, identifier, indented
@@ -45,7 +44,7 @@ def select_statement(model: RatingModel, table: str = "firms") -> str:
 
 def _header(model: RatingModel) -> str:
     lines = [
-        f"A rating model, exported by ratingopt {__version__}. A higher score is more creditworthy.",
+        "A rating model, exported by ratingopt. A higher score is more creditworthy.",
         "NULL is a blank. A grade is NULL where blanks carry over half of the weight of the model."
         if model.importances
         else "NULL is a blank.",

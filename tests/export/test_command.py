@@ -38,7 +38,12 @@ def test_a_model_of_version_1(export, engine):
 
 
 def test_a_report_with_text_and_a_derived_variable(export, solve, table):
-    derived = ["--derive", "Mix=log([{}]) / [{}]".format(*table.columns[-2:]), "--require", "Sector", "Mix"]
+    derived = [
+        "--derive",
+        "Mix=log([{}]) / [{}]".format(*table.columns[-2:]),
+        "--require=Sector",
+        "--require=Mix",
+    ]
     report = solve(table, "-S", 3, "--folds", 0, "--classifier", "linear", *derived).facts["report"]
     assert export(report, "-o", "out.sql") == export(report, "-o", "points.xlsx") == (0, "")
     for engine in ENGINES:
