@@ -41,8 +41,9 @@ class FittedRows:
     def of(cls, values: Floats) -> "FittedRows":
         """From the fitted rows' `own_values`."""
         hashes, firsts, counts = np.unique(row_hashes(values), return_index=True, return_counts=True)
-        shares = np.sort([_shares(column) for column in values[firsts].T], axis=0)
-        rare = len(hashes) * shares[:RAREST].prod(axis=0) < DISTINCTIVE
+        shares = np.sort([_shares(column)[firsts] for column in values.T], axis=0)
+        # A row that repeats more than the usual one, as a row of blanks does, is common whatever its values.
+        rare = (len(hashes) * shares[:RAREST].prod(axis=0) < DISTINCTIVE) & (counts <= np.median(counts))
         # A fitted row has a twin among the others as often as a new firm would.
         chance = (counts[~rare & (counts > 1)].sum() + 1) / (len(values) + 1)
         kept = np.arange(len(hashes)) < MOST_HASHES  # the lowest hashes are a random sample

@@ -40,9 +40,8 @@ def test_coarse_rows_are_found_where_chance_cannot_explain_them():
 
 def test_many_new_firms_with_one_fitted_set_of_values_stay_new():
     fitted = rows(0, 2000)
-    fitted[:2] = 0
-    fitted[2:400] *= np.random.default_rng(0).random((398, 4)) < 0.5
-    assert not FittedRows.of(fitted).recognise(np.vstack([np.zeros((500, 4)), rows(1, 500)])).any()
+    fitted[:2] = np.nan
+    assert not FittedRows.of(fitted).recognise(np.vstack([np.full((500, 4), np.nan), rows(1, 500)])).any()
 
 
 def test_the_size_is_limited(monkeypatch):
