@@ -7,7 +7,7 @@ if a table has far more of them than a table of new firms would.
 
 import base64
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,27 @@ LINE = 4000  # characters of saved text, which must fit a cell
 # Ratios go together, so only a row's rarest few values are multiplied as if they were independent.
 RAREST = 3
 DISTINCTIVE = 0.01  # other firms, at most, that a table of the fitted size would have with the row's values
-SIGNIFICANCE = 0.001
+ODDS = 10  # times those of a match by chance, so that at most a tenth of the matches are new firms
+SIGNIFICANCE = 0.05
 
 Hashes = NDArray[np.uint64]
+
+
+class Common(NamedTuple):
+    """Fitted rows whose values a new firm may have too."""
+
+    hashes: Hashes
+    odds: float  # that a new firm matches one of these, against its matching no fitted row
+
+    def has_copies(self, hashes: Hashes, unmatched: Mask) -> bool:
+        """Whether a table's odds of such a match are clearly over ODDS times those by chance."""
+        from scipy.special import bdtrc
+
+        matches, others = hashes[np.isin(hashes, self.hashes)], hashes[unmatched]
+        # By row and by distinct row, because many new firms may share one set of values.
+        sizes = np.array([[len(each), len(np.unique(each))] for each in (matches, others)])
+        least = ODDS * self.odds / (1 + ODDS * self.odds)
+        return bool(len(matches) and (bdtrc(sizes[0] - 1, sizes.sum(axis=0), least) < SIGNIFICANCE).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +51,7 @@ class FittedRows:
     """The hashes of a model's fitted rows."""
 
     distinctive: Hashes
-    common: Hashes
-    chance: float  # that a new firm has the values of a common row
+    common: tuple[Common, ...]  # those that occurred once, and those that occurred more often
     share: float = 1.0  # of the fitted rows, that are remembered
 
     @classmethod
@@ -44,39 +61,41 @@ class FittedRows:
         shares = np.sort([_shares(column)[firsts] for column in values.T], axis=0)
         # A row that repeats more than the usual one, as a row of blanks does, is common whatever its values.
         rare = (len(hashes) * shares[:RAREST].prod(axis=0) < DISTINCTIVE) & (counts <= np.median(counts))
-        # A fitted row has a twin among the others as often as a new firm would.
-        chance = (counts[~rare & (counts > 1)].sum() + 1) / (len(values) + 1)
         kept = np.arange(len(hashes)) < MOST_HASHES  # the lowest hashes are a random sample
-        return cls(hashes[rare & kept], hashes[~rare & kept], float(chance), float(kept.mean()))
+        # Good and Turing's estimate: each fitted row stands to the others as a new firm would.
+        alone = np.count_nonzero(rare | (counts == 1)) + 1
+        common = tuple(
+            Common(hashes[~rare & kept & own], float((counts[~rare & with_one_more].sum() + 1) / alone))
+            for own, with_one_more in ((counts == 1, counts == 2), (counts > 1, counts > 2))
+        )
+        return cls(hashes[rare & kept], common, float(kept.mean()))
 
     def recognise(self, values: Floats) -> Mask:
         """The rows of `values` that were fitted."""
         hashes = row_hashes(values)
-        certain, possible = np.isin(hashes, self.distinctive), np.isin(hashes, self.common)
-        # Counted by row and by distinct row, because many new firms may share one set of values.
-        tables = hashes[~certain], np.unique(hashes[~certain])
-        return certain | (possible & all(map(self._has_copies, tables)))
+        found, matched = np.isin(hashes, self.distinctive), self.matches(values)
+        if matched.all() and found.mean() > 0.5:
+            return matched
+        for each in self.common:
+            found |= np.isin(hashes, each.hashes) & each.has_copies(hashes, ~matched)
+        return found
 
-    def doubtful(self, values: Floats) -> Mask:
-        """The rows that have the values of a fitted one, as a new firm may have."""
-        return np.isin(row_hashes(values), self.common) & ~self.recognise(values)
-
-    def _has_copies(self, hashes: Hashes) -> bool:
-        """Whether the odds of a match are clearly over twice those by chance, so that most are copies."""
-        from scipy.special import bdtrc
-
-        matches, twice = int(np.isin(hashes, self.common).sum()), 2 * self.chance / (1 + self.chance)
-        return bool(matches and bdtrc(matches - 1, len(hashes), twice) < SIGNIFICANCE)
+    def matches(self, values: Floats) -> Mask:
+        """The rows that have the values of a fitted one, whether or not by chance."""
+        return np.isin(
+            row_hashes(values), np.concatenate([self.distinctive, *(each.hashes for each in self.common)])
+        )
 
     def saved(self) -> dict[str, Any]:
         """As JSON holds it."""
-        return vars(self) | {"distinctive": _lines(self.distinctive), "common": _lines(self.common)}
+        common = [{"hashes": _lines(hashes), "odds": odds} for hashes, odds in self.common]
+        return {"distinctive": _lines(self.distinctive), "common": common, "share": self.share}
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "FittedRows":
         """From what `saved` gave."""
-        hashes = _hashes(saved["distinctive"]), _hashes(saved["common"])
-        return cls(*hashes, float(saved["chance"]), float(saved["share"]))
+        common = tuple(Common(_hashes(each["hashes"]), float(each["odds"])) for each in saved["common"])
+        return cls(_hashes(saved["distinctive"]), common, float(saved["share"]))
 
 
 def own_values(score: Score, ratios: pd.DataFrame) -> Floats:

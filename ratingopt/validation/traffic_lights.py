@@ -105,6 +105,8 @@ def check_portfolio(tally: Tally) -> Finding:
     elif min(max(observed, expected), 1 - min(observed, expected)) * size < FEWEST_OF_A_CLASS:
         words += f" A test takes {FEWEST_OF_A_CLASS} defaults, observed or expected, and as many other rows."
         return Finding("Defaults", Light.GREY, words)
+    elif min(p_value, 1 - p_value) < AMBER:
+        words += f" The probabilities may be too {'low' if p_value < AMBER else 'high'}."
     return Finding("Defaults", _light(high or low, min(p_value, 1 - p_value) < AMBER), words, p_value)
 
 
@@ -118,7 +120,7 @@ def check_grades(tally: Tally, names: Sequence[str]) -> Finding:
         return Finding("Defaults by grade", Light.GREY, f"No grade has {FEWEST_IN_A_GRADE} defaults.")
     listed = ", ".join(
         f"{names[index]} ({tally.observed[index]:.2%} against {tally.expected[index]:.2%})"
-        for index in np.flatnonzero(red if red.any() else amber)
+        for index in np.flatnonzero(red if red.any() else amber).tolist()
     )
     words = f"Defaults {'clearly ' * bool(red.any())}exceeded the stated probability in {listed}."
     words = words if listed else "No grade had more defaults than its probability allows."
@@ -134,7 +136,7 @@ def check_notch_bias(gaps: Indices, firms: Indices, weights: Floats, unit: str =
     if count < FEWEST_FIRMS:
         return Finding("Notch bias", Light.GREY, f"{words} A test takes {FEWEST_FIRMS} firms.")
     by_firm = np.bincount(firms, shares * (gaps - bias))
-    error = np.sqrt(by_firm @ by_firm * count / (count - 1))
+    error = float(np.sqrt(by_firm @ by_firm * count / (count - 1)))
     p_value = float(2 * stdtr(count - 1, -abs(bias) / max(error, 1e-12)))
     return Finding(
         "Notch bias", _light(p_value < RED and abs(bias) >= LEAST_BIAS, p_value < AMBER), words, p_value

@@ -35,7 +35,7 @@ def test_coarse_rows_are_found_where_chance_cannot_explain_them():
     fitted = rows(0, 3000, 6, 0)
     assert FittedRows.of(fitted).recognise(fitted[:500]).all()
     flags = 1.0 * (fitted[:, :3] > 0)
-    assert FittedRows.of(flags).doubtful(flags).all()
+    assert not FittedRows.of(flags).recognise(flags).any()
 
 
 def test_many_new_firms_with_one_fitted_set_of_values_stay_new():
@@ -48,4 +48,4 @@ def test_the_size_is_limited(monkeypatch):
     monkeypatch.setattr(fitted_rows, "MOST_HASHES", 300)
     memory = FittedRows.of(rows(0, 1200))
     assert (memory.share, memory.recognise(rows(0, 1200)).sum()) == (0.25, 300)
-    assert len(json.dumps(memory.saved())) < 300 * 7 + 100
+    assert len(json.dumps(memory.saved())) < 300 * 7 + 200

@@ -32,6 +32,7 @@ def test_the_fitted_table_gets_the_reports_own_rows(score, ratings, defaults, su
         scored = pd.read_csv(output) if suffix == ".csv" else sheet(output, "Scores")
         expected = sheet(report.path, "Ratings").rename(columns={"Score": "score"})
         assert scored["Final grade"].equals(scored.Grade)
+        assert (scored.pop("In the fit") == "Yes").sum() == len(report.fit.sample.good)
         scored = scored.drop(
             columns=["Final grade", "To upgrade", "To downgrade", "What would move the grade"]
         )

@@ -11,6 +11,8 @@ from ratingopt.report.wording import counted, with_interval
 from ratingopt.validation.segments import Segment
 from ratingopt.validation.traffic_lights import failed
 
+MOST_DOUBTFUL = 0.2  # of the rows, that may match fitted ones by chance without a warning
+
 
 def fitted_rows_note(scored: Scored) -> str | None:
     """What is known of fitted rows in the table, or None if it has none."""
@@ -23,7 +25,8 @@ def fitted_rows_note(scored: Scored) -> str | None:
         notes.append(f"The model was fitted on {count:,} of the {counted(len(scored.scores), 'row')}.{fate}")
     if count and baseline.rows.share < 1:
         notes.append(f"It remembers only {baseline.rows.share:.0%} of its rows. The others flatter it.")
-    if (doubtful := baseline.rows.doubtful(own_values(scored.model.score, scored.firms.ratios))).mean() > 0.5:
+    doubtful = baseline.rows.matches(own_values(scored.model.score, scored.firms.ratios)) & ~scored.fitted
+    if doubtful.mean() > MOST_DOUBTFUL:
         notes.append(
             f"In {counted(int(doubtful.sum()), 'row')}, the model's variables are too coarse to tell "
             "a fitted firm from a new one. They count as new."

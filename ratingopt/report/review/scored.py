@@ -29,6 +29,8 @@ def build_scored(scored: Scored, review: Review | None, suffix: str) -> bytes:
         *rows.reason_fields(model, firms.ratios),
         *advice.advice_fields(scored.what_if),
     ]
+    if scored.fitted.any():
+        fields.append(Field("In the fit", np.where(scored.fitted, "Yes", "")))
     if suffix == ".csv" or rows.contributions_fit(model, firms.ratios):
         fields += rows.contribution_fields(model, firms.ratios)
     fields = rows.labelled(fields, firms, scored.outcomes)

@@ -6,6 +6,7 @@ from ratingopt.report import parts
 from ratingopt.report.review.facts import fitted_rows_note
 from ratingopt.report.review.review import Review
 from ratingopt.report.wording import counted
+from ratingopt.validation.backtests import Tally
 from ratingopt.validation.traffic_lights import Finding, Light, Verdict
 from ratingopt.workbook import charts
 from ratingopt.workbook.chart_data import ChartData
@@ -43,7 +44,10 @@ def write_summary(page: Page, review: Review, points: ChartData) -> None:
         page.paragraph(note, "warning", "Fitted rows")
     if review.findings:
         page.section("Tests")
-        page.write(["Test", "Light", "Finding", *[None] * 4], "heading")
+        page.write(["Test", "Light"], ["heading", "centred heading"])
+        page.sheet.merge_range(
+            page.row - 1, 2, page.row - 1, len(WIDTHS) - 1, "Finding", page.formats["heading"]
+        )
         for finding in review.findings:
             _write_finding(page, finding)
         page.paragraph(LIGHTS_NOTE.format("the notch bias" if ratings else "the defaults"))
@@ -78,7 +82,7 @@ def _write_finding(page: Page, finding: Finding) -> None:
 def _write_defaults(page: Page, review: Review, points: ChartData) -> None:
     names, tally = review.scored.model.scale.names, review.by_grade
     page.section("Expected against observed defaults")
-    with_total = tally._make(map(np.append, tally, review.portfolio))
+    with_total = Tally._make(map(np.append, tally, review.portfolio))
     page.table([Field("Grade", [*names, "All"], "label"), *parts.tally_fields(with_total, True)])
     page.paragraph(parts.JEFFREYS_NOTE)
     series = [
