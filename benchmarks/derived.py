@@ -14,6 +14,7 @@ from sklearn.model_selection import GroupKFold
 from benchmarks.common import OPTIONS, command_line, judge
 from benchmarks.default_model import Case
 from ratingopt.arrays import Floats, Mask
+from ratingopt.dataset.standard_ratios import RATIOS, SIZES
 from ratingopt.model.rating_model import RatingModel
 from ratingopt.settings import Settings
 from ratingopt.tables.derived.computing import with_derived_rows
@@ -90,6 +91,9 @@ def standard_ratios(trial: Trial) -> dict[str, bool]:
         "all columns as given": {},
         "all columns, with items": {"item": item},
     }
+    known = {each.name: each.direction for each in RATIOS} | {
+        items[each]: 1 for each in SIZES if each in items
+    }
     aucs, economic = [], True
     for train in trial.folds():
         models = {name: trial.fitted(train, **choices) for name, choices in runs.items()}
@@ -97,7 +101,7 @@ def standard_ratios(trial: Trial) -> dict[str, bool]:
             {name: roc_auc_score(good[~train], trial.scores(each)[~train]) for name, each in models.items()}
         )
         for model in (each for name, each in models.items() if "item" in runs[name]):
-            directions = np.array([model.constraints.direction(name) for name in model.variables])
+            directions = np.array([known.get(name, 0) for name in model.variables])
             economic &= bool((model.score.signs(columns) * directions >= 0).all())
     mean = pd.DataFrame(aucs).mean()
     print(f"{', '.join(item)}\nAUC\n{mean.round(4).to_string()}", flush=True)
