@@ -65,7 +65,7 @@ def profile(page: Page, title: str, drawn: Profile, x: Axis, y: Axis, shares: Ax
     """Values with their spread on the left axis, over bars and dots whose axis is on the right."""
     # A chart draws its secondary axis last, so the values go there, and the two axes change sides.
     chart, columns = (page.book.add_chart({"type": kind}) for kind in ("line", "column"))
-    columns.add_series(_data(drawn.bars) | {"fill": {"color": "#E3E3E3"}, "gap": 25})
+    columns.add_series(_data(drawn.bars) | {"fill": {"color": "#808080", "transparency": 78}, "gap": 25})
     chart.add_series(
         _data(drawn.dots) | {"line": {"none": True}, "marker": _marker(COLOURS[1], "diamond", 6)}
     )
@@ -114,6 +114,11 @@ def round_axis(name: str, least: float, most: float, steps: int = 5) -> Axis:
     step = next(unit * each for each in (1, 2, 5, 10) if steps * unit * each >= reach)
     low = math.floor(least / step) * step
     return Axis(name, low=low, high=max(math.ceil(most / step) * step, low + step), step=step)
+
+
+def in_percent(axis: Axis) -> Axis:
+    """With a decimal if its steps need one."""
+    return axis._replace(number_format="0.0%" if axis.step and axis.step < 0.01 else "0%")
 
 
 def pixels(widths: Sequence[float]) -> int:

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,12 @@ class LongSheet(Worksheet):  # type: ignore[misc]
         self._columns = [self._writer(field, formats) for field in fields]
 
     def _writer(self, field: Field, formats: Mapping[str, Any]) -> Callable[[slice], list[str]]:
+        @cache
+        def opening(style: str) -> str:
+            return f'<c s="{formats[style]._get_xf_index()}"'
+
         def element(value: object, style: str, kind: str = "") -> str:
-            return f'<c s="{formats[style]._get_xf_index()}"{kind}><v>{value}</v></c>'
+            return f"{opening(style)}{kind}><v>{value}</v></c>"
 
         @lru_cache(maxsize=None, typed=True)
         def any_cell(cell: object) -> str:
@@ -48,6 +52,8 @@ class LongSheet(Worksheet):  # type: ignore[misc]
             return list(elements[indices].tolist())
 
         cells = field.cells
+        if isinstance(cells, range | list) and all(type(each) is int and abs(each) < 1e15 for each in cells):
+            return list(map(element("%d", stored(0, field.style)[1]).__mod__, cells)).__getitem__
         if (
             isinstance(cells, np.ndarray)
             and cells.dtype.kind in "fi"

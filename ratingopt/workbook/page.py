@@ -92,7 +92,9 @@ class Page:
     def link(self, row: int, column: int, text: str, sheet: str, to_row: int = 0) -> None:
         """Make a cell a link to a row of one of this workbook's sheets. `text` is only what it shows."""
         target = f"internal:{quote_sheetname(sheet)}!A{to_row + 1}"
-        self.sheet.write_url(row, column, target, self.formats["link"], text)
+        # XlsxWriter does not escape control characters in a link's own text, as it does in a cell's.
+        self.sheet.write_url(row, column, target, string="".join(filter(str.isprintable, text))[:255])
+        self._cell(row, column, text, "link")
 
     def height(self, start: int, stop: int) -> float:
         """Of these rows, in points."""

@@ -64,6 +64,13 @@ def test_a_long_listing_holds_what_a_short_one_would(monkeypatch):
     assert str(in_bulk) == str(cells())
 
 
+def test_a_link_shows_any_text_and_stays_within_the_workbook():
+    text = '=HYPERLINK("https://example.org") <&> \x01'
+    content = workbook_bytes(lambda book: Page(book, "Data checks").link(0, 0, text, "Data checks", 4))
+    cell = openpyxl.load_workbook(io.BytesIO(content)).active["A1"]
+    assert (cell.data_type, cell.value[:-7], cell.hyperlink.location) == ("s", text[:-1], "'Data checks'!A5")
+
+
 def test_pages_break_before_sections_and_stop_at_the_most():
     counts = []
 

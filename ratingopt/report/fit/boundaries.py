@@ -15,7 +15,7 @@ from ratingopt.workbook.page import Page
 
 MOST_DOTS = 350  # of each class
 STEPS = 25  # along each stretch of a boundary
-CHART_ROWS = 22
+CHART_ROWS = 20
 
 
 def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int) -> None:

@@ -17,7 +17,7 @@ from ratingopt.workbook.page import Page, workbook_bytes
 from ratingopt.workbook.printing import leave_unprinted, paginate
 
 UNPRINTED = (factors.OTHERS, "Notches and caps")  # sections that end a sheet, and serve only for looking up
-MOST_PAGES = {"Data checks": 2, "Segments": 3}  # of sheets whose length the table sets
+MOST_PAGES = {"Data checks": 1, "Segments": 3}  # of sheets whose length the table sets
 
 
 def build_report(fit: ValidatedFit) -> bytes:
@@ -28,7 +28,7 @@ def _write(book: Workbook, fit: ValidatedFit) -> None:
     # Sheets stand, and print, in the order in which they are made. Some point at later ones.
     front, index = Page(book, "Summary", summary.WIDTHS), Page(book, "Contents", contents.WIDTHS)
     checks = write_checks(book, fit.dataset, fit.dataset.target)
-    candidates = Page(book, "Factors", factors.WIDTHS)
+    candidates = Page(book, "Factors", factors.factor_widths(fit))
     choices = Page(book, "Selection", selection.WIDTHS)
     model = Page(book, "Model", model_widths(fit.model))
     grading = Page(book, "Scale", scale.WIDTHS)
@@ -51,12 +51,15 @@ def _write(book: Workbook, fit: ValidatedFit) -> None:
     write_segments(segments, fit)
 
     first_pages, number = {"Summary": 1, "Contents": 2}, 3
+    unprinted = [calculator, bins, *[segments] * (not segments.sections)]
     for page in (checks, candidates, choices, model, grading, tests, agreement, segments, record):
+        if page in unprinted:
+            continue
         first_pages[page.sheet.name] = number
         end = min((row for title, row in page.sections.items() if title in UNPRINTED), default=None)
         number += paginate(page, MOST_PAGES.get(page.sheet.name), end)
     contents.write_contents(index, fit, first_pages)
-    for page in (calculator, bins):
+    for page in unprinted:
         leave_unprinted(page.sheet, page.row + 1)
 
     store = Page(book, saved.SHEET)

@@ -14,10 +14,10 @@ from ratingopt.tables.values.dates import day_text
 from ratingopt.training.pipeline import ValidatedFit
 from ratingopt.validation.factors import Factor, correlations, variance_inflation
 from ratingopt.workbook.page import Block, Field, Page, write_listing
+from ratingopt.workbook.styles import text_width
 
-WIDTHS = (36, *[7.6] * 16, 17)
 BINS_SHEET, RATE_COLUMN = "Bins", 8
-MOST_PRINTED = 64  # candidates
+MOST_PRINTED = 30  # candidates
 OTHERS = "The other candidates"
 REPEATS = 0.7  # the correlation from which one variable is said to repeat another
 ALONE_NOTE = (
@@ -32,6 +32,11 @@ TOGETHER_NOTE = (
     "variance inflation over 5 says that the others largely repeat a variable, so its own effect is less "
     "sure."
 )
+
+
+def factor_widths(fit: ValidatedFit) -> list[float]:
+    """The names, even columns for the figures and the heat map, and the small charts."""
+    return [min(48, max(24, 5 + max(map(text_width, fit.sample.specs)))), *[7.6] * 16, 17]
 
 
 def ordered(fit: ValidatedFit) -> list[Factor]:
@@ -102,14 +107,14 @@ def _write_alone(
         Field("Better is", [_direction(fit, each) for each in factors], span=2),
         *_stability_fields(fit, factors),
     ]
-    room = len(WIDTHS) - 1 - sum(field.span for field in fields)
+    room = len(page.widths) - 1 - sum(field.span for field in fields)
     outcome = Field(f"{parts.rate_heading(not fit.model.schema.is_ratings)} by bin", [None] * len(factors))
     top = page.table([*fields, Field("In or out, and why", reasons, "prose", room), outcome]).top
     for row, (factor, first) in enumerate(zip(factors, tops, strict=False), top):
         page.link(row, 0, factor.name, BINS_SHEET, first)
         rates = Block(BINS_SHEET, first, len(factor.bins)).column(RATE_COLUMN)
         bars = {"range": rates, "type": "column", "min": 0, "series_color": "#F0A860"}
-        page.sheet.add_sparkline(row, len(WIDTHS) - 1, bars)
+        page.sheet.add_sparkline(row, len(page.widths) - 1, bars)
         page.set_height(row, 17)
 
 
@@ -135,6 +140,8 @@ def _direction(fit: ValidatedFit, factor: Factor) -> str:
     side = "Higher" if (evidence.direction > 0 if evidence else factor.auc >= 0.5) else "Lower"
     if fit.model.constraints.direction(factor.name):
         return f"{side}, as stated"
+    if evidence and evidence.negative_worst:
+        return f"{side}, if positive"
     return side + ", but turns" * bool(evidence and evidence.turn is not None)
 
 

@@ -53,7 +53,10 @@ def write_ratings(book: Workbook, fit: ValidatedFit) -> None:
 def _labels(fit: ValidatedFit) -> tuple[list[Field], list[Field]]:
     """The columns left out of the fit: the first few of text, such as a firm's name, and then the others."""
     reasons = {column: reason for column, reason in fit.dataset.left_out.items() if reason not in UNLISTED}
-    columns = sorted(reasons, key=lambda column: reasons[column] not in LABELS)
+    columns = sorted(
+        (each for each in reasons if each.heading or reasons[each] in LABELS),
+        key=lambda column: reasons[column] not in LABELS,
+    )
     columns = columns[: min(MOST_LABELS, MOST_LABEL_CELLS // len(fit.scores))]
     fields = [
         Field(each.name, [None if cell == UNCALCULATED else cell for cell in each.cells]) for each in columns
@@ -74,8 +77,8 @@ def _out_of_fold(fit: ValidatedFit) -> list[Field]:
         return []
 
     def field(heading: str, values: np.ndarray[Any, Any], style: str) -> Field:
-        cells = np.full(len(rated), None)
-        cells[rated] = values.tolist()
+        cells = np.full(len(rated), None if style == "text" else np.nan)
+        cells[rated] = values
         return Field(heading, cells, style)
 
     if fit.model.schema.is_ratings:

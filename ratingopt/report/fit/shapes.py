@@ -105,5 +105,5 @@ def _chart(page: Page, fit: ValidatedFit, shape: Shape, heights: Axis, points: C
         words = "Level" if len(factor.bins) <= MOST_LEVELS else "The commonest levels"
     else:
         words = variables.effect(fit, factor.name).partition(". ")[0]
-    right = charts.round_axis("", 0, max(shares.max(), rates.max()))._replace(number_format="0%")
+    right = charts.in_percent(charts.round_axis("", 0, max(shares.max(), rates.max())))
     return charts.profile(page, factor.name, drawn, Axis(words), heights, right)

@@ -93,7 +93,9 @@ class Review:
             return {}
         ratings = self.outcomes.is_ratings
         gaps, probabilities = (self.gaps(self.scored.grades), None) if ratings else (None, self.probabilities)
-        outcomes = Outcomes(good, scores, groups, weights, gaps, probabilities)
+        outcomes = Outcomes(
+            good, scores, groups, weights, gaps, probabilities, self.scored.model.scale.letters_only
+        )
         return {
             name: by_segment(labels[rows], outcomes) for name, labels in self.scored.columns.segments.items()
         }
