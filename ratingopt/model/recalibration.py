@@ -64,10 +64,11 @@ def recalibrate(
     if not graded.any():
         raise InputError("No row of the table has enough inputs to get a grade.")
     rated, seen = graded & (levels != UNRATED), model.fitted_rows(ratios)
+    new = rows.take(rated & ~seen)
     if model.schema.is_ratings:
-        done = _of_ratings(model, rows.take(rated & ~seen), settings)
+        done = _of_ratings(model, new, settings)
     else:
-        done = _of_defaults(model.scale, *map(rows.take, (graded, rated, rated & ~seen)), settings)
+        done = _of_defaults(model.scale, rows.take(graded), rows.take(rated), new, settings)
     if not done.basis and _rules(done.scale) == _rules(model.scale):
         raise InputError(_nothing_new(model, int(rated.sum())))
     if count := int((rated & seen).sum()):

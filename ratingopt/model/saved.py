@@ -124,7 +124,8 @@ def _model(document: dict[str, Any]) -> RatingModel:
 
 
 def _scale(fields: dict[str, Any]) -> Scale:
-    return Scale(**fields | {"master": tuple(MasterGrade(*each) for each in fields.get("master", ()))})
+    master = tuple(MasterGrade(*each) for each in fields.pop("master", ()))
+    return Scale(**fields, master=master)
 
 
 def _scaling(saved: dict[str, Any]) -> Scaling:

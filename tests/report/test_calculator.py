@@ -3,9 +3,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from ratingopt.dataset.ratings import GRADES
 from ratingopt.export.description import NOT_A_NUMBER
 from ratingopt.model.saved import load_model, to_json
 from ratingopt.report.fit.calculator import ROWS
+from ratingopt.settings.master_scale import MasterGrade
 from ratingopt.synthetic import synthetic_ratings
 from tests.export.libreoffice import needs_libreoffice, recalculate
 from tests.report.reading import sheet
@@ -13,6 +15,7 @@ from tests.training.test_constraints import firms as firms_with_text
 
 FIRST_ROW, FIRMS = 5, 60
 MIX = "Mix=max([{}], 0.1) / ([{}] - log([{}]))"
+MASTER = tuple(MasterGrade(name, 1e-4 * 1.5**index) for index, name in enumerate(GRADES))
 LEARNT = {
     "classifier": "linear",
     "shapes": "turning",
@@ -35,7 +38,7 @@ def assert_rates(cells, model, firms):
     ).T
     check = "{} blank, {} clipped" + ", {} unseen" * bool(model.score.is_text.any())
     assert cells.Check.tolist() == [check.format(*each) for each in counts]
-    if not model.schema.is_ratings:
+    if model.scale.has_probabilities:
         expected = model.probabilities(firms)
         np.testing.assert_allclose(cells["Default probability"].astype(float), expected, atol=1e-9)
 
@@ -73,6 +76,10 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
         "learnt": report_on(synthetic_ratings(firms=150), **LEARNT),
         "derived": report_on(firms, derive=(MIX.format(*firms.columns[-3:]),), require=("Mix",), folds=0),
         "one variable": report_on(firms, scaling="none", classifier="linear", max_variables=1, folds=0),
+        "rating probabilities": report_on(firms, master_scale=MASTER, folds=0),
+        "master grades": report_on(
+            defaults.table, target="Failed", good="0", master_scale=MASTER, central_tendency=0.01, folds=0
+        ),
     }
     pasted = {}
     for name, report in reports.items():
@@ -108,7 +115,18 @@ def recalculated(ratings, defaults, knowing, report_on, firms, tmp_path_factory)
 
 @needs_libreoffice
 @pytest.mark.parametrize(
-    "name", ["ratings", "defaults", "knowing", "yeo-johnson", "learnt", "derived", "one variable"]
+    "name",
+    [
+        "ratings",
+        "defaults",
+        "knowing",
+        "yeo-johnson",
+        "learnt",
+        "derived",
+        "one variable",
+        "rating probabilities",
+        "master grades",
+    ],
 )
 def test_libreoffice_rates_a_pasted_block_as_python_does(recalculated, name):
     model, block, path = recalculated[name]

@@ -26,7 +26,8 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
     if not fit.validation:
         return None
     count, schema, scale = len(fit.sample.levels), fit.model.schema, fit.model.scale
-    rows = Unseen(np.zeros(count, int), *np.zeros((3, count)), np.zeros(count, int))
+    scores, probabilities, stated = np.zeros((3, count))
+    rows = Unseen(np.zeros(count, int), scores, probabilities, stated, np.zeros(count, int))
     for number, fold in enumerate(fit.validation.folds.holdouts, start=1):
         rows.folds[fold.rows], rows.scores[fold.rows] = number, fold.scores
         rows.stated[fold.rows] = fold.model.scale.probabilities(fold.scores)
