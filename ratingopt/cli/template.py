@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.cli.outputs import solve_command
+from ratingopt.runtime.cell_text import name_key
 from ratingopt.runtime.writing import check_new_workbook, write_outputs
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ def run(options: argparse.Namespace) -> str:
     from ratingopt.tables.template.writing import build_template
 
     settings = settings_from(options)
-
     guessed = False
 
     def describe(dataset: "Dataset") -> dict[str, str]:
@@ -42,7 +42,12 @@ def run(options: argparse.Namespace) -> str:
 
         guessed = bool(dataset.derivation.formulas) and not (settings.item or settings.derive)
         evidence = Shaping(Sample.from_dataset(dataset), replace(settings, shapes="turning")).evidence
-        return {name: str(each) for name, each in evidence.items() if not dataset.constraints.direction(name)}
+        stated = set(map(name_key, (*settings.increasing, *settings.decreasing)))
+        return {
+            name: str(each) + " (the standard direction)" * bool(dataset.constraints.direction(name))
+            for name, each in evidence.items()
+            if name_key(name) not in stated
+        }
 
     write_outputs({path: build_template(options.input, settings, describe)})
     task = "Check its Settings and Variables sheets" if options.input else "Fill it in"

@@ -79,6 +79,10 @@ def test_an_untouched_template_sets_nothing_and_offers_every_setting(fill):
     for name, description in DESCRIPTIONS.items():
         if description.mark:
             assert description.mark[1] in roles
+        elif name in ("derive", "item"):
+            assert {"derive": "Formula", "item": "Item"}[name] in [
+                cell.value for cell in book["Variables"][1]
+            ]
         elif name not in ("encoding", "master_scale", "one_of"):
             _, value, _, note = rows[name.replace("_", " ")]
             assert note.value.lower() == description.note.lower()
@@ -138,7 +142,7 @@ def test_a_template_made_from_a_table_reads_like_the_table(table, tmp_path):
     assert main(["template", str(path), "--from", str(source), "--cutoff", "A-"]) == 0
     copy, original = read_dataset(path, settings_of(path)), read_dataset(source, Settings(cutoff="A-"))
     pd.testing.assert_frame_equal(copy.ratios, original.ratios, check_exact=True)
-    assert (copy.schema, copy.firm.cells) == (original.schema, table.Firm.tolist())
+    assert (copy.schema, copy.rows.firm.cells) == (original.schema, table.Firm.tolist())
 
 
 def test_a_template_keeps_dates_flags_and_addresses_as_they_are(table, tmp_path):

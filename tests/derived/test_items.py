@@ -97,6 +97,8 @@ def test_a_template_holds_guessed_items_and_typed_formulas(read, statements, tmp
     book = openpyxl.load_workbook(path)
     sheet = book["Variables"]
     headings = [cell.value for cell in sheet[1]]
+    learnt = {row[0]: row[headings.index("Learnt")] for row in sheet.values}
+    assert learnt["Debt to assets"] == "decreasing (the standard direction)"
     sheet.append({1: "a=b", headings.index("Formula") + 1: "2*[Sales]"})
     book.save(path)
     assert (
