@@ -82,8 +82,8 @@ class BinTable:
 
     @classmethod
     def of(cls, bins: Bins, good: Mask, weights: Floats) -> "BinTable":
-        counts = (np.bincount(each, minlength=len(bins)) for each in (bins.indices, bins.indices[~good]))
-        return cls(*counts, *(totals(bins.indices, weights * side) for side in (good, ~good)))
+        rows, bad = (np.bincount(each, minlength=len(bins)) for each in (bins.indices, bins.indices[~good]))
+        return cls(rows, bad, totals(bins.indices, weights * good), totals(bins.indices, weights * ~good))
 
     @property
     def shares(self) -> Floats:

@@ -50,7 +50,7 @@ class Factor:
             (-table.bad_rates[bins.indices] if is_text else values)[known], return_inverse=True
         )[1]
         (auc, ks), *by_period = (
-            _power(order, good[known], (weights * rows)[known]) for rows in (True, *periods)
+            _power(order, good[known], (weights * rows)[known]) for rows in (known, *periods)
         )
         ranks = np.full(len(values), 0.5)
         ranks[known] = midranks(order, weights[known])

@@ -16,7 +16,7 @@ LONGEST_TEXT = 32_767
 EMPTY = "<c/>"
 
 
-class LongSheet(Worksheet):  # type: ignore[misc]
+class LongSheet(Worksheet):
     """XlsxWriter writes the headings and the frame, and this class the rows under them.
 
     It relies on a few of XlsxWriter's own methods, so a test compares its cells with an ordinary sheet's.
@@ -46,7 +46,7 @@ class LongSheet(Worksheet):  # type: ignore[misc]
             return EMPTY if value is None else element(value, style)
 
         def numbers(rows: slice) -> list[str]:
-            distinct, indices = np.unique(field.cells[rows], return_inverse=True)
+            distinct, indices = np.unique(np.asarray(field.cells[rows]), return_inverse=True)
             elements = np.array(list(map(element("%.16G", field.style).__mod__, distinct.tolist())), object)
             elements[~np.isfinite(distinct)] = EMPTY
             return list(elements[indices].tolist())

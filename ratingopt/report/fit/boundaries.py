@@ -15,6 +15,7 @@ from ratingopt.workbook.page import Page
 
 MOST_DOTS = 350  # of each class
 STEPS = 25  # along each stretch of a boundary
+STRAIGHT = 0.05  # quadratic coefficients under this share of the linear ones show no curve
 CHART_ROWS = 20
 
 
@@ -24,14 +25,12 @@ def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int
     names = [name for name in variables.by_share(fit) if name in variables.curves(fit)]
     if not model.shape.curved or len(names) < 2:
         return
-    bends = {name: bool(model.B[model.variables.index(name)].any()) for name in names}
-    pairs = [names[:2]]
-    if any(bends.values()) and not any(map(bends.get, names[:2])):
-        pairs.append(sorted(names, key=lambda name: not bends[name])[:2])
+    pairs = _pairs(model.score, names)
     page.section("Grade boundaries")
     page.paragraph(
         "The firms on the two variables with the largest shares, as the model scales them. "
-        + "The score is straight in those, so the second chart shows where it bends. " * (len(pairs) > 1)
+        + "The score is nearly straight in those, so the second chart shows where it bends most. "
+        * (len(pairs) > 1)
         + "Each line is where a grade ends for a firm that has the median of every other variable. "
         + "The lines are slices through the model's ellipsoids. " * bool(model.shape.cone)
         + f"At most {len(charts.BORDERS)} lines and {MOST_DOTS} firms of each class are drawn.",
@@ -39,6 +38,16 @@ def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int
     )
     drawn = [_chart(page, fit, each, points) for each in pairs]
     charts.arrange(page, drawn, 2, charts.pixels(page.widths[:span]), CHART_ROWS)
+
+
+def _pairs(score: Score, names: list[str]) -> list[list[str]]:
+    """The two strongest of these variables and, if those hardly bend, the two that bend most."""
+    indices = [score.variables.index(name) for name in names]
+    bends = np.abs(score.B[np.ix_(indices, indices)])
+    most = [names[index] for index in np.unravel_index(bends.argmax(), bends.shape)]
+    second = list(dict.fromkeys([*most, *names]))[:2]
+    straight = bends[:2, :2].sum() < STRAIGHT * np.abs(score.b[indices[:2]]).sum()
+    return [names[:2], second] if straight and set(second) != set(names[:2]) else [names[:2]]
 
 
 def _chart(page: Page, fit: ValidatedFit, names: list[str], points: ChartData) -> Any:

@@ -73,21 +73,23 @@ def _method(fit: ValidatedFit) -> Iterator[tuple[str, str]]:
         f"of {pairs} as possible, the better firm scores higher by a safe margin. Large weights need a "
         "wider margin, which keeps the model cautious.",
     )
-    proved = "is proved" if fit.final.result.status == "optimal" else "is not proved"
     yield (
         "4. Selection",
         f"A search picks at most {counted(settings.max_variables, 'variable')} that work best together, so "
-        f"one that is strong alone may be left out for repeating another. The choice {proved} to be the "
-        "best possible.",
+        "one that is strong alone may be left out for repeating another. The Run record says how near the "
+        "search came to the best possible.",
     )
-    if model.schema.is_ratings:
-        grades = "Cut-offs turn the score into grades on the scale of the given ratings. They imitate those "
-        grades += "ratings, and carry no default probability."
-    else:
+    if not model.schema.is_ratings:
         grades = (
             "The score is turned into a default probability and a grade. A better score never has a higher "
+            "probability. The Scale sheet says to what rate the probabilities are set."
         )
-        grades += "probability. The Scale sheet says to what rate the probabilities are set."
+    else:
+        grades = "Cut-offs turn the score into grades that imitate the given ratings. " + (
+            "The master scale gives each its default probability."
+            if model.scale.master
+            else "They carry no default probability."
+        )
     yield "5. Grades", f"{grades} A firm gets no grade if blanks carry over half of the model's weight."
     if fit.validation:
         tested = (

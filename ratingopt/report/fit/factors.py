@@ -17,7 +17,7 @@ from ratingopt.workbook.page import Block, Field, Page, write_listing
 from ratingopt.workbook.styles import text_width
 
 BINS_SHEET, RATE_COLUMN = "Bins", 8
-MOST_PRINTED = 30  # candidates
+MOST_PRINTED = 26  # candidates
 OTHERS = "The other candidates"
 REPEATS = 0.7  # the correlation from which one variable is said to repeat another
 ALONE_NOTE = (
@@ -85,7 +85,7 @@ def write_bins(book: Workbook, fit: ValidatedFit) -> Page:
         ends("To", "highs"),
         rows,
         joined("Share", "shares", "rate"),
-        Field("Good", np.subtract(rows.values, bad.values), "whole"),
+        Field("Good", np.array(rows.cells) - np.array(bad.cells), "whole"),
         bad,
         joined(parts.rate_heading(not fit.model.schema.is_ratings), "bad_rates", "rate"),
         joined("Weight of evidence", "evidence", "change"),
@@ -142,6 +142,8 @@ def _direction(fit: ValidatedFit, factor: Factor) -> str:
         return f"{side}, as stated"
     if evidence and evidence.negative_worst:
         return f"{side}, if positive"
+    if evidence and evidence.zero_apart:
+        return f"{side}, if not 0"
     return side + ", but turns" * bool(evidence and evidence.turn is not None)
 
 

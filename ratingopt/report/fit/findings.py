@@ -80,10 +80,11 @@ def standing(challenger: Challenger) -> str:
 
 def rivals(fit: ValidatedFit, test: Test) -> list[Challenger]:
     """The challengers, by names that need no optimiser to explain. A linear model is no rival to itself."""
+    curved = fit.model.shape.curved and any(each.model.shape.curved for each in test.holdouts)
     return [
         each._replace(name="A linear score") if each.name == LINEAR else each
         for each in test.challengers
-        if each.name != LINEAR or fit.model.shape.curved
+        if each.name != LINEAR or curved
     ]
 
 

@@ -147,7 +147,7 @@ def _grade_chart(page: Page, fit: ValidatedFit, points: ChartData) -> Any:
         points.series("Observed", names, tally.observed),
         points.series("Predicted", names, tally.expected),
     ]
-    heights = charts.round_axis("", 0, np.nanmax([tally.observed, tally.expected]))
+    heights = charts.round_axis("", 0, float(np.nanmax([tally.observed, tally.expected])))
     return charts.bars(page, f"Default rates of {whose}", rates, Axis(""), charts.in_percent(heights))
 
 

@@ -40,4 +40,4 @@ def verdict(fit: ValidatedFit) -> Verdict:
         why += f", and {own.within_one:.0%} of its grades are within one {findings.notch(fit)} of the rating"
     if findings.warnings(fit):
         return Verdict(RESERVED, f"{why}. Answer the warnings below before approving it.")
-    return Verdict(FIT if auc.value >= MODEST else RESERVED, f"{why}. No test gave a warning.")
+    return Verdict(FIT if auc.value >= MODEST else RESERVED, f"{why}. No test of the model gave a warning.")
