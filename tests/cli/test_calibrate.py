@@ -81,6 +81,14 @@ def test_a_central_tendency_below_the_tables_rate_raises_no_alarm(fitted):
     assert "clearly exceeded" not in words(fitted.mastered, "Summary")
 
 
+@pytest.mark.parametrize("folds", [0, 2])
+def test_a_central_tendency_makes_no_segment_look_biased(fitted, solve, folds):
+    firms = fitted.firms.assign(Region=["North", "South"] * 750)
+    options = (*DEFAULTS, "--segment", "Region", "--exclude", "Region", "--folds", folds)
+    shifted, plain = solve(firms, *options, "--central-tendency", "1%"), solve(firms, *options)
+    assert shifted.facts["warnings"] == plain.facts["warnings"]
+
+
 def test_new_outcomes_give_new_probabilities_to_the_same_score(fitted, calibrate):
     before, old = fitted.own.read_bytes(), load_model(fitted.own)
     year, later = (book(rows, seed, level=-2, strength=0.6) for rows, seed in ((4000, 1), (20_000, 2)))

@@ -7,7 +7,7 @@ from ratingopt.arrays import Mask
 from ratingopt.dataset.column import UNCALCULATED, Column
 from ratingopt.model.weighing import midranks
 from ratingopt.report.fit.once import once
-from ratingopt.report.fit.unseen import judged_grades, unseen
+from ratingopt.report.fit.unseen import judged_grades, judged_probabilities
 from ratingopt.tables.segments import text_segments, years_of
 from ratingopt.training.evidence import Evidence
 from ratingopt.training.pipeline import ValidatedFit
@@ -54,7 +54,7 @@ def segments(fit: ValidatedFit) -> dict[str, list[Segment]]:
 
 
 def _outcomes(fit: ValidatedFit) -> Outcomes:
-    model, sample, held = fit.model, fit.sample, unseen(fit)
+    model, sample = fit.model, fit.sample
     scores = fit.fitted_scores.copy()
     # Each fold has its own model, so scores compare across folds only as ranks.
     for fold in fit.validation.folds.holdouts if fit.validation else ():
@@ -64,7 +64,7 @@ def _outcomes(fit: ValidatedFit) -> Outcomes:
     )
     if model.schema.is_ratings:
         return outcomes._replace(gaps=model.notch_gaps(sample.levels, judged_grades(fit)[0]))
-    return outcomes._replace(probabilities=held.probabilities if held else model.scale.probabilities(scores))
+    return outcomes._replace(probabilities=judged_probabilities(fit))
 
 
 def _segment_columns(fit: ValidatedFit) -> dict[str, pd.Categorical]:

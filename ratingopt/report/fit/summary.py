@@ -8,7 +8,7 @@ import numpy as np
 from ratingopt.report.benchmarks import in_words
 from ratingopt.report.fit import demands, findings, variables
 from ratingopt.report.fit.contents import CHAPTERS
-from ratingopt.report.fit.unseen import judged_grades, unseen
+from ratingopt.report.fit.unseen import judged_grades, judged_probabilities
 from ratingopt.report.fit.verdict import FIT, UNFIT, verdict
 from ratingopt.report.rows import contributions_fit
 from ratingopt.report.wording import counted, with_interval
@@ -140,8 +140,7 @@ def _grade_chart(page: Page, fit: ValidatedFit, points: ChartData) -> Any:
         )
         x = Axis(f"{'Letters' if model.scale.letters_only else 'Notches'} above the given rating")
         return charts.bars(page, f"Grades of {whose}", [series], x, Axis("Rows", "0%", 0), labelled=True)
-    held, names = unseen(fit), model.scale.names
-    chances = held.probabilities if held else model.scale.probabilities(fit.fitted_scores)
+    names, chances = model.scale.names, judged_probabilities(fit)
     tally = Tally.of(grades, sample.good, chances, len(names), sample.weights)
     rates = [
         points.series("Observed", names, tally.observed),

@@ -8,8 +8,9 @@ import numpy as np
 from ratingopt.arrays import Floats, Indices
 from ratingopt.model.calibration import centred
 from ratingopt.model.grades import Scale
-from ratingopt.training.holdout import Holdout
+from ratingopt.model.rating_model import RatingModel
 from ratingopt.training.pipeline import ValidatedFit
+from ratingopt.training.sample import Sample
 
 
 class Unseen(NamedTuple):
@@ -31,7 +32,8 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
     for number, fold in enumerate(fit.validation.folds.holdouts, start=1):
         rows.folds[fold.rows], rows.scores[fold.rows] = number, fold.scores
         rows.stated[fold.rows] = fold.model.scale.probabilities(fold.scores)
-        rows.probabilities[fold.rows] = _at_table_rate(fit, fold).probabilities(fold.scores)
+        tested = _at_table_rate(fold.model, fit.sample, fold.rows)
+        rows.probabilities[fold.rows] = tested.probabilities(fold.scores)
         if schema.is_ratings:
             rows.grades[fold.rows] = fold.model.scale.levels(fold.scores, schema.grades)
         elif scale.log_odds and fold.model.scale.log_odds:
@@ -41,14 +43,22 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
     return rows
 
 
-def _at_table_rate(fit: ValidatedFit, fold: Holdout) -> Scale:
-    """The fold's scale, with the bad rate of its training rows in place of a central tendency."""
-    scale = fold.model.scale
+def judged_probabilities(fit: ValidatedFit) -> Floats:
+    """The probabilities to set against the table's outcomes: of unseen firms, if there was a validation."""
+    rows = unseen(fit)
+    return (
+        rows.probabilities if rows else _at_table_rate(fit.model, fit.sample).probabilities(fit.fitted_scores)
+    )
+
+
+def _at_table_rate(model: RatingModel, sample: Sample, held_out: Indices | None = None) -> Scale:
+    """The model's scale, with the bad rate of its training rows in place of a central tendency."""
+    scale = model.scale
     if not (scale.central_tendency and scale.log_odds):
         return scale
-    rows = fit.sample.take(np.delete(np.arange(len(fit.sample.levels)), fold.rows))
+    rows = sample if held_out is None else sample.take(np.delete(np.arange(len(sample.levels)), held_out))
     rate = float(np.average(~rows.good, weights=rows.weights))
-    log_odds = centred(scale.log_odds, fold.model.scores(rows.ratios), rows.weights, rate, scale.floor)
+    log_odds = centred(scale.log_odds, model.scores(rows.ratios), rows.weights, rate, scale.floor)
     return replace(scale, log_odds=log_odds)
 
 
