@@ -12,7 +12,7 @@ from scipy.special import expit
 from ratingopt import BAUCClassifier
 from ratingopt.cli.main import main
 from ratingopt.model.saved import load_model
-from tests.report.reading import sheet, words
+from tests.report.reading import sheet, tables, words
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model_v1.json"
 MASTER = "Grade,PD\nTop,0.04%\nGood,0.3%\nFair,2%\nWeak,8%\nPoor,30%\n"
@@ -77,16 +77,11 @@ def test_the_report_score_python_and_the_estimator_agree(fitted, tmp_path):
 
 
 def test_a_central_tendency_below_the_tables_rate_raises_no_alarm(fitted):
-    assert fitted.firms.Failed.mean() > 0.06
-    assert "clearly exceeded" not in words(fitted.mastered, "Summary")
-
-
-@pytest.mark.parametrize("folds", [0, 2])
-def test_a_central_tendency_makes_no_segment_look_biased(fitted, solve, folds):
-    firms = fitted.firms.assign(Region=["North", "South"] * 750)
-    options = (*DEFAULTS, "--segment", "Region", "--exclude", "Region", "--folds", folds)
-    shifted, plain = solve(firms, *options, "--central-tendency", "1%"), solve(firms, *options)
-    assert shifted.facts["warnings"] == plain.facts["warnings"]
+    unseen = tables(fitted.mastered, "Scale", "Grade")[1]
+    tested = np.average(unseen["Default probability"], weights=unseen.Rows)
+    stated = sheet(fitted.mastered, "Ratings")["Out-of-fold probability"].mean()
+    assert (tested, stated) == pytest.approx((fitted.firms.Failed.mean(), 0.02), rel=0.1)
+    assert "On unseen firms: " not in words(fitted.mastered, "Summary")
 
 
 def test_new_outcomes_give_new_probabilities_to_the_same_score(fitted, calibrate):

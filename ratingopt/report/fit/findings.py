@@ -183,6 +183,4 @@ def _of_grades(fit: ValidatedFit) -> Iterator[str]:
             check_portfolio(Tally.of(np.zeros_like(held.grades), *rows, 1, fit.sample.weights)),
             check_grades(Tally.of(held.grades, *rows, count, fit.sample.weights), fit.model.scale.names),
         ]
-        # A central tendency is meant to differ from the table's default rate.
-        if not fit.model.scale.central_tendency:
-            yield from (f"On unseen firms: {words}" for words in failed(tests))
+        yield from (f"On unseen firms: {words}" for words in failed(tests))
