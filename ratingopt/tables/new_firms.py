@@ -30,24 +30,19 @@ from ratingopt.tables.variables import read_firms
 FEWEST_FOR_TEXT = 5
 
 
-def read_new_firms(
-    path: Path, specs: Mapping[str, ColumnSpec], settings: Settings, fitted: Schema | None = None
-) -> tuple[Firms, Target | None]:
-    """Every row, with the model's variables, and its outcomes if the table has them.
-
-    `fitted` is the layout of the table that the model was fitted to. Options override it.
-    """
-    return new_firms_from(path, find_new_table(path, settings, list(specs)), specs, settings, fitted)
-
-
 def find_new_table(path: Path, settings: Settings, variables: Sequence[str]) -> Table:
+    """Of several sheets, the one that has all the variables."""
     return read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
 
 
 def new_firms_from(
     path: Path, table: Table, specs: Mapping[str, ColumnSpec], settings: Settings, fitted: Schema | None
 ) -> tuple[Firms, Target | None]:
-    """As `read_new_firms`. An excluded column is not guessed to be the firm, the date or the outcome."""
+    """Every row, with the model's variables, and its outcomes if the table has them.
+
+    `fitted` is the layout of the table that the model was fitted to. Options override it. An excluded column
+    is not guessed to be the firm, the date or the outcome.
+    """
     columns = _variable_columns(table, list(specs))
     taken = [*columns, *(column for name in settings.exclude for column in table.matches(name))]
 

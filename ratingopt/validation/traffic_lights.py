@@ -17,6 +17,7 @@ from ratingopt.validation.metrics import UPPER_TAIL, Estimate
 
 # P-values. A sound model has errors of estimation too, and must pass all of its tests in most years.
 AMBER, RED, STRICT = 0.05, 0.01, 0.001
+RED_FOR_RANKING = 0.025  # its test already allows for the error of the fit
 LEAST_RATIO = 1.25  # between observed and expected defaults, either way
 LEAST_DROP = 0.03  # in AUC
 LEAST_BIAS = 0.5  # in notches
@@ -84,7 +85,7 @@ def check_ranking(now: Estimate | None, initial: Estimate | None, fewest: int) -
     drop = initial.value - now.value
     error = np.hypot(initial.value - initial.low, now.high - now.value) / ndtri(UPPER_TAIL)
     p_value = float(ndtr(-drop / max(error, 1e-12)))
-    light = _light(p_value < RED and drop >= LEAST_DROP, p_value < AMBER)
+    light = _light(p_value < RED_FOR_RANKING and drop >= LEAST_DROP, p_value < AMBER)
     return Finding(
         "Ranking", light, words + " The ranking has clearly weakened." * (light == Light.RED), p_value
     )

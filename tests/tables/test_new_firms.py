@@ -6,9 +6,13 @@ from ratingopt.dataset.column_spec import ColumnSpec
 from ratingopt.dataset.schema import Schema
 from ratingopt.errors import InputError
 from ratingopt.settings import Settings
-from ratingopt.tables.new_firms import read_new_firms
+from ratingopt.tables.new_firms import find_new_table, new_firms_from
 
 DEFAULTS = Schema("Default", ("0", "1"), 0, is_ratings=False, firm="Borrower", date=None)
+
+
+def read_new_firms(path, specs, settings, fitted=None):
+    return new_firms_from(path, find_new_table(path, settings, list(specs)), specs, settings, fitted)
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def warnings(scored: Scored, review: Review | None) -> list[str]:
     found += benchmark_warnings(scored.columns.benchmarks, review.benchmarks if review else [])
     if has_shifted(drift := scored.drift[0]):
         found.append(f"The scores have shifted from the fitted ones, with a PSI of {drift.psi:.2f}.")
-    return list(filter(None, [*found, withheld_note(scored.model, scored.firms.ratios), scored.what_if.note]))
+    return list(filter(None, [*found, withheld_note(scored.model, scored.firms.ratios)]))
 
 
 def facts(scored: Scored, review: Review | None) -> dict[str, object]:
@@ -72,7 +72,7 @@ def facts(scored: Scored, review: Review | None) -> dict[str, object]:
         if review
         else {},
         "warnings": warnings(scored, review),
-        "notes": scored.firms.notes,
+        "notes": list(filter(None, [*scored.firms.notes, scored.what_if.note])),
     }
 
 
@@ -96,6 +96,8 @@ def digest(scored: Scored, review: Review | None) -> str:
         lines.append(f"Migration: {kept:.0%} of {moves.sum():,} steps between dates keep their grade")
     if scored.has_overrides:
         lines.append(str(scored.override_counts(scored.graded)))
+    if scored.what_if.note:
+        lines.append(scored.what_if.note)
     if review:
         if review.auc:
             lines.append(

@@ -27,6 +27,10 @@ ADVICE = {
     Verdict.REFIT: "The score ranks firms worse than it should. No calibration mends that: fit a new model.",
     Verdict.TOO_LITTLE: "The table has too few new outcomes to pass or to fail the model.",
 }
+RANKING_CAVEATS = {
+    Light.GREY: " The ranking could not be tested.",
+    Light.AMBER: " The ranking may have weakened, so test it again soon.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +131,8 @@ class Review:
         """What the verdict means, in whole sentences."""
         if self.scored.fitted[self.outcomes.rated].all():
             return "Every row with an outcome is one that the model was fitted on, so none can test it."
-        untested = self.verdict in (Verdict.KEEP, Verdict.RECALIBRATE) and self.ranking.light == Light.GREY
-        return ADVICE[self.verdict] + " The ranking could not be tested." * untested
+        caveat = "" if self.verdict == Verdict.TOO_LITTLE else RANKING_CAVEATS.get(self.ranking.light, "")
+        return ADVICE[self.verdict] + caveat
 
     @cached_property
     def findings(self) -> list[Finding]:

@@ -48,6 +48,8 @@ def _csv_cells(field: Field) -> list[object]:
         return [None if np.isnan(gap) else int(gap) for gap in np.asarray(field.cells).tolist()]
     if field.style in ("rate", "score"):
         return [None if math.isnan(each) else each for each in np.asarray(field.cells).tolist()]
+    if field.heading == "Input row":
+        return list(field.values)
     once_each = lru_cache(maxsize=None, typed=True)(csv_text)
     return list(map(once_each, field.values) if field.style == "text" else field.values)
 
