@@ -13,7 +13,7 @@ from ratingopt.errors import option
 from ratingopt.settings import Settings
 from ratingopt.tables.layout.table import Table
 from ratingopt.tables.roles import kinds
-from ratingopt.tables.values.dates import day_text, mostly_days, read_dates
+from ratingopt.tables.values.dates import day_text, read_dates
 from ratingopt.tables.values.numbers import Numbers, read_numbers
 
 MOST_VALUES = 30  # a column with more distinct numbers is an amount, unless they are codes
@@ -34,7 +34,7 @@ def _segments(read: Numbers, date_order: str, is_category: bool) -> pd.Categoric
     """Text and codes as they stand, dates by year, and amounts in five bands of equal size."""
     column = read.column
     column.require_calculated()
-    if mostly_days(column):
+    if not is_category and kinds.holds_dates(read):
         return years_of(read_dates(column, date_order))
     if read.is_text or is_category or not read.distinct:
         return text_segments(column)

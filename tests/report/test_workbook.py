@@ -29,7 +29,9 @@ def test_every_sheet_is_there_with_native_charts_and_a_print_layout(ratings, def
         assert all(book[name].sheet_properties.pageSetUpPr.fitToPage for name in SHEETS)
         assert (book["Ratings"].freeze_panes, book["Ratings"].auto_filter.ref[:3]) == ("C2", "A1:")
         parts = zipfile.ZipFile(report.path).namelist()
-        assert sum(part.startswith("xl/charts/chart") for part in parts) == len(report.model.variables) + 8
+        drawn = {each.title: len(each._charts) for each in book if each._charts}
+        assert drawn.pop("Model") - len(report.model.variables) in (1, 2)  # the grade boundaries
+        assert drawn == {"Summary": 2, "Selection": 1, "Scale": 2, "Validation": 2}
         assert not [part for part in parts if "media" in part or "vba" in part]
 
 

@@ -78,15 +78,18 @@ def test_text_codes_dates_and_amounts_are_read_as_segments(tmp_path):
             "Region": np.array(["North", " north", "South", ""])[rows % 4],
             "Desk": np.array([10, 2])[rows % 2],
             "Signed": [f"{2020 + row % 2}-03-{1 + row % 28:02}" for row in rows],
+            "Due date": 43_900 + rows + 365 * (rows % 2),  # as a workbook counts days
             "Sales": np.random.default_rng(0).permutation(100) + 0.5,
         }
     )
     table.to_csv(tmp_path / "firms.csv", index=False)
-    dataset = read_dataset(tmp_path / "firms.csv", Settings(segment=("region", "Desk", "Signed", "Sales")))
+    dataset = read_dataset(
+        tmp_path / "firms.csv", Settings(segment=("region", "Desk", "Signed", "Due date", "Sales"))
+    )
     sizes = {name: pd.Series(each).value_counts(sort=False) for name, each in dataset.segments.items()}
     assert sizes["Region"].tolist() == [50, 25]
     assert list(sizes["Desk"].items()) == [("2", 50), ("10", 50)]
-    assert list(sizes["Signed"].items()) == [("2020", 50), ("2021", 50)]
+    assert list(sizes["Signed"].items()) == list(sizes["Due date"].items()) == [("2020", 50), ("2021", 50)]
     assert (sizes["Sales"].index[0], set(sizes["Sales"])) == ("Band 1: 0.5 to 19.5", {20})
     assert "Sales" in dataset.ratios
     with pytest.raises(InputError, match="--segment 'Regoin' matches no column"):
