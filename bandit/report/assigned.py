@@ -29,11 +29,22 @@ def assigned_file(source: Source, kinds: Mapping[str, str], added: dict[str, Any
     ]
     if suffix == ".xlsx":
         return workbook_bytes(partial(_write, fields))
-    text, once_each = io.StringIO(), lru_cache(maxsize=None, typed=True)(csv_text)
+    text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(csv_text(field.heading) for field in fields)
-    writer.writerows(zip(*(map(once_each, field.values) for field in fields), strict=True))
+    writer.writerows(zip(*map(_csv_cells, fields), strict=True))
     return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8
+
+
+def _csv_cells(column: Field) -> list[object]:
+    """Fractions, and texts that start and end with a letter or digit, are written as they are."""
+    once_each = lru_cache(maxsize=None, typed=True)(csv_text)
+    return [
+        cell
+        if (type(cell) is float and cell % 1 > 0) or (type(cell) is str and (cell[:1] + cell[-1:]).isalnum())
+        else once_each(cell)
+        for cell in column.values
+    ]
 
 
 def _write(fields: list[Field], book: Workbook) -> None:
