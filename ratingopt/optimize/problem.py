@@ -146,7 +146,9 @@ def usual_size(column: Floats) -> float:
 
 def _unit(column: Floats) -> float:
     """The root mean square, short of values so wild that the rest would vanish beside them."""
-    sizes = np.minimum(np.abs(column), 1000 * usual_size(column))
+    sizes = np.abs(column)
+    if 10 * np.count_nonzero(sizes >= sizes.max() / 1000) < 2 * len(sizes):  # else none is that wild
+        sizes = np.minimum(sizes, 1000 * usual_size(column))
     return float(np.sqrt(np.mean(sizes**2))) or 1.0
 
 

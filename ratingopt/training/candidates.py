@@ -40,7 +40,9 @@ def allowed(settings: Settings) -> list[Candidate]:
     if settings.scaling == "robust" and settings.free_shapes and settings.q is None:
         # With this shape alone, since it is the one that usually wins, and trials take time.
         options += [each._replace(scaling="asinh") for each in options if each.shape is Shape.GOOD_INSIDE]
-    if not settings.free_shapes and settings.shapes != "monotone":
+    # A fit with a given classifier and q has nothing tuned, so it turns only if it is told to.
+    tuned = settings.q is None or settings.classifier == "auto"
+    if not settings.free_shapes and (settings.shapes == "turning" or (settings.shapes == "auto" and tuned)):
         # A learnt curve can turn by itself. Any other scaling needs a square for that.
         bending = options[:1] if scaling == LEARNT else [each for each in options if each.shape.curved]
         options += [each._replace(turning=True) for each in bending]

@@ -48,11 +48,13 @@ class Rows(NamedTuple):
     quality: Floats  # the share of all rows that have a worse outcome
     weights: Floats
     firms: Indices
+    indices: Indices  # among all rows
 
     @classmethod
     def of(cls, values: Floats, quality: Floats, weights: Floats, firms: Indices) -> "Rows":
-        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-        return cls(values[order], quality[order], weights[order], firms[order])
+        known = np.flatnonzero(~np.isnan(values))
+        order = known[np.argsort(values[known])]
+        return cls(values[order], quality[order], weights[order], firms[order], order)
 
     def take(self, rows: Mask | slice) -> "Rows":
         return Rows._make(each[rows] for each in self)
@@ -107,7 +109,9 @@ def _negatives_are_worst(rows: Rows, count: int, stated: int) -> bool:
         return False
     below, above = rows.take(slice(count)), rows.take(slice(count, None))
     ranks = above.ranks
-    if not stated and above.trend(ranks) >= 0:
+    # Lower must clearly be better among the positive values, or negative ones are merely the lowest.
+    positive = above.take(above.values > 0)
+    if not stated and (len(positive.values) < 2 or positive.trend(positive.ranks) > -CLEAR):
         return False
     nearest = below.ranks >= 0.5
     if np.average(below.quality[nearest], weights=below.weights[nearest]) >= np.average(

@@ -100,6 +100,15 @@ class Sample:
         arrays = {name: getattr(self, name)[rows] for name in BY_ROW}
         return replace(self, values=self.values.T.take(rows, axis=1).T, **arrays)  # each column in one piece
 
+    @cached_property
+    def order(self) -> Indices:
+        """The rows in an order that rests on their values, and not on the table's order."""
+        return np.argsort(self.duplicates * len(self.schema.grades) + self.levels, kind="stable")
+
+    def drawn(self, most: int) -> Indices:
+        """At most so many rows of each class, which are the same in any order of the table."""
+        return self.order[sample_rows(self.good[self.order], most, 0)]
+
     def merged(self, most: int | None = None, seed: int = 0) -> "Sample":
         """In an order of its own, with each repeated row once and the heavier for it.
 

@@ -90,6 +90,12 @@ def compare(
 
     A merit is the AUC on the pairs that are fitted or, without `all_grades`, on good against bad.
     """
+    ample = any(plans) and len(options) > 1 and rare_firms(sample.good, sample.groups) >= AMPLE_FIRMS
+    if ample:  # a part of such a table tells the candidates apart, and no probability needs their scores
+        part = np.zeros(len(sample.levels), bool)
+        part[sample.drawn(TRAINING_ROWS)] = True
+        plans = [[Split(train & part, test & part) for train, test in splits] for splits in plans]
+        plans = [[split for split in splits if split.has_both_classes(sample.good)] for splits in plans]
     shared: dict[bytes, list[tuple[int, Split]]] = {}
     for plan, splits in enumerate(plans):
         for split in splits:
@@ -115,7 +121,7 @@ def compare(
                 found[plan].merits[option][fold] = grade_auc(
                     levels[split.test], scores, sample.weights[split.test]
                 )
-    return found
+    return [each._replace(scores={}) for each in found] if ample else found
 
 
 def _trial(

@@ -66,7 +66,9 @@ class Numbers:
             problem = f"Not a number, such as {column.shown(self.strays[0])}"
             checks.append(column.check(self.strays, problem, "Read as blank", warns=True))
         if self.blanks:
-            marks = sorted({text_of(cell) for cell in set(column.array[self.blanks].tolist())} - {""})
+            cells = column.array[self.blanks]
+            written = cells[cells == cells].tolist()  # a set would keep each NaN apart
+            marks = sorted({text_of(cell) for cell in set(written)} - {""})
             problem = f"Blank, or written as {', '.join(marks)}" if marks else "Blank"
             checks.append(column.check(self.blanks, problem, "Read as blank, not as zero"))
         if self.unit:
