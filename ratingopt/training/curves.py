@@ -24,7 +24,7 @@ from ratingopt.training.evidence import Evidence
 
 # Each of these weighs as much as that many firms.
 STIFFNESS = {"grades": 30.0, "classes": 9.0}
-RIDGE = 1 / 128  # times the square of the number of curves, since many can overfit together
+RIDGE = 1 / 80  # times the square of the number of curves, since many can overfit together
 NEWTON_STEPS = 4
 
 

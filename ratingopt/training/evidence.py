@@ -109,9 +109,9 @@ def _negatives_are_worst(rows: Rows, count: int, stated: int) -> bool:
         return False
     below, above = rows.take(slice(count)), rows.take(slice(count, None))
     ranks = above.ranks
-    # Lower must clearly be better among the positive values, or negative ones are merely the lowest.
-    positive = above.take(above.values > 0)
-    if not stated and (len(positive.values) < 2 or positive.trend(positive.ranks) > -CLEAR):
+    # Lower must be better among the positive values, and clearly so if all the values say otherwise.
+    positive, needed = above.take(above.values > 0), CLEAR * (rows.trend(rows.ranks) > 0)
+    if not stated and (len(positive.values) < 2 or positive.trend(positive.ranks) >= -needed):
         return False
     nearest = below.ranks >= 0.5
     if np.average(below.quality[nearest], weights=below.weights[nearest]) >= np.average(

@@ -13,9 +13,9 @@ from ratingopt.arrays import Floats, Indices
 FALSE_ENTRIES, FALSE_SHARE = 0.5, 0.2
 CLEARLY = 0.01  # the p-value of a variable that clearly matters alone
 MOST_DOUBT = 0.25  # the largest p-value that passes, among few candidates
-# A variable that matters alone passes too, unless those before it leave less than this of its variance.
-NEAR_COPY = 0.05
-RIDGE = 0.02  # of a term's variance; it keeps the difference of two near-copies from looking useful
+NEAR_COPY = 0.98  # the correlation from which a term only repeats one that entered before it
+# Of a term's variance. It favours terms that matter alone, whose choice a few firms cannot change.
+RIDGE = 0.5
 
 
 class Term(NamedTuple):
@@ -39,7 +39,8 @@ def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indic
     design = np.array([*(term.values for term in terms), outcome], float)
     design -= (design @ shares)[:, None]
     design /= np.maximum(np.sqrt(design**2 @ shares), 1e-12)[:, None]
-    covariance = (design * shares) @ design.T + RIDGE * np.eye(len(design))
+    correlations = (design * shares) @ design.T
+    covariance = correlations + RIDGE * np.eye(len(design))
     # Each row says what is left of a term, in the design's rows, once those that entered are regressed out.
     residuals = np.eye(len(design))
     freedom = np.array([term.freedom for term in terms])
@@ -57,9 +58,9 @@ def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indic
         fits = covariance[-1, :-1] / np.sqrt(np.where(waiting, covariance.diagonal()[:-1], 1))
         best = int(np.where(waiting, fits * np.abs(fits) - allowance, -np.inf).argmax())
         waiting[best], entered[terms[best].variable] = False, None
+        waiting &= correlations[best, :-1] < NEAR_COPY
         adds = p_value(residuals[[best, -1]] @ design, freedom[best]) <= doubt
-        distinct = covariance[best, best] > NEAR_COPY + 2 * RIDGE
-        if adds or (distinct and alone[best] <= doubt / 2):
+        if adds or alone[best] <= doubt / 2:
             useful.add(terms[best].variable)
         if fits[best] > 0:
             slopes = covariance[best] / covariance[best, best]
