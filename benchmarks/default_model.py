@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.commands import Commands
 from benchmarks.common import command_line, judge, public_table
-from benchmarks.peers import binned_subset
+from benchmarks.peers import binned_subset, classifiers
 from ratingopt.arrays import Floats, Mask
 from ratingopt.training.sample import Sample
 
@@ -75,9 +75,16 @@ class Case:
         with threadpool_limits(1):
             return {name: model.fit(x[train], levels).predict(x) for name, model in trees.items()}
 
-    def peers(self, train: Mask) -> dict[str, Floats]:
+    def judged(self, scores: Floats, train: Mask, is_ratings: bool) -> dict[str, float]:
+        if is_ratings:
+            return {"notch error": self.notch_error(scores, train)}
+        return {"AUC": roc_auc_score(self.levels[~train] == 0, scores[~train])}
+
+    def peers(self, train: Mask, is_ratings: bool) -> dict[str, Floats]:
         x, levels = pd.get_dummies(self.ratios).to_numpy(float), self.levels[train]
         with threadpool_limits(1):
+            if not is_ratings:
+                return classifiers(x[train], levels == 0, x)
             return self.black_boxes(train) | {"optbinning + abess": binned_subset(x[train], levels, x)}
 
 
@@ -89,18 +96,14 @@ def measure(case: Case, tools: dict[str, Commands], is_ratings: bool) -> pd.Data
         dropped = np.random.default_rng(fold).choice(firms, round(0.02 * len(firms)), replace=False)
         for tool, run in tools.items():
             rated = case.rated(run, train, tool == "released")
-            scores, row = rated.score.to_numpy(), {"tool": tool}
-            if is_ratings:
-                row["notch error"] = case.notch_error(scores, train)
-            else:
-                row["AUC"] = roc_auc_score(case.levels[~train] == 0, scores[~train])
+            row = {"tool": tool, **case.judged(rated.score.to_numpy(), train, is_ratings)}
             shakes = {"seed": (train, fold + 1), "2% dropped": (train & ~np.isin(case.groups, dropped), 0)}
             for shake, (rest, seed) in shakes.items() if fold < SHAKEN_FOLDS and count <= LONG else ():
                 again = case.rated(run, rest, tool == "released", seed)
                 row[shake] = (again.Grade != rated.Grade)[~train].mean()
             rows.append(row)
-        peers = case.peers(train) if is_ratings else {}
-        rows += [{"tool": peer, "notch error": case.notch_error(each, train)} for peer, each in peers.items()]
+        for peer, scores in case.peers(train, is_ratings).items():
+            rows.append({"tool": peer, **case.judged(scores, train, is_ratings)})
     return pd.DataFrame(rows).groupby("tool", sort=False).mean()
 
 
@@ -115,7 +118,7 @@ def main() -> int:
             found[name] = measure(Case(options.data, name, Path(folder)), tools, name not in DEFAULTS)
         print(f"\n{name}\n{found[name].round(4).to_string()}", flush=True)
     figures = pd.concat(found).reindex(columns=["notch error", "AUC", "seed", "2% dropped"])
-    errors, means = figures["notch error"].unstack().dropna(), figures.groupby("tool").mean()
+    errors, means = figures["notch error"].dropna().unstack(), figures.groupby("tool").mean()
     print(f"\nMeans over the tables\n{means.drop(columns='notch error').dropna(how='all').round(4)}")
     ours, theirs = means.loc["ratingopt"], means.loc["released"]
     targets = {
