@@ -107,6 +107,14 @@ def test_a_filled_template_of_format_1_opens():
     assert read_dataset(FILLED, settings).ratios.shape == (40, 5)
 
 
+def test_a_filled_template_of_format_2_opens():
+    path = FILLED.with_name("template_v2.xlsx")
+    settings = settings_of(path)
+    assert (settings.shapes, settings.central_tendency) == ("monotone", 0.02)
+    assert settings.negative_worst == ("Debt to equity",)
+    assert "Return" in read_dataset(path, settings).ratios
+
+
 def test_an_option_overrides_the_sheet():
     sheet = settings_of(FILLED)
     assert settings_of(FILLED, "-S", "4", "--polish", "--q", "auto") == replace(

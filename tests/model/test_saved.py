@@ -46,6 +46,15 @@ def test_a_version_1_model_withholds_no_grade_and_checks_no_units():
     assert all(model.grades(firms))
 
 
+def test_a_version_2_model_rates_as_it_did_when_it_was_saved():
+    model = load_model(VERSION_1.with_name("model_v2.json"))
+    ratios = {"Operating margin": [0.15, 0.02], "Debt to equity": [0.5, -4], "Interest cover": [8, np.nan]}
+    firms = pd.DataFrame(ratios | {"Asset turnover": 0.8, "Dividend payout": [0.3, 0]})
+    np.testing.assert_allclose(model.scores(firms), [1.2367557379312564, -6.382507208209017])
+    np.testing.assert_allclose(model.probabilities(firms), [0.001057695786047894, 0.31823745644621554])
+    assert model.grades(firms) == ["G2", "G7"]
+
+
 def test_a_missing_column_is_named():
     with pytest.raises(InputError, match="Margin"):
         load_model(VERSION_1).scores(pd.DataFrame({"Debt": [1.0]}))
