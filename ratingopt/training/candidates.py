@@ -17,6 +17,8 @@ WITH_CURVES = ((Shape.LINEAR, -0.05), (Shape.QUADRATIC, -0.05))
 
 
 class Candidate(NamedTuple):
+    """One combination of classifier shape, q and scaling that the tuning can choose."""
+
     shape: Shape
     q: float
     scaling: str
@@ -24,7 +26,7 @@ class Candidate(NamedTuple):
 
 
 def allowed(settings: Settings) -> list[Candidate]:
-    """Simplest first."""
+    """Return the candidates that `settings` allow, simplest first."""
     scaling = first_scaling(settings)
     shapes = [
         shape
@@ -50,13 +52,17 @@ def allowed(settings: Settings) -> list[Candidate]:
 
 
 def first_scaling(settings: Settings) -> str:
+    """Return the scaling that is tried first: the one in `settings`, or what "robust" stands for."""
     if settings.scaling != "robust":
         return settings.scaling
     return "ranks" if settings.free_shapes else LEARNT
 
 
 def viable(problem: Problem, options: list[Candidate], settings: Settings) -> list[Candidate]:
-    """The options, less those that may give the zero model."""
+    """Return the `options` whose q is sure to give `problem` a model other than zero.
+
+    If there is none, the one with the widest gap is returned, with a workable q unless `settings` fix q.
+    """
     shapes = dict.fromkeys(each.shape for each in options)
     gaps = {shape: replace(problem, shape=shape).widest_gap(settings.max_variables) for shape in shapes}
     # A hair inside the gap, the model is too faint to tell from zero.
@@ -68,7 +74,10 @@ def viable(problem: Problem, options: list[Candidate], settings: Settings) -> li
 
 
 def workable_q(widest_gap: float, rules: Rules) -> float:
-    """A round q that gives a model."""
+    """Return a round q, near minus half of `widest_gap`, that gives a model.
+
+    Raises ZeroModelError if there is no gap. `rules` only decide the remedy that its message names.
+    """
     if widest_gap < 1e-9:
         if rules.directions.any() or len(rules.required):
             raise ZeroModelError(

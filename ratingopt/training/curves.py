@@ -38,7 +38,7 @@ class Ramps:
 
     @property
     def signs(self) -> Floats:
-        """Of the ramps."""
+        """The direction of each ramp: 1 where the curve rises, and -1 where it falls."""
         knots, evidence = np.array(self.scaling.table.knots), self.evidence
         if evidence.turn is None:
             return np.full(len(knots) - 1, float(evidence.direction))
@@ -46,7 +46,10 @@ class Ramps:
         return np.where((np.arange(len(knots) - 1) < top) == evidence.peak, 1.0, -1.0)
 
     def terms(self, values: Floats) -> Floats:
-        """A row for each ramp, then for a blank, a negative value and a zero where those stand apart."""
+        """Return the terms of the raw `values`, with one column for each value.
+
+        There is a row for each ramp, then rows for a blank, a negative value and a zero that stand apart.
+        """
         scaling, heights = self.scaling, np.array(self.scaling.table.values)
         on_curve = replace(scaling, zero=None, blank=None if self.learns_blank else scaling.blank)
         ramps = (on_curve.apply(values) - heights[:-1, None]).clip(0, np.diff(heights)[:, None])
@@ -58,12 +61,15 @@ class Ramps:
         return np.vstack([ramps * self.signs[:, None], *apart])
 
     def roughness(self, count: int) -> Floats:
-        """The penalty's matrix, over `count` terms."""
+        """Return the matrix, over `count` terms, that penalises changes of slope between ramps."""
         steps = np.diff(np.eye(len(self.signs), count) * self.signs[:, None], axis=0)
         return steps.T @ steps
 
     def learnt(self, coefficients: Floats) -> tuple[TableScaling, int]:
-        """The effects as a scaling, which rises unless it turns, and the score's direction in it."""
+        """Return the scaling that the fitted `coefficients` describe, and the score's direction in it.
+
+        The scaling rises unless it turns.
+        """
         scaling, count = self.scaling, len(self.signs)
         heights = np.append(0, np.cumsum(coefficients[:count] * self.signs * np.diff(scaling.table.values)))
         knots, apart = np.array(scaling.table.knots), iter(coefficients[count:].tolist())
@@ -80,7 +86,9 @@ class Ramps:
 def fit_additive(
     terms: Sequence[Floats], penalties: Sequence[Floats], others: Floats, outcome: Floats, weights: Floats
 ) -> list[Floats]:
-    """The coefficients, none negative, of each block of `terms`. `others` are free terms, such as levels.
+    """Fit the additive model, and return the coefficients, none negative, of each block of `terms`.
+
+    `penalties` has each block's roughness matrix. `others` are free terms, such as levels.
 
     `outcome` is 0 or 1 for two classes, or else standardised. `weights` add up to the number of firms.
     """

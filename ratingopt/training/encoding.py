@@ -30,11 +30,14 @@ class Variable:
     learns_blank: bool  # enough firms have a blank, and enough a value, to show what a blank means
 
     def flags(self, values: Floats) -> Floats:
+        """Return the indicator columns, of levels or of a blank, for the raw `values`."""
         return self.features[kinds_of(values, self.spec)]
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
+    """The variables of a problem, which turn raw columns into its table and coefficients into a score."""
+
     variables: list[Variable]
     constraints: Constraints
     cautious: bool  # a blank must not score above the median
@@ -45,22 +48,24 @@ class Encoding:
         return np.repeat(np.arange(len(self.variables)), [each.features.shape[1] for each in self.variables])
 
     def table(self, sample: Sample) -> Floats:
+        """Return the solvers' table for `sample`: the scaled variables, then their flags."""
         flags = [each.flags(sample.values[:, each.column]) for each in self.variables if each.features.size]
         return np.hstack([_scaled(sample, self.variables), *flags])
 
     def unscaled(self, sample: Sample, table: Floats) -> Floats:
-        """For trees: the numbers as they are, blanks included, and the flags of text from their `table`."""
+        """Return the table for trees: the raw numbers of `sample`, then the flags of text from `table`."""
         text = np.array([each.spec.is_text for each in self.variables])
         flags = table[:, len(text) :][:, text[self.owners]]
         return np.hstack([sample.values[:, ~text], flags])
 
     def indices(self, names: tuple[str, ...]) -> Indices:
-        """Of those of these variables that are in the problem."""
+        """Return the indices of the variables in `names`, skipping any that the problem does not hold."""
         known = [each.name for each in self.variables]
         return np.array([known.index(name) for name in names if name in known], np.int64)
 
     @property
     def rules(self) -> Rules:
+        """The constraints in the solvers' terms: directions, ranges, required variables and groups."""
         directions = np.array([each.direction for each in self.variables])
         box = np.zeros((len(directions), 2))
         if directions.any():
@@ -77,7 +82,10 @@ class Encoding:
         )
 
     def score(self, coefficients: Coefficients, sample: Sample) -> Score:
-        """On the variables that have an effect or are required. `sample` has the training rows."""
+        """Return `coefficients` as a score on the variables that have an effect or are required.
+
+        `sample` has the training rows.
+        """
         indices = np.union1d(coefficients.trimmed().variables, self.indices(self.constraints.required))
         used, owners, chosen = coefficients.on(indices), self.owners, [self.variables[i] for i in indices]
         by_flag = used.effects if len(used.effects) else np.zeros(len(owners))  # the zero model has none

@@ -52,11 +52,13 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, quality: Floats, weights: Floats, firms: Indices) -> "Rows":
+        """Return the known `values` in rising order, with their `quality`, `weights` and `firms`."""
         known = np.flatnonzero(~np.isnan(values))
         order = known[np.argsort(values[known])]
         return cls(values[order], quality[order], weights[order], firms[order], order)
 
     def take(self, rows: Mask | slice) -> "Rows":
+        """Return the rows that the mask or slice `rows` selects."""
         return Rows._make(each[rows] for each in self)
 
     @property
@@ -65,14 +67,14 @@ class Rows(NamedTuple):
         return midranks(np.append(0, np.cumsum(self.values[1:] > self.values[:-1])), self.weights)
 
     def trend(self, feature: Floats | Mask) -> float:
-        """By how many standard errors the outcome improves with the feature."""
+        """Return the number of standard errors by which the outcome improves with `feature`."""
         products = self._centred(feature) * self._centred(self.quality) * self.weights
         by_firm = np.bincount(self.firms, products)
         spread = np.sqrt(by_firm @ by_firm)
         return float(products.sum() / spread) if spread > 1e-12 * self.weights.sum() else 0.0
 
     def auc_gain(self, ranks: Floats) -> float:
-        """The AUC of these ranks less one half: exactly for two classes, and nearly for more."""
+        """Return the AUC of `ranks` less one half: exactly for two classes, and nearly for more."""
         centred = self._centred(self.quality)
         perfect = float(self.weights @ centred**2)  # what ranks that follow the outcome would give
         return float(self.weights @ (ranks * centred) / max(2 * perfect, 1e-12))
@@ -82,7 +84,11 @@ class Rows(NamedTuple):
 
 
 def weigh_evidence(rows: Rows, stated: int = 0, negative_worst: bool = False) -> Evidence:
-    """`stated` is the analyst's direction, or 0. It rules out a turn and a zero that stands apart."""
+    """Return the shape that one variable's `rows` support.
+
+    `stated` is the analyst's direction, or 0. It rules out a turn and a zero that stands apart.
+    `negative_worst` puts negative values at the bad end whatever the rows show.
+    """
     if len(rows.values) < 2:
         return Evidence(stated or 1, negative_worst)
     negatives = int(np.searchsorted(rows.values, 0))

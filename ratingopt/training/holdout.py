@@ -28,6 +28,8 @@ SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
+    """The model that was fitted without some rows, with its scores and its challengers' on those rows."""
+
     rows: Indices  # of the sample: those tested
     good: Mask
     levels: Indices
@@ -40,6 +42,7 @@ class Holdout:
 
 
 def linear_only(settings: Settings) -> Settings:
+    """Return a copy of `settings` that allows only the linear classifier."""
     shapes = "free" if settings.free_shapes else settings.shapes
     return replace(settings, classifier="linear", inside="auto", shapes=shapes)
 
@@ -47,7 +50,11 @@ def linear_only(settings: Settings) -> Settings:
 def hold_out(
     sample: Sample, split: Split, inner: Comparison, settings: Settings, with_sizes: bool
 ) -> Holdout:
-    """Fit on the training rows and score the test rows. `inner` must come from the training rows alone."""
+    """Fit on the training rows of `split`, and return the scores of its test rows of `sample`.
+
+    `inner` compares the candidates, and must come from the training rows alone. With `with_sizes`, the AUC is
+    also measured for other numbers of variables.
+    """
     training, test = Training(sample.take(split.train), settings, TRAINING_ROWS), sample.take(split.test)
     candidate, solution = _fit(training, inner.merits, settings)
     held_out = inner.held_out(candidate, len(split.train))[split.train]
@@ -73,7 +80,7 @@ def hold_out(
 
 
 def _fit(training: Training, merits: Merits, settings: Settings) -> tuple[Candidate, Solution]:
-    """The best candidate and its model."""
+    """Return the best candidate and its model."""
     try:
         candidate = best(training.viable(settings), merits, settings)
     except ZeroModelError:

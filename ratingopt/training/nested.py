@@ -27,6 +27,8 @@ INNER_FOLDS = TUNING_FOLDS - 1
 
 
 class Challenger(NamedTuple):
+    """The held-out AUC of another kind of model, and its lead over ours."""
+
     name: str
     auc: Estimate
     lead: Estimate  # its AUC less the model's, on the same folds and the same resamples
@@ -34,7 +36,7 @@ class Challenger(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Test:
-    """Figures are means over the holdouts."""
+    """The results of a set of holdouts. Its figures are means over them."""
 
     holdouts: list[Holdout]
     measures: list[Measures]  # of each holdout
@@ -43,29 +45,40 @@ class Test:
 
     @property
     def mean(self) -> Measures:
+        """The mean of each measure over the holdouts."""
         return Measures(*np.mean(self.measures, axis=0).tolist())
 
     @property
     def grade_auc(self) -> float:
+        """The mean over the holdouts of the AUC on all pairs of rows with different grades."""
         return float(np.mean([grade_auc(each.levels, each.scores, each.weights) for each in self.holdouts]))
 
     @property
     def best_challenger(self) -> Challenger:
+        """The challenger with the highest AUC."""
         return max(self.challengers, key=lambda challenger: challenger.auc.value)
 
 
 class OutOfTime(NamedTuple):
+    """The test of models that were fitted on earlier rows against the later rows of other firms."""
+
     start: str  # the first date tested
     test: Test
 
 
 class Validation(NamedTuple):
+    """The test on folds of firms and, where the dates allow one, the test out of time."""
+
     folds: Test
     out_of_time: OutOfTime | None
 
 
 def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validation | None:
-    """None if there are too few firms to make folds."""
+    """Cross-validate the whole procedure that `settings` describe on `sample`.
+
+    With `dates`, one for each row, it is also tested out of time. Returns None if there are too few firms to
+    make folds.
+    """
     from ratingopt.validation.challengers import quietly  # scikit-learn takes a second to load
 
     folds = make_folds(sample.good, sample.groups, settings.folds, settings.seed)
@@ -99,7 +112,7 @@ def validate(sample: Sample, dates: Days | None, settings: Settings) -> Validati
 
 
 def _inner(sample: Sample, train: Mask, folds: list[Split], seed: int) -> list[Split]:
-    """Splits within the training rows.
+    """Return splits within the training rows.
 
     The other outer folds serve where they can: the fits without folds i and j then do for both.
     """

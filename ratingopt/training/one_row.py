@@ -7,7 +7,10 @@ from ratingopt.validation.metrics import Estimate, Scores, auc_intervals
 
 
 def one_row_auc(fit: ValidatedFit) -> Estimate | None:
-    """Each held-out row is scored as if its firm had no other. None without histories or validation."""
+    """Return the AUC of `fit` when each held-out row is scored as if its firm had no other.
+
+    Returns None if the fit has no histories or no validation.
+    """
     dataset, derivation = fit.dataset, fit.dataset.derivation
     if not (derivation.histories and fit.validation):
         return None

@@ -61,7 +61,7 @@ class ValidatedFit:
 
     @cached_property
     def benchmarks(self) -> list[BenchmarkResult]:
-        """Each benchmark against the folds' models, on the firms that those never saw."""
+        """The comparison of each benchmark with the folds' models, on the firms that those never saw."""
         rated = np.flatnonzero(self.dataset.target.rated)
         holdouts = self.validation.folds.holdouts if self.validation else []
         tests = [
@@ -76,18 +76,22 @@ class ValidatedFit:
 
     @property
     def fitted_scores(self) -> Floats:
+        """The final model's scores of the rated rows."""
         return self.scores[self.dataset.target.rated]
 
 
 def fit_model(sample: Sample, settings: Settings) -> FinalFit:
-    """The model alone, with no validation."""
+    """Fit a model to `sample` as `settings` say, and return it without validating it."""
     with solvers_ready(settings):
         training = _prepare(sample, settings)
         return _final_fit(training, choose(training))
 
 
 def fit(dataset: Dataset, settings: Settings, fitted: FinalFit | None = None) -> ValidatedFit:
-    """With validation. `fitted` spares the final fit, if `fit_model` has made it from the same rows."""
+    """Fit a model to `dataset` as `settings` say, and return it with its validation.
+
+    `fitted` spares the final fit, if `fit_model` has made it from the same rows.
+    """
     sample, rated = Sample.from_dataset(dataset), dataset.target.rated
     dates = None if dataset.rows.dates is None else dataset.rows.dates[rated]
     with solvers_ready(settings):

@@ -25,6 +25,8 @@ BY_ROW = ("levels", "weights", "firms", "groups", "duplicates")
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Rated rows as arrays, with the specs, constraints and schema that a fit needs."""
+
     values: Floats  # rows by candidate variables, as `specs` give them
     levels: Indices  # each row's index in the schema's grades
     weights: Floats  # above zero, and standing for numbers of rows
@@ -37,7 +39,7 @@ class Sample:
 
     @classmethod
     def of(cls, ratios: pd.DataFrame, good: Mask, firms: Sequence[str] | None = None) -> "Sample":
-        """For columns of numbers."""
+        """Return a sample of the numeric `ratios`, with the classes in `good` and the names in `firms`."""
         specs, names = (
             dict.fromkeys(ratios.columns, ColumnSpec()),
             [""] * len(ratios) if firms is None else firms,
@@ -46,6 +48,7 @@ class Sample:
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> "Sample":
+        """Return the sample of the rated rows of `dataset`."""
         target = dataset.target
         rows = dataset.ratios[target.rated], target.levels[target.rated], target.rated_weights, dataset.firms
         return cls._build(*rows, dataset.specs, dataset.constraints, dataset.schema, dataset.groups)
@@ -75,6 +78,7 @@ class Sample:
 
     @property
     def good(self) -> Mask:
+        """The mask of the rows whose grade counts as good."""
         return self.levels <= self.schema.worst_good
 
     @cached_property
@@ -88,14 +92,15 @@ class Sample:
         return pd.DataFrame(columns, copy=False)
 
     def values_of(self, names: Sequence[str]) -> Floats:
-        """The columns of these candidates."""
+        """Return the columns of the candidate variables in `names`."""
         return self.values[:, list(map(list(self.specs).index, names))]
 
     def scores(self, score: Score) -> Floats:
-        """Each row's score."""
+        """Return the value of `score` for each row."""
         return score.of_values(self.values_of(score.variables))
 
     def take(self, rows: Mask | Indices) -> "Sample":
+        """Return the sample of the rows that `rows`, a mask or indices, selects."""
         rows = np.arange(len(self.levels))[rows]
         arrays = {name: getattr(self, name)[rows] for name in BY_ROW}
         return replace(self, values=self.values.T.take(rows, axis=1).T, **arrays)  # each column in one piece
@@ -106,13 +111,13 @@ class Sample:
         return np.argsort(self.duplicates * len(self.schema.grades) + self.levels, kind="stable")
 
     def drawn(self, most: int) -> Indices:
-        """At most so many rows of each class, which are the same in any order of the table."""
+        """Return the indices of at most `most` rows of each class, the same rows in any table order."""
         return self.order[sample_rows(self.good[self.order], most, 0)]
 
     def merged(self, most: int | None = None, seed: int = 0) -> "Sample":
-        """In an order of its own, with each repeated row once and the heavier for it.
+        """Return the sample in a fixed order, with repeated rows merged and their weights added up.
 
-        Of those rows, at most `most` of each class are kept.
+        Of the merged rows, at most `most` of each class are kept, drawn with `seed`.
         """
         keys = self.duplicates * len(self.schema.grades) + self.levels
         _, firsts, indices = np.unique(keys, return_index=True, return_inverse=True)
@@ -120,7 +125,10 @@ class Sample:
         return replace(self.take(firsts[kept]), weights=totals(indices, self.weights)[kept])
 
     def firms_by_kind(self, kinds: Indices, count: int) -> Floats:
-        """A row with no firm is one of its own, or several if whole weights say how often it repeats."""
+        """Return the number of firms of each of `count` kinds, given each row's kind in `kinds`.
+
+        A row with no firm counts as one, or as several if whole weights say how often it repeats.
+        """
         named = self.firms >= 0
         repeats = self.weights if (self.weights % 1 == 0).all() else 1.0
         alone = totals(kinds, ~named * repeats, count)

@@ -27,12 +27,18 @@ class Term(NamedTuple):
 
 
 class Screen(NamedTuple):
+    """The variables that forward selection took in, and those of them that are useful."""
+
     order: list[int]  # the variables, in the order in which they entered
     useful: list[int]  # those of them that add more than chance would, or clearly matter alone
 
 
 def screen(terms: Sequence[Term], outcome: Floats, weights: Floats, firms: Indices, most: int) -> Screen:
-    """Take in terms until `most` variables have entered. A firm counts once in the test of each."""
+    """Regress `outcome` on `terms`, taken in one by one until `most` variables have entered.
+
+    Returns their order and the useful ones. `weights` and `firms` have an entry for each row, and a firm
+    counts once in the test of each term.
+    """
     if not terms:
         return Screen([], [])
     shares = weights / weights.sum()

@@ -27,7 +27,10 @@ MOST_ROWS = 10_000  # of each class, that shapes are learnt from
 
 
 class Shaping:
-    """What the training rows say of each candidate's shape. No seed and no order of rows changes it."""
+    """What the rows of `sample` say of each candidate's shape, under `settings`.
+
+    Shapes are learnt from at most `most` rows of each class. No seed and no order of rows changes them.
+    """
 
     def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
         # A fold's percentiles need no more than an even spread of its rows.
@@ -58,7 +61,7 @@ class Shaping:
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
-        """For each column of numbers that must keep a direction."""
+        """The evidence, by name, of each column of numbers that must keep a direction."""
         constraints = self._rows.constraints
         return {
             name: weigh_evidence(known, constraints.direction(name), name in constraints.negative_worst)
@@ -67,10 +70,14 @@ class Shaping:
 
     @property
     def has_turns(self) -> bool:
+        """Whether the evidence of any variable shows a turn."""
         return any(each.turn is not None for each in self.evidence.values())
 
     def encoding(self, scaling: str, turning: bool) -> Encoding:
-        """With `turning`, a variable whose own evidence shows a turn may have one."""
+        """Return the encoding of the variables under the scaling that `scaling` names.
+
+        With `turning`, a variable whose own evidence shows a turn may have one.
+        """
         every = range(len(self._names))
         variables = (
             self._with_curves(turning) if scaling == LEARNT else self._variables(every, scaling, turning)
@@ -78,7 +85,7 @@ class Shaping:
         return Encoding(variables, self._all.constraints, self._settings.missing == "cautious")
 
     def screen(self, turning: bool) -> Screen:
-        """The variables in order of promise."""
+        """Return the variables in order of promise. With `turning`, their turns count too."""
         if turning not in self._screens:
             terms = self._terms[0] + self._terms[1] * turning
             most = max(POOL, self._settings.max_variables + SURPLUS)
@@ -145,7 +152,7 @@ class Shaping:
         return self._mean_quality(blank) < self._mean_quality(~blank)
 
     def _placed(self, scaling: Scaling, index: int, evidence: Evidence, learns_blank: bool) -> Scaling:
-        """Negatives at the bad end, and zeros and blanks beside the values whose firms do as theirs do."""
+        """Put negatives at the bad end, and zeros and blanks beside the values whose firms do the same."""
         values, direction = self._rows.values[:, index], evidence.direction
         low, high = scaling.extent
         if evidence.negative_worst:

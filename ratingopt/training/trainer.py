@@ -25,7 +25,10 @@ from ratingopt.training.shaping import Shaping
 
 
 class Training:
-    """Its problems hold the `kept` rows, at most `most` of each class, scaled as all the rows are."""
+    """Builds the solvers' problems from `sample` and `settings`, and models from their solutions.
+
+    Its problems hold the `kept` rows, at most `most` of each class, scaled as all the rows are.
+    """
 
     def __init__(self, sample: Sample, settings: Settings, most: int | None = None) -> None:
         self.sample, self.settings, self.kept = sample, settings, sample.merged(most)
@@ -34,13 +37,14 @@ class Training:
         self._problems: dict[tuple[str, bool], Problem] = {}
 
     def encoding(self, scaling: str, turning: bool = False) -> Encoding:
+        """Return the cached encoding for `scaling`. With `turning`, variables may turn."""
         key = scaling, turning and self.shaping.has_turns
         if key not in self._encodings:
             self._encodings[key] = self.shaping.encoding(*key)
         return self._encodings[key]
 
     def viable(self, settings: Settings) -> list[Candidate]:
-        """The candidates that these settings allow and that give a model on these rows, simplest first."""
+        """Return the candidates that `settings` allow and that give a model here, simplest first."""
         options = allowed(settings)
         monotone = [each for each in options if not each.turning]
         turning = [each for each in options if each.turning and self.shaping.has_turns]
@@ -56,6 +60,7 @@ class Training:
             return found
 
     def build_problem(self, candidate: Candidate) -> Problem:
+        """Return the solvers' problem on the kept rows, with the shape, q and scaling of `candidate`."""
         key = candidate.scaling, candidate.turning and self.shaping.has_turns
         if key not in self._problems:
             encoding, kept = self.encoding(*key), self.kept
@@ -67,11 +72,14 @@ class Training:
         return replace(self._problems[key], shape=candidate.shape, q=candidate.q)
 
     def score(self, coefficients: Coefficients, candidate: Candidate) -> Score:
-        """The solvers' coefficients as a function of raw columns."""
+        """Return the `coefficients` of the problem of `candidate` as a score on raw columns."""
         return self.encoding(candidate.scaling, candidate.turning).score(coefficients, self.sample)
 
     def model(self, coefficients: Coefficients, candidate: Candidate, held_out: Floats) -> RatingModel:
-        """The score with its grades. `held_out` has each row's out-of-fold score, or NaN."""
+        """Return the rating model, a score with its grades, for the `coefficients` of `candidate`.
+
+        `held_out` has each row's out-of-fold score, or NaN.
+        """
         sample, settings, score = self.sample, self.settings, self.score(coefficients, candidate)
         scores, values = score.scores(sample.ratios), score.values(sample.ratios).T
         sizes = np.abs(np.concatenate([score.b, np.triu(score.B).ravel(), coefficients.effects]))

@@ -36,7 +36,7 @@ class Comparison(NamedTuple):
     scores: dict[Candidate, Floats]  # of each row, from the fold that held it out; NaN if none did
 
     def held_out(self, candidate: Candidate, rows: int) -> Floats:
-        """The candidate's scores of all `rows`, which are NaN if it was not tried."""
+        """Return the held-out scores of `candidate`, or `rows` NaNs if it was not tried."""
         return self.scores[candidate].astype(float) if candidate in self.scores else np.full(rows, np.nan)
 
 
@@ -48,7 +48,10 @@ class Choice(NamedTuple):
 
 
 def choose(training: Training) -> Choice:
-    """The folds are the same for every seed, so that the seed cannot change the choice."""
+    """Return the candidate that cross-validation on the rows of `training` favours.
+
+    The folds are the same for every seed, so that the seed cannot change the choice.
+    """
     settings, sample = training.settings, training.sample
     options = training.viable(settings)
     count = TUNING_FOLDS if len(options) > 1 else CALIBRATION_FOLDS * needs_held_out_scores(sample)
@@ -58,12 +61,15 @@ def choose(training: Training) -> Choice:
 
 
 def needs_held_out_scores(sample: Sample) -> bool:
-    """Whether default probabilities would be too bold if they were learnt from the fitted scores."""
+    """Return whether default probabilities would be too bold if learnt from fitted scores of `sample`."""
     return not sample.schema.is_ratings and rare_firms(sample.good, sample.groups) < AMPLE_FIRMS
 
 
 def best(options: Sequence[Candidate], merits: Merits, settings: Settings) -> Candidate:
-    """The first, which is the simplest, of those that the leader does not clearly beat."""
+    """Return the first, and so the simplest, of `options` that the leader in `merits` does not clearly beat.
+
+    If `settings` ask for turning shapes, only the options that turn compete, where there are any.
+    """
     if settings.shapes == "turning":
         options = [option for option in options if option.turning] or options
     tried = [option for option in options if option in merits]
@@ -86,7 +92,9 @@ def compare(
     task: str,
     all_grades: bool = True,
 ) -> list[Comparison]:
-    """How the candidates do in each list of splits. Splits that train on the same rows share fits.
+    """Return a comparison of `options` for each list of splits of `sample` in `plans`.
+
+    Splits that train on the same rows share fits. `task` names the work in the progress display.
 
     A merit is the AUC on the pairs that are fitted or, without `all_grades`, on good against bad.
     """
@@ -127,7 +135,7 @@ def compare(
 def _trial(
     sample: Sample, train: Mask, tests: list[Mask], options: list[Candidate], settings: Settings
 ) -> list[dict[Candidate, Floats]]:
-    """For each test set, every candidate's scores."""
+    """Return every candidate's scores for each test set."""
     training = Training(sample.take(train), settings, TRAINING_ROWS)
     fitted = {each: each._replace(turning=each.turning and training.shaping.has_turns) for each in options}
     scores: dict[Candidate, Score] = {}
