@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 import bandit.cli.main
 import ratingopt.cli.main
-from ratingopt import load_model
+from ratingopt import BAUCClassifier, load_model
 from ratingopt.runtime.command import Parser
 from ratingopt.synthetic import synthetic_ratings
 from tests.processes import ROOT
@@ -31,8 +32,6 @@ NOT_RUN = (
     "tcp://HOST",  # needs a cluster; see test_cluster.py
     "paper_size.csv",  # 72 cells, a third of them by CPA
 )
-# What a page takes from an earlier one.
-BEFORE = {"docs/report.md": "python -m ratingopt solve data/synthetic_ratings.xlsx -S 2 --q -0.1 --folds 0"}
 
 
 def text_of(page):
@@ -124,8 +123,6 @@ def follow(inputs, tmp_path, monkeypatch):
 
     def follow(page):
         names = {}
-        if page in BEFORE:
-            run_command(BEFORE[page], really=True)
         for found in EXAMPLE.finditer(text_of(page)):
             kind, example = found.lastgroup, found[found.lastgroup]
             really = kind != "mention" and not any(mark in example for mark in NOT_RUN)
@@ -166,14 +163,42 @@ def test_the_research_example_keeps_its_constraint(follow):
 
 def test_the_walk_through_leads_where_it_says(follow, capsys):
     follow("docs/walkthrough.md")
-    six, five = (set(load_model(name).variables) for name in ("run-report.xlsx", "five.xlsx"))
-    assert five == {"Debt to assets", "Operating margin", "Total assets (m)", "Current ratio", "Sales growth"}
-    assert five < six and len(six) == 6
-    areas = re.findall(r"AUC: (0\.\d+)", capsys.readouterr().out)
-    assert list(map(float, areas)) == pytest.approx([0.87, 0.87], abs=0.012)
-    books = map(openpyxl.load_workbook, ("run.xlsx", "run-report.xlsx", "new-scores.xlsx"))
-    sheets = {name for book in books for name in book.sheetnames}
+    printed = capsys.readouterr().out
+    six, four = load_model("run-report.xlsx"), load_model("model.json")
+    leading = {"Debt to assets", "Operating margin", "Total assets (m)", "Dividend payout"}
+    assert set(four.variables) == leading <= set(six.variables)
+    assert "Rows: 946 used" in printed and "Verdict: Fit for use\n" in printed
+    assert re.search(r"Higher is better: .*Total assets", printed)
+    assert re.search(r"Lower is better: .*Dividend payout", printed)
+    assert "An exact zero has its own effect: Dividend payout" in printed
+    with_six, with_four, reviewed = map(float, re.findall(r"AUC: (0\.\d+)", printed))
+    assert [with_six, with_four, reviewed] == pytest.approx([0.9] * 3, abs=0.03)
+    assert with_six - with_four < 0.025
+    assert "Verdict: keep" in printed
+
+    scores = pd.read_excel("new-scores.xlsx", "Scores", engine="calamine")
+    assert (scores["Grade"] != scores["Final grade"]).tolist() == [True] + [False] * 9
+    assert not scores["What would move the grade"].str.contains("Total assets").any()
+    assert load_model("model-2025.json").scale.cutoffs != four.scale.cutoffs
+
+    books = ("run.xlsx", "run-report.xlsx", "new-scores.xlsx", "review.xlsx")
+    sheets = {name for book in books for name in pd.ExcelFile(book, engine="calamine").sheet_names}
     assert set(re.findall(r"\*\*(.+?)\*\*", text_of("docs/walkthrough.md"))) <= sheets
+
+
+@pytest.mark.parametrize("command", ratingopt.cli.main.COMMANDS)
+def test_every_option_is_listed(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        ratingopt.cli.main.main([command, "--help"])
+    option = r"--[a-z][a-z-]*"
+    synopsis = capsys.readouterr().out.partition("\n\n")[0]
+    assert f"ratingopt {command} " in text_of("docs/usage.md")
+    assert set(re.findall(option, synopsis)) <= set(re.findall(option, text_of("docs/usage.md")))
+
+
+def test_every_parameter_and_public_name_is_listed():
+    first_cells = " ".join(re.findall(r"^\| ([^|]*)", text_of("docs/python.md"), re.MULTILINE))
+    assert {*BAUCClassifier().get_params(), *ratingopt.__all__} <= set(re.findall(r"`(\w+)", first_cells))
 
 
 @pytest.mark.parametrize("page", PAGES)
