@@ -17,7 +17,7 @@ SETTINGS = (*TABLE_SETTINGS, "central_tendency", "pd_floor", "master_scale")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    """Add the command's arguments."""
+    """Add the arguments of `calibrate` to `parser`."""
     parser.add_argument("model", type=Path, help="a report or a model file, which is not changed")
     parser.add_argument("input", type=Path, help="a table of firms, with their outcomes if there are any")
     parser.add_argument(
@@ -29,7 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
-    """Write the new model, and return an account of its scale."""
+    """Write the new model that `options` ask for, and return an account of its scale."""
     output = options.output
     if output.suffix.lower() != ".json":
         raise InputError(f"The new model is JSON, so -o must end in .json, unlike {output}.")

@@ -9,6 +9,7 @@ from ratingopt.runtime.writing import check_new_workbook, check_outputs, write_o
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `export` to `parser`."""
     parser.add_argument("model", type=Path, help="a report, or a file saved with --model")
     parser.add_argument(
         "-o",
@@ -25,6 +26,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Write the SELECT or the points table that `options` ask for, and return the text to print."""
     output = options.output or options.model.parent / f"{options.model.stem}.sql"
     if output.suffix.lower() not in (".sql", ".xlsx"):
         raise InputError(f"-o must end in .sql or .xlsx, unlike {output}.")

@@ -12,11 +12,15 @@ OPTION_OR_FILE = re.compile(r"--|-[A-Za-z]|.*\.[A-Za-z]\w*$")
 
 
 def flags(name: str) -> list[str]:
+    """Return the options of the setting `name`: its short one, if it has one, and its long one."""
     return [flag for flag in (DESCRIPTIONS[name].short, option_for(name)) if flag]
 
 
 def one_value_each(words: Sequence[str], names: Collection[str]) -> list[str]:
-    """Repeats the option for each value. argparse would take -1e-2 for an option, and INPUT for a value."""
+    """Return `words` with the option of each setting in `names` repeated before each of its values.
+
+    Otherwise argparse would take -1e-2 for an option, and INPUT for a value.
+    """
     listing = {flag: option_for(name) for name in names for flag in flags(name)}
     spread: list[str] = []
     option = None
@@ -34,6 +38,7 @@ def one_value_each(words: Sequence[str], names: Collection[str]) -> list[str]:
 
 
 def read_list(name: str, text: str) -> list[object]:
+    """Return the values that `text` lists for the setting `name`, with any range of S spelt out."""
     values: list[object] = []
     for word in re.split(r"[\s;]+", text.strip("[](){} ")):
         # In -0,1 the comma is a decimal mark, as it is for solve.

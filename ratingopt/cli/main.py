@@ -22,6 +22,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command in `arguments`, or else on the command line, and return the exit status."""
     parser = Parser(prog="python -m ratingopt", description="Small, explainable credit rating models.")
     parser.add_argument("--version", action="version", version=f"ratingopt {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)

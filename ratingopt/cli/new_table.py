@@ -18,7 +18,7 @@ TABLE_SETTINGS = ("sheet", "encoding", "decimal", "target", "id", "date", "date_
 
 
 def add_accept_units(parser: argparse.ArgumentParser) -> None:
-    """Add the option that overrules the check of a column's units."""
+    """Add to `parser` the option that overrules the check of a column's units."""
     parser.add_argument(
         "--accept-units",
         action="append",
@@ -31,7 +31,7 @@ def add_accept_units(parser: argparse.ArgumentParser) -> None:
 def read_firms_for(
     model: "RatingModel", options: argparse.Namespace, settings: Settings
 ) -> "tuple[Table, Firms, Target | None]":
-    """The table in `options.input`, its rows with the model's variables, and their outcomes if it has any.
+    """Return the table in `options.input`, its rows with the variables of `model`, and any outcomes.
 
     A table that lacks the inputs of derived variables may give all the variables by name instead.
     """

@@ -13,6 +13,7 @@ from ratingopt.settings.description import Description
 def add_settings(
     parser: argparse.ArgumentParser, without: Collection[str] = (), only: Collection[str] = DESCRIPTIONS
 ) -> None:
+    """Add to `parser` an option for each setting that is in `only` and not in `without`."""
     wanted = {name: each for name, each in DESCRIPTIONS.items() if name in only and name not in without}
     groups = {
         title: parser.add_argument_group(title)
@@ -39,7 +40,10 @@ def settings_from(
     sheet_may_set: Collection[str] = DESCRIPTIONS,
     defaults: Mapping[str, Any] | None = None,
 ) -> Settings:
-    """The options, over the sheets of `options.input` that hold settings, over the `defaults`."""
+    """Return the settings in `options`, then in the sheets of `options.input`, then in `defaults`.
+
+    The first of these to give a setting wins. The sheets may give only those in `sheet_may_set`.
+    """
     given = {name: _frozen(value) for name, value in vars(options).items() if name in DESCRIPTIONS}
     if "master_scale" in given:
         from ratingopt.tables.master_scale import read_master_scale
@@ -53,7 +57,7 @@ def settings_from(
 
 
 def files_read(options: argparse.Namespace) -> list[Path]:
-    """The table and any master scale, which no output may replace."""
+    """Return the paths of the table and any master scale in `options`, which no output may replace."""
     return [getattr(options, name) for name in ("input", "master_scale") if hasattr(options, name)]
 
 
@@ -62,6 +66,7 @@ def _frozen(value: Any) -> Any:
 
 
 def read_value(description: Description, text: str) -> object:
+    """Return `text` as a value of the setting in `description`, or raise argparse's error."""
     try:
         return description.read(text)
     except ValueError as wanted:

@@ -10,7 +10,7 @@ from ratingopt.errors import InputError
 
 
 def check_replaceable_scores(path: Path) -> None:
-    """Refuse an existing file, unless `score` wrote it and nobody has saved it since."""
+    """Refuse an existing file at `path`, unless `score` wrote it and nobody has saved it since."""
     if not path.is_file() or not path.stat().st_size:
         return
     if not (_is_scores_text(path) if path.suffix.lower() == ".csv" else _is_scores_workbook(path)):
@@ -43,5 +43,8 @@ def _is_scores_workbook(path: Path) -> bool:
 
 
 def solve_command(path: Path) -> str:
-    """Double quotes keep a path with spaces together in every shell."""
+    """Return the command that solves the table at `path`.
+
+    Double quotes keep a path with spaces together in every shell.
+    """
     return f'python -m ratingopt solve "{path}"' if " " in str(path) else f"python -m ratingopt solve {path}"

@@ -8,10 +8,12 @@ from ratingopt.runtime.writing import check_new_workbook, write_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `sample` to `parser`."""
     parser.add_argument("path", type=Path, help="the new .xlsx workbook")
 
 
 def run(options: argparse.Namespace) -> str:
+    """Write the sample workbook to `options.path`, and return the text to print."""
     check_new_workbook(options.path, "sample")
 
     from ratingopt.synthetic import build_sample

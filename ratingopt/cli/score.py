@@ -23,6 +23,7 @@ MOST_ADVISED = 5_000  # rows, unless --what-if is given
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `score` to `parser`."""
     parser.add_argument("model", type=Path, help="a report, or a file saved with --model")
     parser.add_argument("input", type=Path, help="a table with the model's variables, in any order")
     parser.add_argument(
@@ -43,6 +44,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Score the table that `options` name, write the scores, and return the text to print."""
     source = options.input
     output = options.output or source.parent / f"{source.stem}-scores.xlsx"
     if output.suffix.lower() not in (".xlsx", ".csv"):

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `solve` to `parser`."""
     parser.add_argument("input", type=Path, help="a workbook or a CSV file, one row to a firm and date")
     group = parser.add_argument_group("output")
     group.add_argument(
@@ -26,6 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Fit a model as `options` say, write its report, and return the text to print."""
     source, settings = options.input, settings_from(options)
     report = report_path(source, options.output, "report")
     if options.model and options.model.suffix.lower().startswith((".xls", ".ods")):

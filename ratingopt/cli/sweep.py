@@ -25,6 +25,7 @@ LISTS = {
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `sweep` to `parser`."""
     parser.add_argument("input", type=Path, help="a workbook or a CSV file, as for solve")
     group = parser.add_argument_group("the grid (lists, as in -S 5 10 15 or -S 5,10,15)")
     for name, note in LISTS.items():
@@ -51,6 +52,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Fit the grid that `options` describe, write its workbook, and return the text to print."""
     source, shared = options.input, settings_from(options)
     report = report_path(source, options.output, "sweep")
     journal = report.with_suffix(".cells.jsonl")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `template` to `parser`."""
     parser.add_argument("path", type=Path, help="the new .xlsx workbook")
     parser.add_argument(
         "--from",
@@ -27,6 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Write the template that `options` ask for, and return the text to print."""
     path = options.path
     check_new_workbook(path, "template")
 

@@ -41,7 +41,7 @@ class Description:
 
 
 def describe(model: RatingModel) -> Description:
-    """The steps that give what `model.scores`, `model.grades` and `model.probabilities` give."""
+    """Return the steps that give what `model.scores`, `model.grades` and `model.probabilities` give."""
     inputs = Inputs(model)
     variables = [
         (_text_variable if text else _number_variable)(model, index, inputs)

@@ -38,7 +38,7 @@ _TEMPLATES = {
 
 
 def formula(operand: Operand, columns: Mapping[Term, int], addresses: Addresses) -> str:
-    """The operand as a formula, without its equals sign and with ROW for the row's number.
+    """Return `operand` as a formula, without its equals sign and with ROW for the row's number.
 
     `columns` holds the column of each input and step, and `addresses` the cells of each constant.
     """

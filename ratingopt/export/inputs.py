@@ -21,13 +21,13 @@ class Inputs:
         self._part_counts: Counter[str] = Counter()
 
     def value(self, variable: str, label: str) -> Operand:
-        """A numeric variable's number, or a blank. `label` names the steps of its formula."""
+        """Return the term for the numeric `variable`, which may be blank. `label` names its steps."""
         if variable in self._formulas:
             return self._computed(self._formulas[variable].tree, label)
         return self._number(variable)
 
     def unreadable(self) -> list[Term]:
-        """Tests for a number that is stored as text, such as 12.5%, which must not pass for a blank."""
+        """Return tests for a number stored as text, such as 12.5%, which must not pass for a blank."""
         strays = [call("stray", self.columns[name]) for name, spec in self._specs.items() if not spec.is_text]
         return [
             call("digits", Step("Text among the numbers", call("join", *strays[at : at + JOINED]), "text"))
@@ -56,7 +56,7 @@ class Inputs:
         return self._parts[node]
 
     def _computed(self, node: formula.Node, label: str) -> Operand:
-        """By the rules at the head of `dataset/formula.py`."""
+        """Return the term for a formula's node, by the rules at the head of `dataset/formula.py`."""
         parts = [self._part(each, label) for each in formula.operands(node).values()]
         steps = [each for each in parts if isinstance(each, Step)]
         blank = [(any_blank(*steps), None)] if steps else []

@@ -30,6 +30,7 @@ class LadderTable:
 
     @classmethod
     def of(cls, model: RatingModel) -> "LadderTable":
+        """Return the table for the ladder of `model`."""
         ladder, scale = Ladder.of(model), model.scale
         whole = model.schema.grades if model.schema.is_ratings else [each.name for each in scale.master]
         grades = tuple(dict.fromkeys([*ladder.names, *whole, *scale.names]))
@@ -39,7 +40,10 @@ class LadderTable:
 
 
 def final_grade(table: LadderTable, grade: Step, notches: Input, cap: Input) -> Step:
-    """What `model.overrides.final_grades` gives, or words that say which input cannot be read."""
+    """Return the step that moves `grade` along `table` by `notches` and then applies `cap`.
+
+    It gives what `model.overrides.final_grades` gives, or words that say which input cannot be read.
+    """
     spec, count = ColumnSpec(NO_CAP, table.grades), len(table.grades)
     grades, rungs = Constant(Key("ladder"), spec), Constant(Key("rungs"), table.rungs)
     start = Step(

@@ -45,7 +45,10 @@ class PointsTable:
 
 
 def points_table(model: RatingModel) -> PointsTable:
-    """Raises InputError if the score has products, which no such table can hold."""
+    """Return `model` as a table of points.
+
+    Raises InputError if the score has products, which no such table can hold.
+    """
     if model.B.any():
         raise InputError(
             "This model has products of variables, so it has no points table. "

@@ -23,7 +23,7 @@ POWER_STEPS = (
 
 
 def points_workbook(model: RatingModel) -> bytes:
-    """An .xlsx file. Raises InputError if the model has products."""
+    """Return the points table of `model` as an .xlsx file. Raises InputError if it has products."""
     table = points_table(model)
     return workbook_bytes(lambda book: _write(Page(book, "Points", WIDTHS), model, table))
 

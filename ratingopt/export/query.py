@@ -20,7 +20,7 @@ IN_ORDER = "ORDER BY ROW_NUMBER() OVER ()"
 
 
 def select_statement(model: RatingModel, table: str = "firms") -> str:
-    """The SELECT, with a header of comments and no semicolon, so that it can stand in a view.
+    """Return the SELECT, with a header of comments and no semicolon, so that it can stand in a view.
 
     Parameters
     ----------

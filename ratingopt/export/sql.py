@@ -43,30 +43,33 @@ _HIDDEN = {"\n": "\0n", "\r": "\0r"}
 
 
 def identifier(name: str) -> str:
-    """The name in double quotes, which it cannot leave."""
+    """Return `name` as a quoted SQL identifier, escaped so that it cannot leave its quotes."""
     return _quoted(name, '"')
 
 
 def finished(text: str) -> str:
-    """Printed SQL as it is to be run."""
+    """Return the printed SQL `text` ready to run, with the line breaks inside its quotes restored."""
     for mark, stand_in in _HIDDEN.items():
         text = text.replace(stand_in, mark)
     return text
 
 
 def indented(text: str) -> str:
-    """Two spaces further in. Only a line feed ends a line."""
+    """Return `text` indented by two spaces. Only a line feed ends a line."""
     return "  " + text.replace("\n", "\n  ")
 
 
 def comment(text: str) -> str:
-    """Lines of comment. Whatever is not printable is escaped, so that nothing can end one early."""
+    """Return `text` as lines of SQL comment.
+
+    Whatever is not printable is escaped, so that nothing can end a comment early.
+    """
     shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     return "\n".join(f"-- {line}" for line in textwrap.wrap(shown, WIDTH))
 
 
 def expression(operand: Operand, names: Mapping[Term, str]) -> str:
-    """The operand in SQL, to be `finished`. `names` says what each input and step is called."""
+    """Return `operand` in SQL, to be `finished`. `names` says what each input and step is called."""
 
     def printed(operand: Operand) -> str:
         match operand:

@@ -12,7 +12,7 @@ STAND_INS_NOTE = (
 
 
 def stand_ins(formulas: Iterable[formula.Formula]) -> dict[formula.Node, tuple[str, float]]:
-    """Each quotient and logarithm in these formulas, with its text and the value that stands in for it."""
+    """Return each quotient and logarithm in `formulas`, with its text and its stand-in value."""
     return {
         node: (_text(node), node.limit if isinstance(node, formula.Quotient) else node.floor)
         for each in formulas

@@ -38,14 +38,14 @@ Operand: TypeAlias = "Term | tuple[Step, ...] | float | str | None"  # None is a
 
 
 class Key(NamedTuple):
-    """Names a constant, so that the Calculator can find the cells that hold it."""
+    """The name of a constant, by which the Calculator finds the cells that hold it."""
 
     name: str
     owner: object = None  # such as a variable's index
 
 
 class Term:
-    """Arithmetic and comparisons on terms make larger terms."""
+    """An expression of this language. Arithmetic and comparisons on terms make larger terms."""
 
     def __add__(self, other: Operand) -> "Call":
         return call("+", self, other)
@@ -72,6 +72,7 @@ class Term:
         return call(">=", self, other)
 
     def equals(self, other: Operand) -> "Call":
+        """Return the term that tests whether this one equals `other`."""
         return call("=", self, other)
 
 
@@ -108,24 +109,27 @@ class Step(Term):
 
 
 def call(operation: str, *operands: Operand) -> Call:
-    """The operation on these operands."""
+    """Return the term that applies `operation` to `operands`."""
     return Call(operation, operands)
 
 
 def case(*branches: tuple[Operand, Operand], otherwise: Operand) -> Operand:
-    """The value of the first branch whose condition holds. Each branch is a condition and a value."""
+    """Return the term for the value of the first of `branches` that holds, or else `otherwise`.
+
+    Each branch is a condition and a value.
+    """
     if not branches:
         return otherwise
     return call("case", *(part for branch in branches for part in branch), otherwise)
 
 
 def any_blank(*operands: Operand) -> Call:
-    """Whether any of the operands is blank."""
+    """Return the term that tests whether any of `operands` is blank."""
     return call("or", *(call("blank", each) for each in operands))
 
 
 def steps_in(operand: Operand) -> list[Step]:
-    """The steps that an operand reads directly."""
+    """Return the steps that `operand` reads directly."""
     if isinstance(operand, Step):
         return [operand]
     parts = operand.operands if isinstance(operand, Call) else operand if isinstance(operand, tuple) else ()
@@ -133,7 +137,10 @@ def steps_in(operand: Operand) -> list[Step]:
 
 
 def layers(results: Iterable[Step], known: Iterable[Step] = ()) -> list[list[Step]]:
-    """The results and every step that they need but the `known` ones. A layer reads only earlier layers."""
+    """Return `results` and every step that they need but the `known` ones, in layers.
+
+    A layer reads only earlier layers.
+    """
     depths = dict.fromkeys(known, -1)
     found: list[list[Step]] = []
 

@@ -61,7 +61,10 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 def evaluator(cells: Mapping[Term, object]) -> Callable[[Operand], Any]:
-    """A function that gives any term's value in the row with these inputs. None is a blank."""
+    """Return a function that gives any term's value in the row with the inputs `cells`.
+
+    None stands for a blank.
+    """
     known = dict(cells)
 
     def value(operand: Operand) -> Any:

@@ -10,6 +10,7 @@ from ratingopt.workbook.page import Field, Page
 
 
 def benchmark_facts(results: Sequence[BenchmarkResult]) -> list[dict[str, object]]:
+    """Return the JSON facts of each benchmark in `results`."""
     return [
         {
             "name": each.name,
@@ -24,6 +25,7 @@ def benchmark_facts(results: Sequence[BenchmarkResult]) -> list[dict[str, object
 
 
 def in_words(result: BenchmarkResult) -> str:
+    """Return sentences that compare the benchmark in `result` with the model."""
     name, auc, lead, rows, _ = result
     standing = "clearly better" if lead.low > 0 else "clearly worse" if lead.high < 0 else "within noise"
     return (
@@ -33,7 +35,7 @@ def in_words(result: BenchmarkResult) -> str:
 
 
 def benchmark_warnings(benchmarks: Sequence[Benchmark], results: Sequence[BenchmarkResult]) -> list[str]:
-    """Of those that beat the model, and of those that could not be compared with it."""
+    """Return a warning for each of `benchmarks` that clearly beats the model or is not in `results`."""
     compared = {each.name for each in results}
     return [
         *(f"The benchmark {in_words(each)}" for each in results if each.lead.low > 0),
@@ -47,7 +49,7 @@ def benchmark_warnings(benchmarks: Sequence[Benchmark], results: Sequence[Benchm
 
 
 def write_benchmarks(page: Page, results: Sequence[BenchmarkResult]) -> None:
-    """A section of eight columns, or nothing if there is no benchmark."""
+    """Write `results` on `page` as a section of eight columns, or nothing if there are none."""
     if not results:
         return
     page.section("Benchmarks")

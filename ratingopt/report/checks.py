@@ -16,7 +16,10 @@ STYLES = ("prose", "prose", "prose", "prose", "whole")
 
 
 def write_checks(book: Workbook, table: Dataset | Firms, target: Target | None) -> Page:
-    """For the table of a fit, or for a new table and its outcomes."""
+    """Add the Data checks sheet to `book`, and return its page.
+
+    `table` is the table of a fit or a new one, and `target` has its outcomes, if any.
+    """
     dataset, firms = (table, table.rows) if isinstance(table, Dataset) else (None, table)
     page = Page(book, "Data checks", WIDTHS)
     page.sheet.set_landscape()

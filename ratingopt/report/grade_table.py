@@ -10,7 +10,10 @@ from ratingopt.settings.master_scale import percent
 
 
 def grade_table(new: RatingModel, old: RatingModel, ratios: pd.DataFrame) -> str:
-    """The rows and the mean probability in each of the `new` model's grades, beside the `old` model's."""
+    """Return a table of the rows of `ratios` and their mean probability in each grade of `new`.
+
+    The probabilities of the `old` model stand beside them.
+    """
     scores = new.scores(ratios)[~new.withheld(ratios)]
     indices, count = new.scale.indices(scores), len(new.scale.names)
     rows = np.bincount(indices, minlength=count)
@@ -28,7 +31,7 @@ def grade_table(new: RatingModel, old: RatingModel, ratios: pd.DataFrame) -> str
 
 
 def floor_note(scale: Scale) -> str | None:
-    """A sentence on the grades whose probability on the master scale is below the floor, if there are any."""
+    """Return a note on the master grades of `scale` whose probability is below its floor, or None."""
     names = [grade.name for grade in scale.master if grade.probability < scale.floor]
     if not names:
         return None

@@ -29,6 +29,7 @@ JEFFREYS_NOTE = (
 def interval_fields(
     heading: str, estimates: Sequence[Estimate | None], style: str = "measure"
 ) -> list[Field]:
+    """Return three columns in `style`: `estimates` under `heading`, and the ends of their intervals."""
     return [
         Field(name, [estimate[index] if estimate else None for estimate in estimates], style)
         for index, name in enumerate((heading, "95% from", "95% to"))
@@ -36,7 +37,7 @@ def interval_fields(
 
 
 def measure_fields(measures: Sequence[Measures]) -> list[Field]:
-    """All but the AUC."""
+    """Return a column for each measure in `measures` but the AUC."""
     _, *columns = np.array(measures).T
     return [Field(*each, "measure") for each in zip(("bAUC", "Accuracy ratio", "KS"), columns, strict=True)]
 
@@ -44,7 +45,10 @@ def measure_fields(measures: Sequence[Measures]) -> list[Field]:
 def power_charts(
     page: Page, curves: Mapping[str, tuple[Floats, Floats]], good_share: float, points: ChartData
 ) -> list[Any]:
-    """ROC and CAP."""
+    """Return the ROC and CAP charts of the named `curves` for `page`, with their data in `points`.
+
+    `good_share`, the share of good firms, sets the perfect CAP curve.
+    """
     ends, caught = np.array([0.0, 1.0]), Axis("Bad firms caught", "0%", 0, 1)
     chance = points.series("Chance", ends, ends, faint=True)
     perfect = points.series("Perfect", np.array([0, 1 - good_share, 1]), np.array([0.0, 1, 1]), faint=True)
@@ -64,6 +68,10 @@ def power_charts(
 
 
 def commonest_guess(model: RatingModel, given: Indices, weights: Floats | None) -> tuple[str, Agreement]:
+    """Return the commonest of the `given` ratings, and the agreement that always guessing it gives.
+
+    `model` supplies the scale, and rows count by `weights`.
+    """
     level = int(np.bincount(model.coarse(given), weights).argmax())
     gaps = model.notch_gaps(given, np.full(len(given), level))
     return model.schema.grades[level], Agreement.of(gaps, weights)
@@ -72,6 +80,10 @@ def commonest_guess(model: RatingModel, given: Indices, weights: Floats | None) 
 def write_agreement_table(
     page: Page, model: RatingModel, given: Indices, fitted: Mapping[str, Indices], weights: Floats | None
 ) -> None:
+    """Write on `page` how each named set of `fitted` grades agrees with the `given` ratings.
+
+    `model` supplies the scale, and rows count by `weights`. The last line is for the commonest guess.
+    """
     grade, guess = commonest_guess(model, given, weights)
     rows = [*(Agreement.of(model.notch_gaps(given, levels), weights) for levels in fitted.values()), guess]
     headings = ("Exact", "Within one", "Within two", "Mean gap", "Bias")
@@ -84,6 +96,7 @@ def write_agreement_table(
 
 
 def write_confusion(page: Page, model: RatingModel, given: Indices, fitted: Indices) -> None:
+    """Write on `page` the counts of rows by `given` rating and `fitted` grade, on the scale of `model`."""
     given = model.coarse(given)
     shown = np.union1d(given, fitted)
     counts = cross_table(given, fitted, len(model.schema.grades))[np.ix_(shown, shown)]
@@ -92,14 +105,21 @@ def write_confusion(page: Page, model: RatingModel, given: Indices, fitted: Indi
 
 
 def matrix_widths(grades: int) -> list[float]:
-    """Many grades get narrow columns, or the printed figures would be tiny."""
+    """Return the column widths of a matrix over `grades` grades.
+
+    Many grades get narrow columns, or the printed figures would be tiny.
+    """
     return [31, *[11.5] * max(6, 1 + grades)] if grades <= MOST_WIDE else [31, *[NARROW] * (1 + grades)]
 
 
 def write_matrix(
     page: Page, corner: str, names: Sequence[str], cells: Floats | Indices, style: str, totals: Indices
 ) -> None:
-    """Shaded by size, with zeros left empty and the diagonal boxed."""
+    """Write the square matrix `cells` on `page` in `style`, with `totals` beside its rows.
+
+    `names` label the rows and columns, and `corner` heads the labels. Cells are shaded by size, with zeros
+    left empty and the diagonal boxed.
+    """
     columns = [
         Field(name, np.where(each > 0, each, np.nan), style)
         for name, each in zip(names, cells.T, strict=True)
@@ -118,11 +138,15 @@ def write_matrix(
 
 
 def rate_heading(defaults: bool) -> str:
+    """Return the heading for the share of bad rows, which are `defaults` or else low ratings."""
     return "Observed bad rate" if defaults else "Share rated low"
 
 
 def tally_fields(tally: Tally, defaults: bool) -> list[Field]:
-    """Unless the outcomes are `defaults`, a bad row is only one with a low rating, as the headings say."""
+    """Return the columns that show `tally`.
+
+    Unless the outcomes are `defaults`, a bad row is only one with a low rating, as the headings say.
+    """
     fields = [
         Field("Rows", tally.rows, "whole"),
         Field("Share", tally.shares, "share"),

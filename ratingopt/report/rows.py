@@ -39,7 +39,10 @@ NOTES = {
 
 
 def labelled(fields: list[Field], firms: Firms, target: Target | None) -> list[Field]:
-    """After the table's own columns, none of which may pass for one of these."""
+    """Return `fields` after the columns that identify the rows of `firms` and give their `target`.
+
+    A column of the table is renamed if it could pass for one of `fields`.
+    """
     taken = {field.heading.casefold() for field in fields}
     columns = (firms.firm, firms.date, target.column if target else None)
     own = [
@@ -53,6 +56,7 @@ def labelled(fields: list[Field], firms: Firms, target: Target | None) -> list[F
 
 
 def write_rows(book: Workbook, name: str, fields: list[Field], firms: Firms) -> None:
+    """Add `fields` to `book` as the sheet `name`, with one line for each row of `firms`."""
     sheet = write_listing(book, name, fields, frozen=2 if firms.firm else 1).sheet
     headings = [field.heading for field in fields]
     sheet.print_area(0, 0, len(firms.lines), headings.index("Reason 1") + 1)
@@ -62,7 +66,10 @@ def write_rows(book: Workbook, name: str, fields: list[Field], firms: Firms) -> 
 
 
 def grade_fields(model: RatingModel, ratios: pd.DataFrame, target: Target | None) -> list[Field]:
-    """The grade and what goes with it. Their cells are empty where the grade is withheld."""
+    """Return the columns of the grade and any probability that `model` gives each row of `ratios`.
+
+    Ratings in `target` add the notch gap. The cells are empty where the grade is withheld.
+    """
     fields = [Field("Grade", model.grades(ratios))]
     if model.scale.has_probabilities:
         fields.append(Field("Default probability", model.probabilities(ratios), "rate"))
@@ -75,14 +82,17 @@ def grade_fields(model: RatingModel, ratios: pd.DataFrame, target: Target | None
 
 
 def withheld_note(model: RatingModel, ratios: pd.DataFrame) -> str | None:
-    """A sentence that counts the rows which get no grade, or None if all get one."""
+    """Return a sentence that counts the rows of `ratios` which `model` does not grade, or None."""
     if not (count := int(model.withheld(ratios).sum())):
         return None
     return f"No grade for {counted(count, 'row')}, in which blanks carry over half of the model's weight."
 
 
 def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
-    """The largest contributions in words, then the inputs that were not used as they stand."""
+    """Return the columns that explain the score which `model` gives each row of `ratios`.
+
+    They hold the largest contributions in words, then the inputs that were not used as they stand.
+    """
     parts, (phrases, states) = model.contributions(ratios), model.score.states(ratios)
     # Rows share these strings, which saves a long table much time and memory.
     reasons = np.array([[f"{verb} by {each}" for each in phrases] for verb in ("Lowered", "Raised")], object)
@@ -112,7 +122,10 @@ def reason_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
 
 
 def contribution_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]:
-    """In each row they add up to the score."""
+    """Return the base score of `model` and each variable's contribution for the rows of `ratios`.
+
+    In each row these columns add up to the score.
+    """
     parts = zip(model.variables, model.contributions(ratios).T, strict=True)
     return [
         Field("Base score", np.full(len(ratios), model.score.base), "score"),
@@ -121,4 +134,5 @@ def contribution_fields(model: RatingModel, ratios: pd.DataFrame) -> list[Field]
 
 
 def contributions_fit(model: RatingModel, ratios: pd.DataFrame) -> bool:
+    """Return whether the contributions of `model` for `ratios` are few enough for a workbook."""
     return len(ratios) * len(model.variables) <= MOST_CONTRIBUTIONS

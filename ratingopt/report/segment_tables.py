@@ -28,7 +28,10 @@ Breakdown = Mapping[str, Sequence[Segment]]  # the segments of each column
 
 
 def write_segment_tables(page: Page, breakdown: Breakdown, is_ratings: bool) -> None:
-    """A note and then a table for each column, on a page with `WIDTHS`."""
+    """Write a note and a table for each column of `breakdown` on `page`, which has `WIDTHS`.
+
+    `is_ratings` says whether the outcomes are ratings or defaults.
+    """
     page.paragraph(f"{RATINGS_NOTE if is_ratings else DEFAULTS_NOTE} {CLEAR_NOTE}")
     for name, segments in breakdown.items():
         page.section(f"By {name}")
@@ -36,7 +39,10 @@ def write_segment_tables(page: Page, breakdown: Breakdown, is_ratings: bool) -> 
 
 
 def bias_warnings(breakdown: Breakdown, is_ratings: bool, unit: str = "notches") -> list[str]:
-    """One for each column in which a segment has a clear bias. `unit` is that of the gaps between ratings."""
+    """Return a warning for each column of `breakdown` in which a segment has a clear bias.
+
+    If `is_ratings`, the bias is given in `unit`. Otherwise it is given as default rates.
+    """
 
     def phrase(segment: Segment) -> str:
         if is_ratings:

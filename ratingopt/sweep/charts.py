@@ -18,7 +18,10 @@ NAMES = {"ha": "HA", "local": "Local", "exact": "Exact", "cpa": "CPA"}
 
 
 def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, column: int) -> list[Any]:
-    """For each classifier, AUC along the longer of S and q. `column` of `table` holds the same AUC."""
+    """Return charts for `page` of each classifier's AUC in `sweep`, along S or q.
+
+    Their data goes in `points`. With one S and one q, a bar chart reads the AUC from `column` of `table`.
+    """
     measure, label = ("auc_validation", "unseen") if sweep.best else ("auc_train", "fitted")
     aucs = {cell: getattr(sweep.leader(cell), measure) or np.nan for cell in sweep.problems}
     known = [auc for auc in aucs.values() if not np.isnan(auc)] or [0.5]
@@ -53,7 +56,7 @@ def accuracy_charts(page: Page, sweep: Sweep, points: ChartData, table: Block, c
 
 
 def set_chart(page: Page, ranked: list[Standing], points: ChartData) -> Any:
-    """The AUC of each named set."""
+    """Return a bar chart for `page` of the AUC of each set in `ranked`, with its data in `points`."""
     tested = any(each.outcome.auc_folds for each in ranked)
     aucs = np.array(
         [each.outcome.auc_validation if tested else each.outcome.auc_train for each in ranked], float
@@ -73,6 +76,7 @@ def _step(highest: int) -> int | None:
 
 
 def time_chart(page: Page, sweep: Sweep, points: ChartData) -> Any:
+    """Return a chart for `page` of each method's times in `sweep`, with its data in `points`."""
     series = []
     for method in sweep.methods:
         outcomes = [sweep.outcomes[cell._replace(method=method)] for cell in sweep.problems]

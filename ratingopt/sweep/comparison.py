@@ -23,6 +23,7 @@ class Standing(NamedTuple):
 
     @property
     def verdict(self) -> str:
+        """How this set compares with the best one, in words."""
         if not self.outcome.auc_folds:
             return "not tested"
         if self.lag is None:
@@ -31,7 +32,7 @@ class Standing(NamedTuple):
 
 
 def standings(sweep: Sweep) -> list[Standing]:
-    """Best first. There are none if the sweep has no named set."""
+    """Return the standings of the sets in `sweep`, best first. It is empty without a named set."""
     if not any(cell.variable_set for cell in sweep.outcomes):
         return []
 
@@ -49,7 +50,7 @@ def standings(sweep: Sweep) -> list[Standing]:
 
 
 def _lag(outcome: CellResult, best: CellResult) -> Estimate | None:
-    """With Student's interval over the folds."""
+    """Return the lag in AUC behind the best, with Student's interval over the folds."""
     if outcome is best or not outcome.auc_folds:
         return None
     gaps = np.subtract(outcome.auc_folds, best.auc_folds)

@@ -13,7 +13,10 @@ MOST_LINES = 100
 
 
 def facts(sweep: Sweep) -> dict[str, object]:
-    """Outside scripts rely on these keys. Add freely, but rename none."""
+    """Return the facts of `sweep` that `sweep --json` prints.
+
+    Outside scripts rely on these keys. Add freely, but rename none.
+    """
     best = sweep.best
     return {
         "status": "interrupted" if sweep.statuses[UNFINISHED] else "complete",
@@ -43,20 +46,24 @@ def _cell(sweep: Sweep, cell: Cell) -> dict[str, object]:
 
 
 def in_words(status: str) -> str:
+    """Return a cell's `status` with spaces in place of underscores."""
     return status.replace("_", " ")
 
 
 def tally(sweep: Sweep) -> str:
+    """Return the number of cells in `sweep` as text, with the count of each status."""
     counts = ", ".join(f"{count:,} {in_words(status)}" for status, count in sweep.statuses.most_common())
     reused = f"; {len(sweep.reused):,} kept from an earlier run" if sweep.reused else ""
     return f"{len(sweep.outcomes):,} ({counts}){reused}"
 
 
 def best_in_words(sweep: Sweep, best: Cell) -> str:
+    """Return a line that names the cell `best` of `sweep` and gives its AUC on unseen firms."""
     return f"{best}: AUC {sweep.outcomes[best].auc_validation:.3f} on unseen firms"
 
 
 def warnings(sweep: Sweep) -> list[str]:
+    """Return the warnings about the unfinished and the failed cells of `sweep`."""
     found = []
     if left := sweep.statuses[UNFINISHED]:
         found.append(f"Interrupted with {counted(left, 'cell')} unfinished. Repeat the command to go on.")
@@ -77,6 +84,7 @@ def _set_lines(ranked: list[Standing]) -> list[str]:
 
 
 def digest(sweep: Sweep) -> str:
+    """Return the table and the lines about `sweep` that are printed in the terminal."""
     width = max(len("Classifier"), *(len(str(cell.shape)) for cell in sweep.outcomes))
     schema = f"{{:<{width}}} {{:>6}} {{:>3}}  {{:<6}} {{:>7}} {{:>6}} {{:>7}}  {{}}"
     lines = [schema.format("Classifier", "q", "S", "Method", "f", "AUC", "Seconds", "Status")]

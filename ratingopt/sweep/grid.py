@@ -18,6 +18,8 @@ SET_Q = -0.05  # that of the default model
 
 
 class Cell(NamedTuple):
+    """One fit of a sweep: a classifier, q, S and method, and perhaps a named set of variables."""
+
     shape: Shape
     q: float
     size: int
@@ -25,7 +27,7 @@ class Cell(NamedTuple):
     variable_set: VariableSet | None = None  # None leaves the variables to the search
 
     def settings(self, shared: Settings) -> Settings:
-        """Each cell has one core, so that times can be compared."""
+        """Return `shared` with this cell's values and one core, so that times can be compared."""
         return replace(
             shared,
             classifier=self.shape.classifier,
@@ -39,7 +41,7 @@ class Cell(NamedTuple):
 
     @property
     def options(self) -> str:
-        """As `solve` takes them."""
+        """The options with which `solve` fits this cell."""
         shape = self.shape.classifier + (f" --inside {self.shape.inside}" if self.shape.inside else "")
         required = (
             "".join(f' --require "{name}"' for name in self.variable_set.columns) if self.variable_set else ""
@@ -52,7 +54,10 @@ class Cell(NamedTuple):
 
 
 def default_model_lists(lists: Mapping[str, Sequence[Any]], shared: Settings) -> dict[str, Sequence[Any]]:
-    """With one value wherever none is given, which is how named sets are compared."""
+    """Return `lists` with one classifier, q and S, based on `shared`, wherever it gives none.
+
+    This is how named sets are compared.
+    """
     first = allowed(shared)[0]
     oriented = "inside" in lists or shared.inside != "auto"
     plain: dict[str, Sequence[Any]] = {
@@ -64,7 +69,7 @@ def default_model_lists(lists: Mapping[str, Sequence[Any]], shared: Settings) ->
 
 
 def with_sets(cells: list[Cell], sets: Sequence[VariableSet]) -> list[Cell]:
-    """Each set under every classifier, q and method of these cells, and then the cells themselves."""
+    """Return each of `sets` under every classifier, q and method of `cells`, and then `cells` too."""
     named = (cell._replace(size=len(each.columns), variable_set=each) for each in sets for cell in cells)
     cells = list(dict.fromkeys([*named, *cells]))
     _check_count(len(cells))
@@ -77,7 +82,10 @@ def _check_count(count: int) -> None:
 
 
 def grid(lists: Mapping[str, Sequence[Any]], shared: Settings) -> list[Cell]:
-    """Every combination, in the order of the report. `auto` stands for all that it would choose among."""
+    """Return a cell for every combination of the values in `lists`, in the order of the report.
+
+    `shared` gives the settings that are not listed. `auto` stands for all that it would choose among.
+    """
 
     def values(name: str) -> set[Any]:
         return set(lists.get(name) or [getattr(shared, name)])

@@ -17,7 +17,10 @@ VERSION = 1
 
 
 class Journal:
-    """Lines are only ever added. One from another table, other settings or another release never matches."""
+    """The finished cells in the file at `path`, for the table whose hash is `table_hash`.
+
+    Lines are only ever added. One from another table, other settings or another release never matches.
+    """
 
     def __init__(self, path: Path, table_hash: str) -> None:
         self._path, self._table_hash = path, table_hash
@@ -33,6 +36,7 @@ class Journal:
                     self._entries[entry["key"]].append((float(entry["time_limit"]), outcome))
 
     def find(self, settings: Settings) -> CellResult | None:
+        """Return a stored outcome for `settings` that also holds under their time limit, or None."""
         for limit, outcome in self._entries[self._key(settings)]:
             in_time = outcome.status != "time_limit" and (outcome.fit_seconds or 0) < settings.time_limit
             if settings.method == "ha" or limit == settings.time_limit or in_time:
@@ -40,6 +44,7 @@ class Journal:
         return None
 
     def add(self, settings: Settings, outcome: CellResult) -> None:
+        """Append the `outcome` of the cell with `settings` to the file, and flush it to disk."""
         entry = {
             "format": VERSION,
             "key": self._key(settings),
@@ -55,6 +60,6 @@ class Journal:
             raise RatingOptError(f"{self._path} could not be written: {error.strerror}.") from error
 
     def _key(self, settings: Settings) -> str:
-        """Of every setting, so that a new one cannot be forgotten. `find` judges the time limit."""
+        """Return a key made of every setting, so that none is forgotten. `find` judges the time limit."""
         described = [__version__, self._table_hash, asdict(settings) | {"time_limit": None}]
         return hashlib.sha256(json.dumps(described, default=repr).encode()).hexdigest()

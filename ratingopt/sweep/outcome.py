@@ -20,7 +20,7 @@ ZERO, FAILED, UNFINISHED = "zero_model", "failed", "unfinished"
 
 @dataclass(frozen=True)
 class CellResult:
-    """The names are keys of the JSON, as in `solve`."""
+    """The outcome of one cell. The fields' names are keys of the JSON, as in `solve`."""
 
     status: str
     objective: float | None = None
@@ -36,12 +36,15 @@ class CellResult:
 
     @property
     def finished(self) -> bool:
-        """A failure is tried again, since its cause may have been the machine's."""
+        """Whether the cell needs no further run.
+
+        A failure is tried again, since its cause may have been the machine's.
+        """
         return self.status not in (FAILED, UNFINISHED, "interrupted")
 
 
 def fit_cell(sample: Sample, settings: Settings) -> CellResult:
-    """Whatever goes wrong becomes the cell's outcome."""
+    """Fit `sample` with one cell's `settings`, and return the outcome. An error becomes a failed one."""
     try:
         with solvers_ready(settings):
             return _fit(sample, settings)
@@ -86,7 +89,7 @@ def _fit(sample: Sample, settings: Settings) -> CellResult:
 
 
 def _aucs_on_unseen(sample: Sample, settings: Settings, candidate: Candidate) -> tuple[float, ...]:
-    """In each fold. The folds use the quick selection, whatever the method."""
+    """Return the AUC in each fold. The folds use the quick selection, whatever the method."""
     splits = make_folds(sample.good, sample.groups, settings.folds, settings.seed) if settings.folds else []
     if not splits:
         return ()

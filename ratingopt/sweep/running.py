@@ -23,6 +23,8 @@ CRASHED = CellResult(FAILED, note=DIED)
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """The outcome of every cell of a grid, with the table and the settings that they share."""
+
     dataset: Dataset
     settings: Settings  # those that the cells share
     outcomes: dict[Cell, CellResult]
@@ -30,10 +32,12 @@ class Sweep:
 
     @cached_property
     def statuses(self) -> Counter[str]:
+        """The number of cells with each status."""
         return Counter(outcome.status for outcome in self.outcomes.values())
 
     @cached_property
     def methods(self) -> list[str]:
+        """The methods of the grid, in the order of its cells."""
         return list(dict.fromkeys(cell.method for cell in self.outcomes))
 
     @cached_property
@@ -43,7 +47,10 @@ class Sweep:
 
     @property
     def best(self) -> Cell | None:
-        """The highest AUC on unseen firms. Ties go to fewer variables, then to the lower f."""
+        """The cell with the highest AUC on unseen firms, or None if no cell was tested.
+
+        Ties go to fewer variables, then to the lower f.
+        """
         merits = {
             cell: (each.auc_validation, -cell.size, -(each.objective or 0))
             for cell, each in self.outcomes.items()
@@ -52,11 +59,15 @@ class Sweep:
         return max(merits, key=merits.__getitem__, default=None)
 
     def leader(self, cell: Cell) -> CellResult:
-        """Of all methods on this cell's problem, the outcome with the least f."""
+        """Return the outcome with the least f among all methods on the problem of `cell`."""
         rivals = [self.outcomes[cell._replace(method=method)] for method in self.methods]
         return min(rivals, key=lambda each: float("inf") if each.objective is None else each.objective)
 
     def relative_error(self, cell: Cell) -> float | None:
+        """Return the share by which the f of `cell` exceeds the least that any method found.
+
+        Returns None if there is only one method, or if the share cannot be worked out.
+        """
         own, least = self.outcomes[cell].objective, self.leader(cell).objective
         if own is None or least is None or len(self.methods) == 1:
             return None

@@ -9,12 +9,17 @@ from ratingopt.runtime.cell_text import name_key, nearest
 
 
 class VariableSet(NamedTuple):
+    """A named set of columns, all of which its model must use."""
+
     name: str
     columns: tuple[str, ...]  # by the table's own names
 
 
 def read_sets(entries: Sequence[Sequence[str]], dataset: Dataset) -> list[VariableSet]:
-    """From the words of each --set: a name, and then columns. Every set also gets the required columns."""
+    """Return the sets of columns of `dataset` in `entries`, each of which is a name and then columns.
+
+    Every set also gets the required columns.
+    """
     sets: dict[str, VariableSet] = {}
     for name, *typed in entries:
         if not typed:

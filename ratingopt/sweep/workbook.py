@@ -25,6 +25,7 @@ UNSEEN, FITTED = "AUC, unseen firms", "AUC, fitted firms"
 
 
 def build_workbook(sweep: Sweep) -> bytes:
+    """Return the workbook of `sweep` as the content of an .xlsx file."""
     return workbook_bytes(lambda book: _write(book, sweep))
 
 

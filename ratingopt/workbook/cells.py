@@ -24,11 +24,12 @@ class Field(NamedTuple):
 
     @property
     def values(self) -> Sequence[object]:
+        """The cells, with an array turned into a list of Python values."""
         return self.cells.tolist() if isinstance(self.cells, np.ndarray) else self.cells
 
     @property
     def width(self) -> float:
-        """Enough for the cells, and for the heading on two lines."""
+        """The column width that holds the cells, and the heading on two lines."""
         spread = self.cells[:: 1 + len(self.cells) // MOST_MEASURED]
         cells = set(self._replace(cells=spread).values) if self.style in ("text", "prose") else ()
         texts = heapq.nlargest(50, map(text_of, cells), key=len)
@@ -37,7 +38,7 @@ class Field(NamedTuple):
 
 
 def stored(cell: object, style: str) -> tuple[str | float | datetime.date | None, str]:
-    """What a sheet holds for this cell, and in which style."""
+    """Return the value that a sheet holds for `cell`, and its style, which is usually `style`."""
     if isinstance(cell, datetime.date):
         return cell, "date"
     if isinstance(cell, bool) or not isinstance(cell, int | float):

@@ -15,6 +15,8 @@ FONT = {"size": 9}
 
 
 class Series(NamedTuple):
+    """One series of a chart: its name, the ranges of its x and y, and whether it is drawn faintly."""
+
     name: str
     x: str  # ranges of cells
     y: str
@@ -22,6 +24,8 @@ class Series(NamedTuple):
 
 
 class Axis(NamedTuple):
+    """An axis's title, number format and scale. The spreadsheet chooses any figure that is None."""
+
     name: str
     number_format: str = "General"
     low: float | None = None
@@ -41,6 +45,10 @@ class Profile(NamedTuple):
 
 
 def lines(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, marked: bool = False) -> Any:
+    """Return a line chart for `page` of `series`, with a `title` and the axes `x` and `y`.
+
+    If `marked`, each point has a marker.
+    """
     chart = page.book.add_chart({"type": "scatter", "subtype": "straight"})
     for index, each in enumerate(series):
         colour = GREY if each.faint else COLOURS[index % len(COLOURS)]
@@ -54,6 +62,10 @@ def lines(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, ma
 
 
 def bars(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, labelled: bool = False) -> Any:
+    """Return a bar chart for `page` of up to four `series`, with a `title` and the axes `x` and `y`.
+
+    If `labelled`, each bar shows its value.
+    """
     chart = page.book.add_chart({"type": "column"})
     labels = {"data_labels": {"value": True, "num_format": y.number_format, "font": FONT}} if labelled else {}
     for each, colour in zip(series, COLOURS, strict=False):
@@ -62,7 +74,10 @@ def bars(page: Page, title: str, series: Sequence[Series], x: Axis, y: Axis, lab
 
 
 def profile(page: Page, title: str, drawn: Profile, x: Axis, y: Axis, shares: Axis) -> Any:
-    """Values with their spread on the left axis, over bars and dots whose axis is on the right."""
+    """Return a chart for `page` of `drawn` over the categories of `x`, with a `title`.
+
+    Values and their spread use the left axis, `y`. The bars and dots use the right one, `shares`.
+    """
     # A chart draws its secondary axis last, so the values go there, and the two axes change sides.
     chart, columns = (page.book.add_chart({"type": kind}) for kind in ("line", "column"))
     columns.add_series(_data(drawn.bars) | {"fill": {"color": "#808080", "transparency": 78}, "gap": 25})
@@ -87,7 +102,10 @@ def profile(page: Page, title: str, drawn: Profile, x: Axis, y: Axis, shares: Ax
 def scatter(
     page: Page, title: str, dots: Sequence[Series], borders: Sequence[Series], x: Axis, y: Axis
 ) -> Any:
-    """Two sets of dots, with up to six lines over them."""
+    """Return a chart for `page` of two series of `dots`, with up to six `borders` drawn over them.
+
+    It has a `title` and the axes `x` and `y`.
+    """
     chart = page.book.add_chart({"type": "scatter", "subtype": "straight"})
     for each, colour, shape in zip(dots, ("#8FAADC", "#F0A860"), ("circle", "diamond"), strict=True):
         chart.add_series(_data(each) | {"line": {"none": True}, "marker": _marker(colour, shape, 4)})
@@ -98,7 +116,10 @@ def scatter(
 
 
 def arrange(page: Page, charts: Sequence[Any], across: int, width: int, rows: int = 15) -> None:
-    """Lay charts out `across` to a line within `width` pixels, and move the page on past them."""
+    """Lay `charts` out `across` to a line within `width` pixels, and move `page` on past them.
+
+    Each chart is `rows` rows tall.
+    """
     for turn, chart in enumerate(charts):
         chart.set_size({"width": width // across - 6, "height": rows * ROW_PIXELS - 6})
         offset = {"x_offset": turn % across * (width // across), "y_offset": 3, "object_position": 2}
@@ -108,7 +129,7 @@ def arrange(page: Page, charts: Sequence[Any], across: int, width: int, rows: in
 
 
 def round_axis(name: str, least: float, most: float, steps: int = 5) -> Axis:
-    """An axis that holds these values, in about so many round steps or fewer."""
+    """Return an axis called `name` that spans `least` to `most` in about `steps` round steps or fewer."""
     reach = (most - least) or 1.0
     unit = 10.0 ** math.floor(math.log10(reach / steps))
     step = next(unit * each for each in (1, 2, 5, 10) if steps * unit * each >= reach)
@@ -117,11 +138,12 @@ def round_axis(name: str, least: float, most: float, steps: int = 5) -> Axis:
 
 
 def in_percent(axis: Axis) -> Axis:
-    """With a decimal if its steps need one."""
+    """Return `axis` with its labels as percentages, which have a decimal if its steps need one."""
     return axis._replace(number_format="0.0%" if axis.step and axis.step < 0.01 else "0%")
 
 
 def pixels(widths: Sequence[float]) -> int:
+    """Return the total width in pixels of columns with these `widths`."""
     return int(sum(DIGIT_PIXELS * width + 5 for width in widths))
 
 

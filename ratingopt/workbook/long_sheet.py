@@ -17,13 +17,16 @@ EMPTY = "<c/>"
 
 
 class LongSheet(Worksheet):
-    """XlsxWriter writes the headings and the frame, and this class the rows under them.
+    """A worksheet in which XlsxWriter writes the headings and the frame, and this class the rows.
 
     It relies on a few of XlsxWriter's own methods, so a test compares its cells with an ordinary sheet's.
     """
 
     def hold(self, fields: Sequence[Field], formats: Mapping[str, Any]) -> None:
-        """Take the rows under the first. No style may wrap text or have a format for each cell."""
+        """Take the cells of `fields` as the rows under the first, with `formats` by style name.
+
+        No style may wrap text or have a format for each cell.
+        """
         (self._height,) = {len(field.cells) for field in fields}
         self.dim_rowmax = self._height
         self._columns = [self._writer(field, formats) for field in fields]

@@ -40,15 +40,20 @@ class Block:
     height: int
 
     def column(self, index: int) -> str:
+        """Return the absolute range of the table's column at `index`."""
         return self.cells(0, index, self.height - 1, index)
 
     def cells(self, row: int, column: int, last_row: int, last_column: int) -> str:
+        """Return the absolute range from `row` and `column` to `last_row` and `last_column`, inclusive.
+
+        Rows count from the table's first row under its headings.
+        """
         area = xl_range_abs(self.top + row, column, self.top + last_row, last_column)
         return f"{quote_sheetname(self.sheet)}!{area}"
 
 
 def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
-    """An .xlsx file."""
+    """Return the content of an .xlsx file whose sheets the function `write` adds."""
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, OPTIONS) as book:
         write(book)
@@ -56,7 +61,10 @@ def workbook_bytes(write: Callable[[xlsxwriter.Workbook], None]) -> bytes:
 
 
 class Page:
-    """A sheet that is written from top to bottom."""
+    """A new sheet of `book`, called `name`, that is written from top to bottom.
+
+    `widths` are those of its columns. If `long`, the sheet is a `LongSheet`.
+    """
 
     def __init__(
         self, book: xlsxwriter.Workbook, name: str, widths: Sequence[float] = (), long: bool = False
@@ -77,12 +85,13 @@ class Page:
         self.sheet.set_footer("&L&A&RPage &P")
 
     def title(self, text: str) -> None:
-        """Starts a page that is to be read rather than filtered."""
+        """Write `text` as the title and hide the gridlines, for a page that is read rather than filtered."""
         self.sheet.hide_gridlines(2)
         self.set_height(self.row, 24)
         self.write([text], "title")
 
     def section(self, title: str) -> None:
+        """Start a section headed `title` after an empty row. A printed page may start there."""
         self.row += 1
         self.starts.append(self.row)
         self.sections[title] = self.row
@@ -90,24 +99,24 @@ class Page:
         self.write([title], "section")
 
     def link(self, row: int, column: int, text: str, sheet: str, to_row: int = 0) -> None:
-        """Make a cell a link to a row of one of this workbook's sheets. `text` is only what it shows."""
+        """Make the cell at `row` and `column` show `text` and link to `to_row` of this book's `sheet`."""
         target = f"internal:{quote_sheetname(sheet)}!A{to_row + 1}"
         # XlsxWriter does not escape control characters in a link's own text, as it does in a cell's.
         self.sheet.write_url(row, column, target, string="".join(filter(str.isprintable, text))[:255])
         self._cell(row, column, text, "link")
 
     def height(self, start: int, stop: int) -> float:
-        """Of these rows, in points."""
+        """Return the height in points of the rows from `start` up to, but without, `stop`."""
         return sum(self._heights.get(row, LINE_HEIGHT) for row in range(start, stop))
 
     def set_height(self, row: int, points: float) -> None:
-        """Make a row at least this tall. Spreadsheets do not all grow one to fit its wrapped text."""
+        """Make `row` at least `points` tall. Spreadsheets do not all grow a row to fit wrapped text."""
         if points > self._heights.get(row, LINE_HEIGHT):
             self._heights[row] = min(400, points)
             self.sheet.set_row(row, self._heights[row])
 
     def write(self, cells: Iterable[object], styles: str | Sequence[str]) -> None:
-        """One row, in one style or in a style for each cell."""
+        """Write `cells` as the next row. `styles` is one style, or a style for each cell."""
         for column, cell in enumerate(cells):
             self._cell(self.row, column, cell, styles if isinstance(styles, str) else styles[column])
         self.row += 1
@@ -115,14 +124,17 @@ class Page:
     def paragraph(
         self, text: str, style: str = "note", label: str | None = None, span: int = 0, indent: int = 0
     ) -> None:
-        """Wrapped text over `span` columns, or all. A label takes the first, and `indent` more stay empty."""
+        """Write `text` as the next row, wrapped in `style` over the first `span` columns, or all.
+
+        A `label` takes the first column, and `indent` more stay empty.
+        """
         first, last = int(label is not None) + indent, (span or len(self.widths)) - 1
         self._cell(self.row, 0, label, "label")
         self._merged(self.row, first, last, text, style)
         self.row += 1
 
     def table(self, fields: Sequence[Field]) -> Block:
-        """Headings, and the rows under them."""
+        """Write `fields` as headings with rows under them, and return where those rows lie."""
         (height,) = {len(field.cells) for field in fields}
         column, self.row = 0, self.row + 1
         for field in fields:
@@ -158,7 +170,10 @@ class Page:
 
 
 def write_listing(book: xlsxwriter.Workbook, name: str, fields: Sequence[Field], frozen: int = 0) -> Page:
-    """A sheet that is one long table, with filters. Its headings and `frozen` columns stay in view."""
+    """Add `fields` to `book` as one long table with filters, on the sheet `name`, and return its page.
+
+    Its headings and its first `frozen` columns stay in view.
+    """
     height = len(fields[0].cells)
     long = height > LONG and not any(field.style in (*WRAPPED, *CONSTANTS) for field in fields)
     page = Page(book, name, [field.width for field in fields], long)

@@ -12,12 +12,15 @@ HEADING |= {"left": 2, "right": 2, "border_color": "white"}  # so that neighbour
 
 
 def figures(number_format: str) -> dict[str, object]:
-    """Padded to stay clear of the next column. LibreOffice does not always honour an indent."""
+    """Return a right-aligned style for `number_format`, padded to stay clear of the next column.
+
+    The padding is in the format, because LibreOffice does not always honour an indent.
+    """
     return {"align": "right", "num_format": ";".join(f"{part}_0_0" for part in number_format.split(";"))}
 
 
 def significant(value: float) -> str:
-    """A number format that shows five digits of this value."""
+    """Return a number format that shows about five digits of `value`."""
     if not 1e-4 <= abs(value) < 1e7:
         return "0.000E+00" if value else "0"
     decimals = len(f"{value:.5g}".partition(".")[2]) if abs(value) < 1e4 else 0
@@ -76,13 +79,16 @@ WRAPPED = {name for name, style in STYLES.items() if "text_wrap" in style}
 
 @lru_cache(maxsize=10_000)
 def text_width(text: str) -> float:
-    """In digits, as columns are measured. The margin is for bold type and for screens' differences."""
+    """Return the width of `text` in digits, as columns are measured.
+
+    It includes a margin for bold type and for screens' differences.
+    """
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return 1.08 * max(0, cell_autofit_width(text) - CELL_PADDING) / DIGIT_PIXELS + wide
 
 
 def line_count(text: str, width: float) -> int:
-    """How many lines the text wraps into."""
+    """Return the number of lines into which `text` wraps in a column of `width`."""
     lines, used, space = 0, width, text_width(" ")
     for length in map(text_width, text.split()):
         if used + space + length <= width:

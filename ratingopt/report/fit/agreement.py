@@ -10,12 +10,14 @@ from ratingopt.workbook.page import Field, Page
 
 
 def agreement_widths(fit: ValidatedFit) -> list[float]:
+    """Return the column widths of the Agreement sheet of `fit`."""
     if not fit.model.schema.is_ratings:
         return [24, *[16] * 4]
     return parts.matrix_widths(len(np.union1d(fit.model.coarse(fit.sample.levels), judged_grades(fit)[0])))
 
 
 def write_agreement(page: Page, fit: ValidatedFit) -> None:
+    """Write on `page` how well the grades of `fit` agree with the given ratings or outcomes."""
     model, given = fit.model, fit.sample.levels
     grades, whose = judged_grades(fit)
     page.title("Agreement")

@@ -23,14 +23,14 @@ YEAR = "Year"
 
 @once
 def periods(fit: ValidatedFit) -> list[Mask]:
-    """The fitted rows of each period, earliest first."""
+    """Return a mask of the fitted rows of `fit` for each period, earliest first."""
     dates = fit.dataset.rows.dates
     return [] if dates is None else periods_of(dates[fit.dataset.target.rated])
 
 
 @once
 def factors(fit: ValidatedFit) -> dict[str, Factor]:
-    """Every candidate on the fitted rows, in the table's order."""
+    """Return the analysis of each candidate of `fit` on the fitted rows, in the table's order."""
     sample, good, found = fit.sample, fit.sample.good, {}
     rare = int(min(good.sum(), (~good).sum()))
     for values, (name, spec) in zip(sample.values.T, sample.specs.items(), strict=True):
@@ -46,7 +46,7 @@ def factors(fit: ValidatedFit) -> dict[str, Factor]:
 
 @once
 def segments(fit: ValidatedFit) -> dict[str, list[Segment]]:
-    """By each column, on unseen firms if the fit was validated."""
+    """Return the results of `fit` by each segment column, on unseen firms if it was validated."""
     if not (columns := _segment_columns(fit)):
         return {}
     rated, outcomes = fit.dataset.target.rated, _outcomes(fit)
@@ -68,7 +68,7 @@ def _outcomes(fit: ValidatedFit) -> Outcomes:
 
 
 def _segment_columns(fit: ValidatedFit) -> dict[str, pd.Categorical]:
-    """Those named, then the year, then any text with few enough values."""
+    """Return the columns that were named, then the year, then any text with few enough values."""
     dataset = fit.dataset
     labels = [column for column, reason in dataset.left_out.items() if reason in LABELS]
     texts = {column.name: text_segments(column) for column in labels if _has_few_values(column)}

@@ -20,7 +20,10 @@ CHART_ROWS = 20
 
 
 def write_boundaries(page: Page, fit: ValidatedFit, points: ChartData, span: int) -> None:
-    """Nothing for a linear model, or for one with fewer than two variables of numbers."""
+    """Chart the grade boundaries of `fit` over `span` columns of `page`, with their data in `points`.
+
+    Nothing is written for a linear model, or for one with fewer than two variables of numbers.
+    """
     model = fit.model
     names = [name for name in variables.by_share(fit) if name in variables.curves(fit)]
     if not model.shape.curved or len(names) < 2:
@@ -77,7 +80,7 @@ def _chart(page: Page, fit: ValidatedFit, names: list[str], points: ChartData) -
 
 
 def boundary(score: Score, pair: list[int], level: float, box: Floats) -> Floats:
-    """The points at which the median firm reaches a score, as two scaled variables move.
+    """Return the points at which the median firm's `score` is `level`, as the variables in `pair` move.
 
     `box` has a row of least and greatest for each. A row of NaN parts two stretches of the line.
     """

@@ -41,6 +41,7 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, model: RatingModel) -> "Columns":
+        """Return the columns that the Calculator needs for `model`."""
         description, notches, cap = describe(model), Input("Notches"), Input("Cap")
         results = [*description.results, description.check]
         final = final_grade(LadderTable.of(model), description.grade, notches, cap)
@@ -58,17 +59,22 @@ class Columns(NamedTuple):
 
     @property
     def all(self) -> list[Input | Step]:
+        """Every column, from left to right."""
         return [*self.results, *self.typed, self.final, *self.workings]
 
 
 def calculator_headings(model: RatingModel) -> list[Field]:
+    """Return the Calculator's headings for `model`, as fields that give the columns' widths."""
     return _headings(model, Columns.of(model))
 
 
 def write_calculator(
     page: Page, fit: ValidatedFit, constants: Addresses, grades: str, cutoffs: str | None
 ) -> None:
-    """`constants` lie on the Model sheet, and the ranges `grades` and `cutoffs` on the Scale sheet."""
+    """Write the Calculator for the model of `fit` on `page`.
+
+    `constants` lie on the Model sheet, and the ranges `grades` and `cutoffs` on the Scale sheet.
+    """
     model, sheet, columns = fit.model, page.sheet, Columns.of(fit.model)
     indices: dict[Term, int] = {each: index for index, each in enumerate(columns.all)}
     addresses = {**constants, Key("grades"): grades, Key("cutoffs"): cutoffs or ""}
@@ -124,7 +130,7 @@ def _copy_down(page: Page, formulas: dict[int, str], end: int) -> None:
 
 
 def _headings(model: RatingModel, columns: Columns) -> list[Field]:
-    """Each with cells as wide as it may have to hold."""
+    """Return the headings, each with cells as wide as it may have to hold."""
     texts: dict[Term, list[str]] = {
         columns.results[1]: list(model.scale.names),
         columns.results[-1]: [NOT_A_NUMBER],

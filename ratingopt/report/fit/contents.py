@@ -26,7 +26,10 @@ CHAPTERS = {
 
 
 def write_contents(page: Page, fit: ValidatedFit, first_pages: Mapping[str, int]) -> None:
-    """`first_pages` has the page on which each printed sheet starts."""
+    """Write the list of sheets and the method of `fit` on `page`.
+
+    `first_pages` has the page on which each printed sheet starts.
+    """
     page.title("Contents")
     top = page.table(
         [

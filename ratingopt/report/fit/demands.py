@@ -9,7 +9,7 @@ WEIGHTS, GRADE_PAIRS = "Weights", "All pairs of grades"
 
 
 def demands(fit: ValidatedFit) -> Iterator[tuple[str, str]]:
-    """A label and a sentence for each."""
+    """Yield a label and a sentence for each thing that the analyst asked of `fit`."""
     model, constraints = fit.model, fit.model.constraints
 
     def listed(names: tuple[str, ...]) -> str:
@@ -36,12 +36,13 @@ def demands(fit: ValidatedFit) -> Iterator[tuple[str, str]]:
 
 
 def grade_aucs(fit: ValidatedFit) -> tuple[float, float | None]:
-    """On fitted and on unseen firms."""
+    """Return the AUC of `fit` over all pairs of grades, on fitted firms and on unseen ones (or None)."""
     fitted = grade_auc(fit.sample.levels, fit.fitted_scores, fit.sample.weights)
     return fitted, fit.validation.folds.grade_auc if fit.validation else None
 
 
 def warnings(fit: ValidatedFit) -> Iterator[str]:
+    """Yield the warnings of `fit` about idle required variables and a moved cut-off."""
     model = fit.model
     if idle := [name for name, size in zip(model.variables, model.score.sizes, strict=True) if size == 0]:
         yield (
@@ -56,6 +57,7 @@ def warnings(fit: ValidatedFit) -> Iterator[str]:
 
 
 def rule(fit: ValidatedFit, name: str) -> str:
+    """Return in words the constraints of `fit` on the variable `name`, or "" if there are none."""
     constraints = fit.model.constraints
     marks = {
         "required": constraints.required,

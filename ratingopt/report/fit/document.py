@@ -21,6 +21,7 @@ MOST_PAGES = {"Data checks": 1, "Segments": 3}  # of sheets whose length the tab
 
 
 def build_report(fit: ValidatedFit) -> bytes:
+    """Return the report of `fit` as the content of an .xlsx file."""
     return workbook_bytes(lambda book: _write(book, fit))
 
 

@@ -35,18 +35,19 @@ TOGETHER_NOTE = (
 
 
 def factor_widths(fit: ValidatedFit) -> list[float]:
-    """The names, even columns for the figures and the heat map, and the small charts."""
+    """Return the column widths of the Factors sheet of `fit`: names, figures, then small charts."""
     return [min(48, max(24, 5 + max(map(text_width, fit.sample.specs)))), *[7.6] * 16, 17]
 
 
 def ordered(fit: ValidatedFit) -> list[Factor]:
-    """The model's variables by their share, then the other candidates by information value."""
+    """Return the model's variables by share, then the other candidates of `fit` by information value."""
     factors, chosen = analysis.factors(fit), variables.by_share(fit)
     others = (each for name, each in factors.items() if name not in chosen)
     return [*map(factors.__getitem__, chosen), *sorted(others, key=lambda each: -each.information_value)]
 
 
 def write_factors(page: Page, fit: ValidatedFit) -> None:
+    """Write on `page` each candidate of `fit` alone, and the chosen ones beside each other."""
     factors, count = ordered(fit), len(fit.model.variables)
     related = correlations(factors[:count], factors)
     reasons = _reasons(fit, factors, related)
@@ -64,7 +65,7 @@ def write_factors(page: Page, fit: ValidatedFit) -> None:
 
 
 def write_bins(book: Workbook, fit: ValidatedFit) -> Page:
-    """The binning table of every candidate."""
+    """Add the binning table of every candidate of `fit` to `book`, and return its page."""
     factors = ordered(fit)
 
     def joined(heading: str, attribute: str, style: str) -> Field:

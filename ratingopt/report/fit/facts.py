@@ -14,6 +14,7 @@ from ratingopt.validation.factors import Factor
 
 
 def table_facts(dataset: Dataset) -> dict[str, object]:
+    """Return the JSON facts about `dataset`, such as its numbers of rows and its columns' roles."""
     return {
         "rows_read": len(dataset.ratios),
         "rows_used": len(dataset.good),
@@ -30,7 +31,10 @@ def table_facts(dataset: Dataset) -> dict[str, object]:
 
 
 def facts(fit: ValidatedFit) -> dict[str, object]:
-    """Outside scripts rely on these keys. Add freely, but rename none."""
+    """Return the facts of `fit` that `solve --json` prints.
+
+    Outside scripts rely on these keys. Add freely, but rename none.
+    """
     model, result = fit.model, fit.final.result
     folds, later = fit.validation or (None, None)
     rivals = folds.challengers if folds else []
@@ -105,6 +109,7 @@ def _factor_facts(factor: Factor) -> dict[str, object]:
 
 
 def digest(fit: ValidatedFit) -> str:
+    """Return the few lines about `fit` that `solve` prints in the terminal."""
     model, result, good, validation = fit.model, fit.final.result, fit.dataset.good, fit.validation
     bounded = has_bound(result.bound, result.gap)
     bound = f"bound {result.bound:.5f}, gap {result.gap:.2%}" if bounded else "no lower bound"

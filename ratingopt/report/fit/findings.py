@@ -28,6 +28,7 @@ LINEAR = "Linear bAUC"  # as the challengers name it; their module would load sc
 
 
 def method_name(fit: ValidatedFit) -> str:
+    """Return the name that the report gives to the method of `fit`."""
     settings = fit.settings
     names = {
         "ha": f"HA{' and swaps' * settings.polish}",
@@ -39,6 +40,7 @@ def method_name(fit: ValidatedFit) -> str:
 
 
 def status(fit: ValidatedFit) -> str:
+    """Return sentences that name the method of `fit` and say whether its model is proved best."""
     result = fit.final.result
     within = f", within {result.gap:.2%} of the best possible" * has_bound(result.bound, result.gap)
     unproved = f"The model is the best found by then{within}."
@@ -52,6 +54,7 @@ def status(fit: ValidatedFit) -> str:
 
 
 def method_note(fit: ValidatedFit) -> str:
+    """Return a paragraph on how `fit` was validated."""
     count = len(fit.validation.folds.holdouts) if fit.validation else 0
     good = fit.sample.good
     thinned = f", on at most {TRAINING_ROWS:,} rows of each class" * bool(
@@ -66,11 +69,13 @@ def method_note(fit: ValidatedFit) -> str:
 
 
 def why_not_validated(fit: ValidatedFit) -> str:
+    """Return the warning that says why `fit` was not tested on unseen firms."""
     reason = "a class has only one firm" if fit.settings.folds else "--folds is 0"
     return f"The model was not tested on unseen firms, because {reason}. Figures on fitted firms flatter it."
 
 
 def standing(challenger: Challenger) -> str:
+    """Return how `challenger` compares with the model, such as "level" or "clearly worse"."""
     lead = challenger.lead
     if abs(lead.value) < 0.0005:
         return "level"
@@ -79,7 +84,10 @@ def standing(challenger: Challenger) -> str:
 
 
 def rivals(fit: ValidatedFit, test: Test) -> list[Challenger]:
-    """The challengers, by names that need no optimiser to explain. A linear model is no rival to itself."""
+    """Return the challengers of `test`, with names that need no optimiser to explain.
+
+    The linear challenger is left out if the model of `fit`, or that of every fold, is itself linear.
+    """
     curved = fit.model.shape.curved and any(each.model.shape.curved for each in test.holdouts)
     return [
         each._replace(name="A linear score") if each.name == LINEAR else each
@@ -89,6 +97,7 @@ def rivals(fit: ValidatedFit, test: Test) -> list[Challenger]:
 
 
 def challenge(fit: ValidatedFit, test: Test) -> str:
+    """Return sentences on how the best challenger in `test` compares with the model of `fit`."""
     name, auc, lead = rival = max(rivals(fit, test), key=lambda each: each.auc.value)
     if standing(rival) == "level":
         return f"{name} is level with this model, at AUC {auc.value:.3f}."
@@ -102,12 +111,13 @@ def challenge(fit: ValidatedFit, test: Test) -> str:
 
 
 def notch(fit: ValidatedFit) -> str:
+    """Return the word for one step on the scale of `fit`: "letter" or "notch"."""
     return "letter" if fit.model.scale.letters_only else "notch"
 
 
 @once
 def grade_agreement(fit: ValidatedFit) -> tuple[Agreement, str, Agreement]:
-    """The model's, then the commonest grade and what guessing it gives."""
+    """Return the agreement of `fit` with the ratings, the commonest grade, and that grade's agreement."""
     gaps = fit.model.notch_gaps(fit.sample.levels, judged_grades(fit)[0])
     return Agreement.of(gaps, fit.sample.weights), *commonest_guess(
         fit.model, fit.sample.levels, fit.sample.weights
@@ -116,7 +126,7 @@ def grade_agreement(fit: ValidatedFit) -> tuple[Agreement, str, Agreement]:
 
 @once
 def warnings(fit: ValidatedFit) -> list[str]:
-    """Most serious first."""
+    """Return all warnings about `fit`, the most serious first."""
     found = list(_of_validation(fit, fit.validation)) if fit.validation else [why_not_validated(fit)]
     if fit.final.result.status in ("time_limit", "interrupted"):
         found.append("The search stopped early, so a better model may exist.")

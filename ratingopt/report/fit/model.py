@@ -16,11 +16,16 @@ from ratingopt.workbook.styles import text_width
 
 
 def model_widths(model: RatingModel) -> list[float]:
+    """Return the column widths of the Model sheet for `model`."""
     names = min(48, max(24, 8 + max(map(text_width, model.variables))))
     return [names, *[12.5] * max(SPAN - 1, len(model.variables) * model.shape.curved)]
 
 
 def write_model(page: Page, fit: ValidatedFit, points: ChartData) -> Addresses:
+    """Write the model of `fit` on `page`, and return the addresses of its constants.
+
+    The charts keep their data in `points`.
+    """
     model = fit.model
     names = [f"x{index}  {name}" for index, name in enumerate(model.variables, start=1)]
     page.sheet.set_landscape()

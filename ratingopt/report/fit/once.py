@@ -11,7 +11,10 @@ Result = TypeVar("Result")
 
 
 def once(work: Callable[[ValidatedFit], Result]) -> Callable[[ValidatedFit], Result]:
-    """Keep the result for as long as its fit lives. Callers must not change it."""
+    """Return `work` with a cache that keeps each result for as long as its fit lives.
+
+    Callers must not change the result.
+    """
     results: WeakKeyDictionary[ValidatedFit, Result] = WeakKeyDictionary()
 
     @wraps(work)

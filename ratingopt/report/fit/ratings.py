@@ -22,6 +22,7 @@ MOST_LABELS, MOST_LABEL_CELLS = 30, 3_000_000
 
 
 def write_ratings(book: Workbook, fit: ValidatedFit) -> None:
+    """Add the Ratings sheet to `book`, with the score, grade and reasons of each row of `fit`."""
     dataset, target, model = fit.dataset, fit.dataset.target, fit.model
     classes = np.array(["not fitted", "bad", "good"], object)[target.rated.astype(int) + target.good]
     ranks = pd.Series(fit.scores).rank(method="min", ascending=False).to_numpy()

@@ -26,6 +26,7 @@ Entries = Mapping[str, object]
 
 
 def write_run_record(book: Workbook, fit: ValidatedFit) -> Page:
+    """Add the Run record of `fit` to `book`, and return its page."""
     result = fit.final.result
     bounded = has_bound(result.bound, result.gap)
     final = {
@@ -48,7 +49,10 @@ def write_run_record(book: Workbook, fit: ValidatedFit) -> Page:
 
 
 def write_record(book: Workbook, dataset: Dataset, settings: Entries, final: Entries | None = None) -> Page:
-    """A sweep has no final fit."""
+    """Add a Run record of `dataset` and `settings` to `book`, and return its page.
+
+    `final` describes the final fit, which a sweep does not have.
+    """
     sections: dict[str, Entries | None] = {
         "Input": {
             "Table": dataset.rows.source,

@@ -21,7 +21,7 @@ RULE = "A firm takes the first grade whose lowest score it reaches."
 
 
 def write_scale(page: Page, fit: ValidatedFit) -> tuple[str, str | None]:
-    """Write the sheet, and return the ranges of the grades and of their cut-offs."""
+    """Write the scale of `fit` on `page`, and return the ranges of the grades and of their cut-offs."""
     model, good, scores = fit.model, fit.sample.good, fit.fitted_scores
     scale, defaults, count = model.scale, not model.schema.is_ratings, len(model.scale.names)
     tally = Tally.of(scale.indices(scores), good, scale.probabilities(scores), count, fit.sample.weights)

@@ -7,6 +7,7 @@ from ratingopt.workbook.page import Page
 
 
 def write_segments(page: Page, fit: ValidatedFit) -> None:
+    """Write the results of `fit` by segment on `page`, or a note that there are no segments."""
     page.title("Segments")
     if not (breakdown := analysis.segments(fit)):
         page.paragraph(

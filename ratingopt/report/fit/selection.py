@@ -15,6 +15,7 @@ WIDTHS = (46, 17, 17, 17)
 
 
 def write_selection(page: Page, fit: ValidatedFit) -> None:
+    """Write on `page` the AUC of `fit` by number of variables, and what each fold chose."""
     page.title("Selection")
     if not fit.validation:
         page.paragraph(why_not_validated(fit))

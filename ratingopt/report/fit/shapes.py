@@ -24,7 +24,7 @@ CHARTS_ACROSS, CHART_ROWS = 4, 17
 
 
 class Shape(NamedTuple):
-    """One entry for each bin that is drawn."""
+    """The data of one variable's chart, with one entry for each bin that is drawn."""
 
     factor: Factor
     bins: Indices
@@ -34,7 +34,10 @@ class Shape(NamedTuple):
 
 
 def write_shapes(page: Page, fit: ValidatedFit, points: ChartData, span: int) -> None:
-    """All shapes share one vertical scale, so that a weak variable looks weak."""
+    """Chart the shapes of `fit` over `span` columns of `page`, with their data in `points`.
+
+    All shapes share one vertical scale, so that a weak variable looks weak.
+    """
     outcome = "share rated low" if fit.model.schema.is_ratings else "bad rate"
     page.section("Shapes")
     page.paragraph(
@@ -53,7 +56,7 @@ def write_shapes(page: Page, fit: ValidatedFit, points: ChartData, span: int) ->
 
 
 def shapes(fit: ValidatedFit) -> list[Shape]:
-    """Of the variables with the largest shares."""
+    """Return the shapes of the variables of `fit` that have the largest shares."""
     sample = fit.sample
     factors = [analysis.factors(fit)[name] for name in variables.by_share(fit)][:MOST_CHARTS]
     levels = sample.levels if fit.model.pairs == "grades" else np.where(sample.good, 0, 1)

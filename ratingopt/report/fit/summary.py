@@ -33,6 +33,8 @@ SIGN_OFF = (
 
 
 def write_summary(page: Page, fit: ValidatedFit, points: ChartData) -> None:
+    """Write the verdict, warnings and main figures of `fit` on `page`, with chart data in `points`."""
+
     def say(label: str, text: str) -> None:
         page.paragraph(text, "prose", label)
 

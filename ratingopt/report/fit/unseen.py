@@ -14,7 +14,7 @@ from ratingopt.training.sample import Sample
 
 
 class Unseen(NamedTuple):
-    """One entry for each rated row."""
+    """The out-of-fold results, with one entry for each rated row."""
 
     folds: Indices  # from 1
     scores: Floats  # each on its own fold's scale
@@ -24,6 +24,7 @@ class Unseen(NamedTuple):
 
 
 def unseen(fit: ValidatedFit) -> Unseen | None:
+    """Return the out-of-fold results of the rated rows of `fit`, or None if it was not validated."""
     if not fit.validation:
         return None
     count, schema, scale = len(fit.sample.levels), fit.model.schema, fit.model.scale
@@ -44,7 +45,7 @@ def unseen(fit: ValidatedFit) -> Unseen | None:
 
 
 def judged_probabilities(fit: ValidatedFit) -> Floats:
-    """The probabilities to set against the table's outcomes: of unseen firms, if there was a validation."""
+    """Return the probabilities of `fit` to set against the outcomes: out of fold, if it was validated."""
     rows = unseen(fit)
     return (
         rows.probabilities if rows else _at_table_rate(fit.model, fit.sample).probabilities(fit.fitted_scores)
@@ -63,7 +64,7 @@ def _at_table_rate(model: RatingModel, sample: Sample, held_out: Indices | None 
 
 
 def fitted_grades(fit: ValidatedFit) -> Indices:
-    """The final model's grades of the same rows, in the same form."""
+    """Return the final model's grades of the rated rows of `fit`, as indices in `grade_names`."""
     schema, scale = fit.model.schema, fit.model.scale
     return (
         scale.levels(fit.fitted_scores, schema.grades)
@@ -73,10 +74,11 @@ def fitted_grades(fit: ValidatedFit) -> Indices:
 
 
 def grade_names(fit: ValidatedFit) -> tuple[str, ...]:
+    """Return the names of the grades that the report of `fit` counts by: the ratings, or the scale's."""
     return fit.model.schema.grades if fit.model.schema.is_ratings else fit.model.scale.names
 
 
 def judged_grades(fit: ValidatedFit) -> tuple[Indices, str]:
-    """The grades by which to judge the model, and whose they are."""
+    """Return the grades by which to judge `fit`, and whether they are of unseen or of fitted firms."""
     rows = unseen(fit)
     return (rows.grades, "unseen firms") if rows else (fitted_grades(fit), "fitted firms")

@@ -17,6 +17,7 @@ WIDTHS = (22, *[12] * 6, 20, 12)
 
 
 def write_validation(page: Page, fit: ValidatedFit, points: ChartData) -> None:
+    """Write on `page` how `fit` and its challengers rank firms, with chart data in `points`."""
     validation, good = fit.validation, fit.sample.good
     tests = {"Unseen firms": validation.folds} if validation else {}
     later = validation.out_of_time if validation else None

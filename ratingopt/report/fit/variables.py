@@ -16,21 +16,24 @@ MOST_NAMED = 2
 
 @once
 def by_share(fit: ValidatedFit) -> dict[str, float]:
-    """The model's variables with their shares of the score, the largest first."""
+    """Return the model's variables in `fit` with their shares of the score, the largest first."""
     shares = zip(fit.model.variables, fit.model.importances, strict=True)
     return dict(sorted(shares, key=lambda each: -each[1]))
 
 
 @once
 def curves(fit: ValidatedFit) -> dict[str, Curve]:
-    """Of each variable of numbers."""
+    """Return the curve of each numeric variable in the model of `fit`, by name."""
     score = fit.model.score
     return {name: score.curve(name, fit.sample.ratios) for name in compress(score.variables, ~score.is_text)}
 
 
 @once
 def rising_shares(fit: ValidatedFit) -> Floats:
-    """Of the fitted rows whose score a variable would move, the share that it would raise. NaN if none."""
+    """Return for each variable of `fit` the share of rows in which more of it raises the score.
+
+    Only the fitted rows whose score it would move count. The share is NaN if there are none.
+    """
     model, ratios = fit.model, fit.sample.ratios
     signs = model.score.signs(ratios)
     moved = np.abs(signs).sum(axis=0)
@@ -38,7 +41,7 @@ def rising_shares(fit: ValidatedFit) -> Floats:
 
 
 def turning(fit: ValidatedFit) -> list[str]:
-    """The variables in which higher is better for some firms and worse for others."""
+    """Return the variables of `fit` in which higher is better for some firms and worse for others."""
     model = fit.model
     return [
         name
@@ -48,7 +51,7 @@ def turning(fit: ValidatedFit) -> list[str]:
 
 
 def directions(fit: ValidatedFit) -> dict[str, str]:
-    """For each variable of numbers: increasing, decreasing or turning."""
+    """Return "increasing", "decreasing" or "turning" for each numeric variable of `fit`."""
     model, turns, found = fit.model, turning(fit), {}
     for name, text, share in zip(model.variables, model.score.is_text, rising_shares(fit), strict=True):
         if not text:
@@ -63,7 +66,7 @@ def directions(fit: ValidatedFit) -> dict[str, str]:
 
 
 def sign_off(fit: ValidatedFit) -> list[str]:
-    """Lines that list the directions which the data gave, for the analyst to check."""
+    """Return lines that list the directions which `fit` learnt, for the analyst to check."""
     model = fit.model
     learnt = {name: way for name, way in directions(fit).items() if not model.constraints.direction(name)}
     groups = {
@@ -77,17 +80,19 @@ def sign_off(fit: ValidatedFit) -> list[str]:
 
 
 def negative_worst(fit: ValidatedFit) -> list[str]:
+    """Return the variables of `fit` whose negative values count as the worst."""
     return list(
         compress(fit.model.variables, (each.negative is not None for each in fit.model.score.scalings))
     )
 
 
 def zero_apart(fit: ValidatedFit) -> list[str]:
+    """Return the variables of `fit` in which zero has an effect of its own."""
     return list(compress(fit.model.variables, (each.zero is not None for each in fit.model.score.scalings)))
 
 
 def turn_warnings(fit: ValidatedFit) -> list[str]:
-    """One for each turn that was learnt, or one for all the turns of a model with free shapes."""
+    """Return a warning for each turn that `fit` learnt, or one for all if its shapes are free."""
     names, remedy = turning(fit), "Give it a direction, or use --shapes monotone, to rule that out."
     if names and fit.settings.free_shapes:
         return [
@@ -109,7 +114,7 @@ def turn_warnings(fit: ValidatedFit) -> list[str]:
 
 
 def effect(fit: ValidatedFit, name: str) -> str:
-    """For a firm that is otherwise typical."""
+    """Return in words how the variable `name` of `fit` moves the score of an otherwise typical firm."""
     model, index = fit.model, fit.model.variables.index(name)
     levels, effects = model.score.specs[index].levels, model.score.effects[index]
     words = []
@@ -130,7 +135,10 @@ def effect(fit: ValidatedFit, name: str) -> str:
 
 
 def extremes(levels: tuple[str, ...], effects: Floats) -> str:
-    """The best and the worst level. The penalty often ties several, and then none of them is singled out."""
+    """Return in words which of `levels` are best and worst, going by their `effects`.
+
+    The penalty often ties several, and then none of them is singled out.
+    """
     ends = []
     for word, end in (("best", effects.max()), ("worst", effects.min())):
         tied = list(compress(levels, np.abs(effects - end) <= TIED * np.ptp(effects)))

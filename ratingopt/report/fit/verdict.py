@@ -11,12 +11,17 @@ WEAK, MODEST, STRONG = 0.6, 0.7, 0.8  # AUCs on unseen firms
 
 
 class Verdict(NamedTuple):
+    """A headline on whether the model is fit for use, and the reason for it."""
+
     headline: str
     why: str
 
 
 def verdict(fit: ValidatedFit) -> Verdict:
-    """From the tests on unseen firms and the warnings. It is advice to a committee, and no approval."""
+    """Return the verdict on `fit`, from its tests on unseen firms and its warnings.
+
+    It is advice to a committee, and no approval.
+    """
     if not fit.validation:
         return Verdict(UNPROVED, "It was not tested on firms that it had not seen.")
     auc = fit.validation.folds.auc

@@ -10,6 +10,7 @@ from ratingopt.workbook.page import Field, write_listing
 
 
 def distance_fields(advice: WhatIf) -> list[Field]:
+    """Return the columns of each score's distance to an upgrade and to a downgrade, from `advice`."""
     return [
         Field("To upgrade", advice.to_upgrade, "score"),
         Field("To downgrade", advice.to_downgrade, "score"),
@@ -17,6 +18,7 @@ def distance_fields(advice: WhatIf) -> list[Field]:
 
 
 def advice_fields(advice: WhatIf) -> list[Field]:
+    """Return the distance columns of `advice` and, if moves were searched for, those moves in words."""
     return [
         *distance_fields(advice),
         *[Field("What would move the grade", advice.sentences)] * advice.searched,
@@ -24,7 +26,7 @@ def advice_fields(advice: WhatIf) -> list[Field]:
 
 
 def write_what_if(book: Workbook, scored: Scored) -> None:
-    """The moves as figures, one firm to a row."""
+    """Add the What-if sheet to `book`, with the moves of `scored` as figures, one firm to a row."""
     advice = scored.what_if
     fields = [
         Field("Grade", scored.model.grades(scored.firms.ratios)),

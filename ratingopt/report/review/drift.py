@@ -10,6 +10,7 @@ from ratingopt.workbook.page import Field, Page
 
 
 def write_drift(book: Workbook, scored: Scored) -> None:
+    """Add the Drift sheet to `book`, which compares the rows of `scored` with the fitted ones."""
     psi, chance, then, now = np.array(scored.drift).T
     clipped = scored.model.score.clipped(scored.firms.ratios)[scored.described].mean(axis=0)
     names = Field("Of", ["The score", *scored.model.variables], "prose")
@@ -38,6 +39,7 @@ def write_drift(book: Workbook, scored: Scored) -> None:
 
 
 def write_migration(book: Workbook, names: tuple[str, ...], moves: Indices) -> None:
+    """Add the Migration sheet to `book`. `moves` counts the steps between the grades in `names`."""
     page = Page(book, "Migration", parts.matrix_widths(len(names)))
     page.sheet.set_landscape()
     page.title("Migration")

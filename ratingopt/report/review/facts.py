@@ -15,7 +15,7 @@ MOST_DOUBTFUL = 0.2  # of the rows, that may match fitted ones by chance without
 
 
 def fitted_rows_note(scored: Scored) -> str | None:
-    """What is known of fitted rows in the table, or None if it has none."""
+    """Return a note on the rows of `scored` that the model was fitted on, or None if there are none."""
     baseline, count = scored.model.baseline, int(scored.fitted.sum())
     if not baseline:
         return "A model of format 1 cannot know which rows it was fitted on. Any such rows flatter it."
@@ -35,7 +35,7 @@ def fitted_rows_note(scored: Scored) -> str | None:
 
 
 def warnings(scored: Scored, review: Review | None) -> list[str]:
-    """Most serious first."""
+    """Return the warnings about `scored` and its `review`, the most serious first."""
     found: list[str | None] = []
     if review:
         found += [*failed(review.findings), fitted_rows_note(scored), *review.segment_warnings]
@@ -50,7 +50,10 @@ def warnings(scored: Scored, review: Review | None) -> list[str]:
 
 
 def facts(scored: Scored, review: Review | None) -> dict[str, object]:
-    """Outside scripts rely on these keys. Add freely, but rename none."""
+    """Return the facts of `scored` and its `review` that `score --json` prints.
+
+    Outside scripts rely on these keys. Add freely, but rename none.
+    """
     auc, initial = (review.auc, review.initial_auc) if review else (None, None)
     defaults = review.graded if review and not review.outcomes.is_ratings else None
     return {
@@ -84,6 +87,7 @@ def _segment_facts(segment: Segment) -> dict[str, object]:
 
 
 def digest(scored: Scored, review: Review | None) -> str:
+    """Return the few lines about `scored` and its `review` that `score` prints in the terminal."""
     drift, seen = scored.drift[0], int(scored.fitted.sum())
     lines = [
         f"Rows scored: {len(scored.scores):,}" + f", of which {seen:,} were in the fit" * bool(seen),

@@ -33,10 +33,12 @@ class Scored:
 
     @cached_property
     def scores(self) -> Floats:
+        """The score of each row."""
         return self.model.scores(self.firms.ratios)
 
     @cached_property
     def graded(self) -> Mask:
+        """The mask of the rows whose grade is not withheld."""
         return ~self.model.withheld(self.firms.ratios)
 
     @cached_property
@@ -57,17 +59,17 @@ class Scored:
 
     @cached_property
     def drift(self) -> list[Drift]:
-        """Of the score, then of each variable."""
+        """The drift of the score, and then that of each variable."""
         return self.model.drift(self.firms.ratios[self.described])
 
     @property
     def shifted_variables(self) -> list[str]:
-        """Each with its PSI."""
+        """The names of the variables that have shifted, each with its PSI."""
         named = zip(self.model.variables, self.drift[1:], strict=True)
         return [f"{name} ({each.psi:.2f})" for name, each in named if has_shifted(each)]
 
     def moves_to(self, rows: Mask) -> Indices | None:
-        """Counts of the steps between a firm's dates that end in these rows, or None if there is none."""
+        """Return counts of the steps between a firm's dates that end in `rows`, or None if none does."""
         firms, scale = self.firms, self.model.scale
         if firms.dates is None or not firms.firm:
             return None
@@ -77,7 +79,7 @@ class Scored:
 
     @cached_property
     def moves(self) -> Indices | None:
-        """Those that end in the described rows or, failing any, all."""
+        """The counts of the steps that end in the described rows or, if none does, of all steps."""
         moves = self.moves_to(self.described)
         return (
             self.moves_to(np.ones(len(self.scores), bool))
@@ -87,15 +89,17 @@ class Scored:
 
     @cached_property
     def ladder(self) -> Ladder:
+        """The ladder of grades along which overrides move a firm."""
         return Ladder.of(self.model)
 
     @cached_property
     def grades(self) -> Indices:
-        """The model's, as indices on the ladder."""
+        """The model's grades, as indices on the ladder."""
         return self.ladder.indices(self.model, self.scores)
 
     @property
     def has_overrides(self) -> bool:
+        """Whether a column of notches or of caps was named."""
         return self.columns.notches is not None or self.columns.caps is not None
 
     @cached_property
@@ -112,14 +116,17 @@ class Scored:
         return self.ladder.final(self.grades, *self.overrides)
 
     def override_counts(self, rows: Mask | Indices) -> OverrideCounts:
+        """Return counts of how the overrides changed the grades of `rows`."""
         return OverrideCounts.of(self.grades[rows], self.final[rows])
 
 
 def has_shifted(drift: Drift) -> bool:
+    """Return whether the PSI of `drift` is both large enough to matter and beyond chance."""
     return drift.psi >= max(SHIFTED, drift.chance)
 
 
 def drift_verdict(drift: Drift) -> str:
+    """Return `drift` in words: stable, too few rows to tell, shifted or far shifted."""
     if not has_shifted(drift):
         return "stable" if drift.psi < SHIFTED else "too few rows to tell"
     return "shifted" if drift.psi < FAR_SHIFTED else "far shifted"

@@ -35,7 +35,7 @@ RANKING_CAVEATS = {
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """Each figure is worked out when it is first asked for."""
+    """The tests of a scored table against its outcomes. Each is worked out when first asked for."""
 
     scored: Scored
     outcomes: Target
@@ -50,26 +50,29 @@ class Review:
 
     @cached_property
     def graded(self) -> ScoredRows:
-        """Those of them that got a grade."""
+        """The tested rows that got a grade."""
         return self.tested.take(self.scored.graded[self.tested.rows])
 
     @cached_property
     def auc(self) -> Estimate | None:
+        """The AUC on the tested rows with its interval, or None unless they hold both classes."""
         _, good, scores, groups, weights = self.tested
         return auc_with_interval(good, scores, groups, SEED, weights) if has_both_classes(good) else None
 
     @property
     def initial_auc(self) -> Estimate | None:
+        """The AUC on unseen firms when the model was fitted, or None if it was not recorded."""
         baseline = self.scored.model.baseline
         return Estimate(*baseline.auc) if baseline and baseline.auc else None
 
     @cached_property
     def probabilities(self) -> Floats:
-        """Of the graded rows."""
+        """The default probabilities of the graded rows."""
         return self.scored.model.scale.probabilities(self.graded.scores)
 
     @cached_property
     def by_grade(self) -> Tally:
+        """The tally of the graded rows and their outcomes in each grade."""
         scale, rows = self.scored.model.scale, self.graded
         return Tally.of(
             scale.indices(rows.scores), rows.good, self.probabilities, len(scale.names), rows.weights
@@ -77,21 +80,24 @@ class Review:
 
     @cached_property
     def portfolio(self) -> Tally:
+        """The tally of all graded rows together."""
         rows = self.graded
         return Tally.of(np.zeros(len(rows.good), np.int64), rows.good, self.probabilities, 1, rows.weights)
 
     def gaps(self, grades: Indices) -> Indices:
-        """By how many notches these grades beat the given ratings, in the graded rows."""
+        """Return the notches by which `grades` beat the given ratings, in the graded rows."""
         rows = self.graded.rows
         return self.scored.model.notch_gaps(self.outcomes.levels[rows], grades[rows])
 
     @cached_property
     def benchmarks(self) -> list[BenchmarkResult]:
+        """The results of the benchmarks that could be compared with the model on the tested rows."""
         results = (compare_benchmark(each, [self.tested], SEED) for each in self.scored.columns.benchmarks)
         return list(filter(None, results))
 
     @cached_property
     def segments(self) -> Breakdown:
+        """The results of the graded rows by each segment column."""
         rows, good, scores, groups, weights = self.graded
         if not (len(rows) and self.scored.columns.segments):
             return {}
@@ -106,6 +112,7 @@ class Review:
 
     @cached_property
     def ranking(self) -> Finding:
+        """The test of whether the score still ranks firms as it did when it was fitted."""
         good, groups = self.tested.good, self.tested.groups
         fewest = min(len(np.unique(groups[side])) for side in (good, ~good))
         return lights.check_ranking(self.auc, self.initial_auc, fewest)
@@ -124,6 +131,7 @@ class Review:
 
     @property
     def verdict(self) -> Verdict:
+        """The verdict that the tests of the ranking and of the levels give."""
         return lights.verdict_of(self.ranking, self.levels)
 
     @property
@@ -136,7 +144,7 @@ class Review:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Those that decide the verdict come first."""
+        """The results of all tests. Those that decide the verdict come first."""
         if self.scored.fitted.all():
             return []
         return [self.ranking, *self.levels, *self._of_population(), *self._of_other_columns()]
@@ -180,4 +188,5 @@ class Review:
 
     @property
     def segment_warnings(self) -> list[str]:
+        """A warning for each column in which a segment has a clear bias."""
         return bias_warnings(self.segments, self.outcomes.is_ratings, self._unit)

@@ -20,7 +20,7 @@ from ratingopt.workbook.page import Field, Page, workbook_bytes
 
 
 def build_scored(scored: Scored, review: Review | None, suffix: str) -> bytes:
-    """The file's content, for the suffix .xlsx or .csv."""
+    """Return the content of the file for `scored` and its `review`. `suffix` is .xlsx or .csv."""
     model, firms = scored.model, scored.firms
     fields = [
         Field("score", scored.scores, "score"),

@@ -23,6 +23,7 @@ LIGHTS_NOTE = (
 
 
 def write_summary(page: Page, review: Review, points: ChartData) -> None:
+    """Write the verdict and the tests of `review` on `page`, with chart data in `points`."""
     scored, tested, ratings = review.scored, review.tested, review.outcomes.is_ratings
     page.title("Review")
     page.paragraph(scored.firms.source)
@@ -56,7 +57,7 @@ def write_summary(page: Page, review: Review, points: ChartData) -> None:
 
 
 def _write_light(page: Page, column: int, word: str, light: Light) -> None:
-    """In the row that was written last. The word says what the colour does."""
+    """Write a light in the row that was written last. The word says what the colour does."""
     style = {
         "bold": True,
         "align": "center",

@@ -17,6 +17,7 @@ NO_ROWS = "Not measured: no new row has both an outcome and a grade."
 
 
 def write_validation(page: Page, review: Review, points: ChartData) -> None:
+    """Write the ranking and the grades of `review` on `page`, with chart data in `points`."""
     scored, model, (_, good, scores, _, weights) = review.scored, review.scored.model, review.tested
     page.title("Validation")
     page.paragraph(
@@ -54,6 +55,7 @@ def write_validation(page: Page, review: Review, points: ChartData) -> None:
 
 
 def write_agreement(book: Workbook, review: Review) -> None:
+    """Add the Agreement sheet to `book`, with the grades of `review` against the given ratings."""
     model, (rows, *_, weights) = review.scored.model, review.graded
     given, levels = review.outcomes.levels[rows], review.scored.grades[rows]
     page = Page(book, "Agreement", parts.matrix_widths(len(np.union1d(given, levels))))
@@ -70,6 +72,7 @@ def write_agreement(book: Workbook, review: Review) -> None:
 
 
 def write_segments(book: Workbook, review: Review) -> None:
+    """Add the Segments sheet of `review` to `book`."""
     page = Page(book, "Segments", segment_tables.WIDTHS)
     page.sheet.set_landscape()
     page.title("Segments")
