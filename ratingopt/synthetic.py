@@ -16,10 +16,16 @@ ABOUT = (
 
 
 def synthetic_ratings(firms: int = 240, years: int = 5, seed: int = 0) -> pd.DataFrame:
-    """Firms over several years, with notched ratings and the traps of real tables.
+    """Return a DataFrame of simulated firms, with a rating and ratios for each firm and year.
 
-    Ratios have heavy tails, a few firms have negative equity or have defaulted, many pay no dividend,
-    and weak firms often withhold their interest cover.
+    It has the traps of real tables. Ratios have heavy tails, a few firms have negative equity or have
+    defaulted, many pay no dividend, and weak firms often withhold their interest cover.
+
+    Parameters
+    ----------
+    firms : The number of firms.
+    years : The number of years that each firm has a row for, from 2021 on.
+    seed : The random seed. The same seed gives the same table.
     """
     random = np.random.default_rng(seed)
     rows = firms * years
@@ -81,6 +87,7 @@ def synthetic_ratings(firms: int = 240, years: int = 5, seed: int = 0) -> pd.Dat
 
 
 def build_sample() -> bytes:
+    """Return the bytes of the sample workbook, which holds the synthetic firms and a note about them."""
     output = io.BytesIO()
     with pd.ExcelWriter(output, engine="xlsxwriter") as book:
         synthetic_ratings().to_excel(book, sheet_name="Synthetic firms", index=False, freeze_panes=(1, 1))

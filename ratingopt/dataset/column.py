@@ -39,6 +39,7 @@ class Check:
 
     @classmethod
     def of_rows(cls, lines: Sequence[int], problem: str, action: str, warns: bool = False) -> "Check":
+        """Return a check of the rows numbered `lines`, with their `problem` and the `action` taken."""
         listed = _listed(list(map(str, lines[:MOST_LISTED])), len(lines))
         return cls(f"{'rows' if len(lines) > 1 else 'row'} {listed}", "", problem, action, len(lines), warns)
 
@@ -49,6 +50,8 @@ class Check:
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One column of a table, with its name, its cells and their addresses in the file."""
+
     name: str
     heading: str  # as written, so it may be blank or repeated
     letter: str
@@ -58,25 +61,29 @@ class Column:
 
     @cached_property
     def cells(self) -> list[object]:
-        """As a list, which is too large to keep for every column."""
+        """The cells as a list, which is too large to keep for every column."""
         return list(self.array.tolist())
 
     def address(self, index: int) -> str:
+        """Return the address of the cell at `index`, such as B7."""
         return f"{self.letter}{self.lines[index]}"
 
     def shown(self, index: int) -> str:
+        """Return the first 40 characters of the cell at `index`, in quotes."""
         return f"'{text_of(self.array[index])[:40]}'"
 
     def quote(self, index: int) -> str:
+        """Return the text, address and column of the cell at `index`, for a message."""
         return f"{self.shown(index)} in cell {self.address(index)} (column '{self.name}')"
 
     def check(self, indices: Sequence[int], problem: str, action: str, warns: bool = False) -> Check:
+        """Return a check of the cells at `indices`, with their `problem` and the `action` taken."""
         where = _listed([self.address(index) for index in indices[:MOST_LISTED]], len(indices))
         return Check(where, self.name, problem, action, len(indices), warns)
 
     @cached_property
     def keys(self) -> list[str]:
-        """Equal for one name however it is cased, spaced or punctuated; empty where there is none."""
+        """A key for each cell, which ignores case, spacing and punctuation. An empty cell's is empty."""
         return list(map(cache(_key), self.cells))
 
     @cached_property
@@ -85,14 +92,17 @@ class Column:
         return labels_of(self.keys)
 
     def sample(self, size: int = 200) -> Sequence[object]:
+        """Return at most `size` of the cells, which are the same on every call."""
         return sample_of(self.array, size)
 
     def require_calculated(self) -> None:
+        """Raise InputError if a cell holds a formula that was never calculated."""
         if self.array.dtype == object and UNCALCULATED in (cells := self.array.tolist()):
             raise uncalculated_error(f"cell {self.address(cells.index(UNCALCULATED))}")
 
 
 def column_of(values: Any, name: str, letter: str = "") -> Column:
+    """Return `values` as a Column with this `name` and `letter`. Missing values become empty cells."""
     cells = pd.Series(values).astype(object)
     return Column(name, name, letter, cells.where(cells.notna(), "").to_numpy(), range(1, len(cells) + 1))
 
@@ -105,6 +115,7 @@ def _key(cell: object) -> str:
 
 
 def sample_of(cells: Cells, size: int) -> list[object]:
+    """Return all `cells` or, if there are more than `size`, a seeded random sample of that many."""
     return list((cells if len(cells) <= size else cells[_sampled(len(cells), size)]).tolist())
 
 
@@ -119,5 +130,6 @@ def _listed(first: list[str], count: int) -> str:
 
 
 def uncalculated_error(where: str) -> InputError:
+    """Return the error for a formula that was never calculated. `where` names its cell."""
     remedy = "Open the workbook in Excel or LibreOffice, recalculate it and save it."
     return InputError(f"The formula in {where} was never calculated. {remedy}")

@@ -30,12 +30,17 @@ def _whole(text: str) -> str:
 
 @dataclass(frozen=True)
 class ColumnSpec:
+    """How one variable is read: the codes that stand for a blank and, for text, its levels."""
+
     codes: tuple[str, ...] = ()  # that stand for a blank
     levels: tuple[str, ...] | None = None  # of a text column
 
     @classmethod
     def of_text(cls, cells: Sequence[object], codes: tuple[str, ...] = ()) -> "ColumnSpec":
-        """Each level takes its commonest spelling. "None" is an answer, as it is to "Collateral"."""
+        """Return the spec of a text column with these `cells`, in which `codes` stand for a blank.
+
+        Each level takes its commonest spelling. "None" is an answer, as it is to "Collateral".
+        """
         counts = sorted(Counter(cells).items(), key=lambda each: (each[1], text_of(each[0])))
         spellings = {_key(cell): _whole(" ".join(text_of(cell).split())) for cell, _ in counts}
         blanks = cls(codes).blank_words - ({"none"} - set(map(plain, codes)))
@@ -45,18 +50,24 @@ class ColumnSpec:
 
     @property
     def is_text(self) -> bool:
+        """Whether the column holds levels of text, and not numbers."""
         return self.levels is not None
 
     @property
     def blank_words(self) -> frozenset[str]:
+        """The texts that stand for a blank: the usual ones and the column's own codes."""
         return BLANKS | {spell(code) for code in self.codes for spell in (plain, _key)}
 
     @property
     def blank_numbers(self) -> list[float]:
+        """The column's codes that are numbers."""
         return [value for code in self.codes if (value := number(code, "point")) is not None]
 
     def is_code(self, values: Floats) -> Mask:
-        """In single precision 999.9 is 999.90002. But 99999999 is 100000000, which may be a real figure."""
+        """Return a mask of the `values` that are codes for a blank.
+
+        In single precision 999.9 is 999.90002. But 99999999 is 100000000, which may be a real figure.
+        """
         codes = np.array(self.blank_numbers)
         with np.errstate(over="ignore"):
             singles, rounded = values.astype(np.float32), codes.astype(np.float32)
@@ -65,7 +76,7 @@ class ColumnSpec:
         return np.isin(values, codes) | np.isin(singles, rounded)
 
     def text(self, cells: Any) -> pd.Categorical:
-        """The cells as levels. Any that are not among this reading's come after those, as they are typed."""
+        """Return the `cells` as levels. Unseen levels come after the known ones, as they are typed."""
         kinds, distinct = pd.factorize(cells if isinstance(cells, pd.Series) else np.array(cells, object))
         names, blanks = {_key(level): level for level in self.levels or ()}, self.blank_words
         # Excel drops the zeros of 05. Where 5 is a level too, they are two.
@@ -82,7 +93,10 @@ class ColumnSpec:
         return pd.Categorical.from_codes(indices[kinds], categories)
 
     def numbers(self, column: "pd.Series[Any]") -> Floats:
-        """NaN for a blank. Text gives its index in `levels`, or the index after them if it is unseen."""
+        """Return `column` as numbers, with NaN for a blank.
+
+        Text gives its index in `levels`, or the index after them if it is unseen.
+        """
         if self.levels is not None:
             indices = self.text(column).codes.astype(float)
             return np.where(indices < 0, np.nan, np.minimum(indices, len(self.levels)))

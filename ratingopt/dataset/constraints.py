@@ -15,4 +15,5 @@ class Constraints:
     fixed: tuple[str, ...] = ()  # that advice on a better grade must not move
 
     def direction(self, name: str) -> int:
+        """Return 1 if the variable `name` is increasing, -1 if it is decreasing, and otherwise 0."""
         return (name in self.increasing) - (name in self.decreasing)

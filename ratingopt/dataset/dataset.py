@@ -38,17 +38,19 @@ class Dataset:
 
     @property
     def schema(self) -> Schema:
+        """The target's scale and the names of the columns with a role, as a model saves them."""
         target = self.target
         names = (column.name if column else None for column in (self.rows.firm, self.rows.date, self.weight))
         return Schema(target.column.name, target.grades, target.worst_good, target.is_ratings, *names)
 
     @property
     def x(self) -> Floats:
-        """The columns of numbers."""
+        """The numeric candidates of the rated rows, as a matrix."""
         return self.ratios.select_dtypes("number").to_numpy()[self.target.rated]
 
     @property
     def good(self) -> Mask:
+        """Whether each rated row is good."""
         return self.target.good[self.target.rated]
 
     @property

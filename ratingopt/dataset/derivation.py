@@ -37,7 +37,7 @@ class Derivation:
         return {column: known[column] for name in specs for column in self.sources(name, past)}
 
     def only(self, variables: Collection[str]) -> "Derivation":
-        """What it takes to compute these variables."""
+        """Return the part of the derivation that is needed to compute `variables`."""
         histories = {name: each for name, each in self.histories.items() if name in variables}
         needed = {*variables, *(each.ratio for each in histories.values())}
         formulas = {name: each for name, each in self.formulas.items() if name in needed}
@@ -47,18 +47,18 @@ class Derivation:
 
     @property
     def years(self) -> int:
-        """Of the histories; 0 if there are none."""
+        """The length of the longest history in years, or 0 if there is none."""
         return max((each.years for each in self.histories.values()), default=0)
 
     def values(self, name: str, columns: Columns, past: Past | None = None) -> Floats:
-        """A variable from its sources. Without a `past`, each row is its firm's only one."""
+        """Compute the variable `name` from `columns`. Without a `past`, each row stands alone."""
         if history := self.histories.get(name):
             ratio = self.values(history.ratio, columns)
             return history.values(ratio, past or Past.none(len(ratio)))
         return evaluate(self.formulas[name].tree, columns) if name in self.formulas else columns[name]
 
     def saved(self) -> dict[str, Any]:
-        """As JSON holds it."""
+        """Return the derivation as a dictionary that JSON can hold."""
         return {
             "formulas": [
                 {"name": each.name, "text": each.text, "tree": _saved(each.tree)}
@@ -72,7 +72,10 @@ class Derivation:
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "Derivation":
-        """From what `saved` gave. A damaged entry raises LookupError, TypeError or ValueError."""
+        """Rebuild a derivation from the dictionary `saved`.
+
+        A damaged entry raises LookupError, TypeError or ValueError.
+        """
         formulas: Iterable[dict[str, Any]] = saved.get("formulas", ())
         return cls(
             {each["name"]: Formula(each["name"], each["text"], _restored(each["tree"])) for each in formulas},

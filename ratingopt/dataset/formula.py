@@ -33,16 +33,22 @@ OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "min": np.minimum,
 
 @dataclass(frozen=True)
 class Input:
+    """A node that reads the column `name`."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class Number:
+    """A node that holds the constant `value`."""
+
     value: float
 
 
 @dataclass(frozen=True)
 class Operation:
+    """A node that applies `operator` to `left` and `right`."""
+
     operator: str  # one of OPERATORS
     left: "Node"
     right: "Node"
@@ -50,6 +56,8 @@ class Operation:
 
 @dataclass(frozen=True)
 class Quotient:
+    """A node that divides. With a zero or negative `denominator` it is the numerator's sign times `limit`."""
+
     numerator: "Node"
     denominator: "Node"
     limit: float = 1.0  # the largest size that the quotient had in the fitted table
@@ -57,17 +65,23 @@ class Quotient:
 
 @dataclass(frozen=True)
 class Logarithm:
+    """A node for the natural logarithm of `operand`, which is `floor` if that is zero or negative."""
+
     operand: "Node"
     floor: float = 0.0  # the least value that the logarithm had in the fitted table
 
 
 @dataclass(frozen=True)
 class Absolute:
+    """A node for the absolute value of `operand`."""
+
     operand: "Node"
 
 
 @dataclass(frozen=True)
 class Positive:
+    """A node that keeps `operand` where it is above zero, and is blank elsewhere."""
+
     operand: "Node"
 
 

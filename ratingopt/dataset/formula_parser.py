@@ -80,6 +80,7 @@ def checked_size(name: str, tree: Node) -> Node:
 
 
 def formula_error(name: str, problem: str) -> InputError:
+    """Return the error which says that the formula of `name` has this `problem`."""
     return InputError(f"The formula of '{name}' {problem}")
 
 

@@ -23,11 +23,14 @@ CHANCE_COPIES = 0.05
 
 
 class Groups(NamedTuple):
+    """The group of each row. A group's rows stay on one side of every validation split."""
+
     labels: Indices  # of each row, from 0
     by_runs: bool  # runs of alike neighbours were kept together
 
     @property
     def runs_note(self) -> str:
+        """The note that tells the user that runs of alike rows were kept together."""
         return (
             "Neighbouring rows are far more alike than chance, so they look like rows of one firm. "
             f"Validation keeps them together, in {self.labels.max() + 1:,} groups."
@@ -132,5 +135,6 @@ def _cuts(ranks: Floats) -> Mask:
 
 
 def firms_by_kind(kinds: Indices, firms: Indices, count: int = 0) -> Indices:
+    """Count the distinct `firms` of each of the rows' `kinds`, in at least `count` entries."""
     size = int(firms.max(initial=0)) + 1
     return np.bincount(pd.unique(kinds * size + firms) // size, minlength=count)

@@ -37,7 +37,7 @@ class Past:
 
     @classmethod
     def none(cls, rows: int) -> "Past":
-        """For rows that each stand alone."""
+        """Return the past of so many `rows` that each stand alone."""
         return cls(np.full(rows, -1), np.full(rows, "NaT", "datetime64[D]"), 1)
 
     def moments(self, values: Floats) -> tuple[Floats, Floats, Mask]:
@@ -78,17 +78,22 @@ class History:
     least: float = 0.0  # the typical volatility of a full history, which a short one cannot fall below
 
     def clipped(self, ratio: Floats) -> Floats:
+        """Return `ratio` clipped to `low` and `high`, with any stand-in for its negative figures."""
         figures = ratio.clip(self.low, self.high)
         return figures if self.negative is None else np.where(ratio < 0, self.negative, figures)
 
     def values(self, ratio: Floats, past: Past) -> Floats:
-        """Blank where the row's own figure is. A volatility also needs figures on two dates."""
+        """Return each row's average or volatility of `ratio` over its `past`.
+
+        It is blank where the row's own figure is. A volatility also needs figures on two dates.
+        """
         mean, deviation, gapped = past.moments(self.clipped(ratio))
         cautious = np.where(past.short | gapped, np.maximum(deviation, self.least), deviation)
         return np.where(np.isnan(ratio), np.nan, mean if self.statistic == AVERAGE else cautious)
 
 
 def history_name(ratio: str, statistic: str, years: int) -> str:
+    """Return the name of a `statistic` of `ratio` over `years`, such as "Margin 3y average"."""
     return f"{ratio} {years}y {statistic}"
 
 

@@ -26,7 +26,7 @@ def telling_columns(columns: Sequence[Floats]) -> list[int]:
 
 
 def ranked(columns: Sequence[Floats], rows: Indices) -> Floats:
-    """Those rows by the columns, as ranks with a variance of 1. Blanks stay NaN."""
+    """Return the `rows` of `columns` as a matrix of ranks with a variance of 1. Blanks stay NaN."""
     ranks = np.full((len(rows), len(columns)), np.nan, np.float32)
     for index, column in enumerate(columns):
         sample = column[spread(len(column), _QUANTILES)]
@@ -38,7 +38,10 @@ def ranked(columns: Sequence[Floats], rows: Indices) -> Floats:
 
 
 def gaps(ranks: Floats, pairs: Pairs) -> Floats:
-    """Pairs by columns: 0 where the two rows are equal, and 1 on average for unrelated rows."""
+    """Return half the squared difference in `ranks`, with a row for each of the `pairs`.
+
+    It is 0 where the two rows are equal, and 1 on average for unrelated rows.
+    """
     return (ranks[pairs[0]] - ranks[pairs[1]]) ** 2 / 2
 
 
@@ -58,7 +61,10 @@ def closeness(near: Floats, far: Floats) -> Floats:
 
 
 def closest_half(by_column: Floats) -> Indices:
-    """Growth and margins move from year to year, so rows are judged by the steadier half of the columns."""
+    """Return the indices of the half of the columns that are closest in `by_column`, and at least two.
+
+    Growth and margins move from year to year, so rows are judged by the steadier half of the columns.
+    """
     return np.argsort(-by_column, kind="stable")[: max(2, len(by_column) // 2)]
 
 

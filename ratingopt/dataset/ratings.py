@@ -60,6 +60,7 @@ _LOOSE_DASH = re.compile(rf"(?: - ?|-)(?:outlook|rating|{OUTLOOK})")
 
 
 def is_unrated(cell: object) -> bool:
+    """Return whether `cell` is blank, or says that the firm is not rated, as NR does."""
     text = plain(cell)
     return text in _UNRATED or text.replace(" ", "") in _UNRATED
 
@@ -84,6 +85,7 @@ def _shared_start(texts: list[str]) -> int:
 
 
 def without_marker(cell: object, marker: tuple[int, int]) -> str:
+    """Return the plain text of `cell` less the characters that `marker` counts at its start and end."""
     text = plain(cell)
     return text if is_unrated(text) else text[marker[0] : len(text) - marker[1]]
 

@@ -38,6 +38,8 @@ _ITEM = re.compile(r"\{(.+?)\}")
 
 
 class StandardRatio(NamedTuple):
+    """A ratio that analysts commonly use, with its direction and its formula."""
+
     name: str
     direction: int  # 1 if higher is better, -1 if it is worse, and 0 if the data must say
     formula: str

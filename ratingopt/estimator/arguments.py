@@ -25,7 +25,10 @@ MOST_REPEATS = 100
 
 
 def column_names(given: Any, names: list[str], labels: Sequence[Any] = ()) -> tuple[str, ...]:
-    """Columns are given by name or by position, alone or in a list. `labels` are a DataFrame's own."""
+    """Return the names of the columns that are `given` by name or position, alone or in a list.
+
+    `names` are those of all the columns, and `labels` are a DataFrame's own.
+    """
     listed = _as_list(given)
     for each in listed:
         if isinstance(each, Integral) and each in labels and labels.index(each) != each:
@@ -69,6 +72,10 @@ def settings_from(
 
 
 def target_from(y: Any, good: Mask, name: str, weights: Floats | None, grades: Any) -> Target:
+    """Return the Target of the labels `y`, of which `good` marks the creditworthy ones.
+
+    `name` is the target's name, and `weights` and `grades` are each row's, or None.
+    """
     if weights is not None and ((weights % 1).any() or weights.max() > MOST_REPEATS):
         weights = weights / weights[weights > 0].mean()
     values = tuple(str(y[side][0]) for side in (good, ~good))

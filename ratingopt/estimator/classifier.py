@@ -29,12 +29,47 @@ RARE = 1 / 3  # of the rows
 class BAUCClassifier(ClassifierMixin, BaseEstimator):
     """A score b'x + x'Bx on at most `max_variables` scaled columns, fitted by maximising buffered AUC.
 
-    Parameters are the options of `solve`, under the same names; docs/python.md lists them. Columns are
-    given by name or by position. `good` is the creditworthy label, by default `classes_[1]`. Directions and
-    the report speak of that label, while a higher `decision_function` always means `classes_[1]`.
+    The parameters are the options of `solve`, and docs/python.md says more of them. Columns are given by name
+    or by position, alone or in a list.
 
-    After `fit`, `variables_` names the chosen columns, `model_` rates firms as a saved model does, and
-    `result_` has the objective, its bound and the status.
+    Parameters
+    ----------
+    max_variables : The most variables that the score may use.
+    q : Zero or a negative number, or "auto". Further from zero is more cautious.
+    classifier : The form of the score: "auto", "linear", "quadratic" or "ellipsoidal".
+    inside : The class inside the ellipsoid: "auto", "good" or "bad".
+    scaling : How ratios are scaled: "robust", "ranks", "asinh", "yeo-johnson" or "none".
+    shapes : The shapes that effects may take: "auto", "monotone", "turning" or "free".
+    missing : With "cautious", a blank never helps a firm. With "free", it may have either effect.
+    good : The creditworthy label, by default `classes_[1]`. Directions and the report speak of that label,
+        while a higher `decision_function` always means `classes_[1]`.
+    increasing, decreasing : Columns in which a higher value must never lower, or never raise, the score.
+    negative_worst : Ratios whose negative values are their worst.
+    fixed : Inputs that a firm cannot move, so that no advice asks for it.
+    require : Columns that the score must use.
+    one_of : Groups of columns. The score may use at most one column of each group.
+    category : Columns whose values are labels, even if they are numbers.
+    blank : Codes that mean a blank, as a list for every column or as a mapping by column.
+    derive : A mapping from the name of each computed candidate to its formula.
+    item : A mapping from each statement item to its column, from which standard ratios are made.
+    accept_units : Columns to score although they look to be in other units than in `fit`, or True for all.
+    central_tendency : The long-run default rate, as in 0.02 or "2%". By default it is the table's.
+    pd_floor : The least default probability.
+    master_scale : A table of grades and their default probabilities, as a DataFrame or a file's path.
+    method : The optimiser: "ha" or "local", which are heuristics, or "exact" or "cpa", which seek a proof.
+    polish : Whether a swap search follows HA's three steps.
+    solver : The solver for the cvxpy steps: "free" or "mosek".
+    gap : The relative gap within which a model is called optimal.
+    time_limit : The seconds allowed to "exact" and "cpa".
+    random_state : The seed of the report's validation folds. None counts as 0.
+    n_jobs : The number of threads. None is one, and -1 is one for each core.
+
+    Attributes
+    ----------
+    classes_ : The two labels, in sorted order.
+    variables_ : The names of the chosen columns.
+    model_ : The RatingModel, which rates firms as a saved model does.
+    result_ : The objective, its bound and the status.
     """
 
     def __init__(
@@ -81,7 +116,18 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         self.time_limit, self.random_state, self.n_jobs = time_limit, random_state, n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, grades: Any = None) -> Self:
-        """`groups` names each row's firm. With `grades`, all pairs of different grades count."""
+        """Choose the variables, fit the score and its probabilities, and return the estimator.
+
+        Parameters
+        ----------
+        X : An array or a DataFrame, every column of which is a candidate. It may hold blanks and text.
+        y : Each row's label, of two classes.
+        sample_weight : Each row's weight. Whole weights up to 100 act as repeated rows, and others count only
+            in proportion.
+        groups : Each row's firm. The folds that choose "auto" settings keep a firm on one side.
+        grades : Each row's agency rating, or a number with the lowest the best. All pairs of different grades
+            are then fitted.
+        """
         frame = self._frame(X, reset=True)
         self.classes_ = np.unique(_labels(y, len(frame)))
         with naming_parameters():
@@ -99,17 +145,37 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """The score, less that at which the odds are even. Its sign is turned if `good` is `classes_[0]`."""
+        """Return each row's score, less that at which the odds are even.
+
+        A higher value means `classes_[1]`, so the sign is turned if `good` is `classes_[0]`.
+
+        Parameters
+        ----------
+        X : The rows to score, with the columns that `fit` had.
+        """
         scores = self._scores(X)
         return self._sign * margins(self._scale, scores)
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes_`. The bad one's is the default probability of `score`."""
+        """Return each row's probabilities, with a column for each of `classes_`.
+
+        Without `grades`, the bad label's column is the default probability that the `score` command gives.
+
+        Parameters
+        ----------
+        X : The rows to score, with the columns that `fit` had.
+        """
         scores = self._scores(X)
         bad = self._scale.probabilities(scores)
         return np.column_stack([bad, 1 - bad][:: self._sign])
 
     def predict(self, X: Any) -> Any:
+        """Return each row's label, which is `classes_[1]` where `decision_function` is positive.
+
+        Parameters
+        ----------
+        X : The rows to classify, with the columns that `fit` had.
+        """
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
@@ -123,7 +189,14 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         grades: Any = None,
         folds: int = 5,
     ) -> None:
-        """The Excel report, with validation. The estimator keeps no rows, so give it those of `fit` again."""
+        """Validate the fitted model, and write its Excel report.
+
+        Parameters
+        ----------
+        path : The workbook to write, whose name must end in .xlsx.
+        X, y, sample_weight, groups, grades : The same data that `fit` had, since the estimator keeps no rows.
+        folds : The number of validation folds. With 0, the validation is skipped.
+        """
         from ratingopt.estimator.report import write_report
 
         frame = self._frame(X, reset=False)
@@ -164,7 +237,7 @@ class BAUCClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[1] if self.good is None else self.good
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        """With the names that the model knows."""
+        """Return `X` as a DataFrame with the column names that the model knows."""
         if not reset:
             check_is_fitted(self)
         as_it_is = isinstance(X, pd.DataFrame) and X.size > 0

@@ -12,6 +12,7 @@ from ratingopt.training.pipeline import FinalFit, fit
 
 
 def write_report(path: Path, dataset: Dataset, settings: Settings, folds: int, fitted: FinalFit) -> None:
+    """Validate the model `fitted` to `dataset` in so many `folds`, and write its report to `path`."""
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The report is a workbook, so its name must end in .xlsx, unlike {path}.")
     check_outputs([path])

@@ -82,5 +82,8 @@ def between_ties(scores: Floats, counts: Indices) -> Indices:
 
 
 def cutoffs_at(scores: Floats, ends: Indices) -> tuple[float, ...]:
-    """Midway between the last score of each band and the first of the next."""
+    """Return the cut-offs of bands of `scores` with these `ends`.
+
+    Each lies midway between the last score of one band and the first of the next.
+    """
     return tuple(((scores[ends[:-1] - 1] + scores[ends[:-1]]) / 2).tolist())

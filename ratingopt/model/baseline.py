@@ -29,12 +29,12 @@ class Baseline:
 
     @classmethod
     def of(cls, score: Score, ratios: pd.DataFrame) -> "Baseline":
-        """From the table that the score was fitted on."""
+        """Return the baseline of `score` on `ratios`, the table that it was fitted on."""
         percentiles = tuple(map(_percentiles, score.values(ratios).T))
         return cls(FittedRows.of(own_values(score, ratios)), _percentiles(score.scores(ratios)), percentiles)
 
     def saved(self) -> dict[str, Any]:
-        """As JSON holds it."""
+        """Return the baseline as a dictionary that JSON can hold."""
         return {
             "auc": self.auc,
             "score_percentiles": self.score_percentiles.tolist(),
@@ -44,7 +44,7 @@ class Baseline:
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "Baseline":
-        """From what `saved` gave."""
+        """Rebuild a baseline from the dictionary `saved`."""
         return cls(
             FittedRows.restored(saved["rows"]),
             np.array(saved["score_percentiles"], float),

@@ -29,6 +29,7 @@ class Options(NamedTuple):
     B: Floats
 
     def take(self, firms: Indices) -> "Options":
+        """Return the options of the firms whose indices are `firms`."""
         return Options._make([*(each.take(firms, axis=-1) for each in self[:-1]), self.B])
 
 

@@ -78,5 +78,5 @@ class Coefficients:
         return Coefficients(variables, carry @ self.b, carry @ self.B @ carry.T, effects, self.owners)
 
     def trimmed(self) -> "Coefficients":
-        """Without the variables that have no effect."""
+        """Return the coefficients without the variables that have no effect."""
         return self.on(self.variables[self.sizes > 0])

@@ -13,6 +13,8 @@ EMPTY_BIN = 0.5
 
 
 class Drift(NamedTuple):
+    """How far new values have moved from the fitted ones, as a population stability index (PSI)."""
+
     psi: float
     chance: float  # samples of these sizes from one population stay below this 19 times in 20
     blank_then: float  # shares of rows
@@ -21,6 +23,8 @@ class Drift(NamedTuple):
 
 @dataclass(frozen=True)
 class Histogram:
+    """The counts of a column's fitted values in bins, with which new values are compared."""
+
     edges: tuple[float, ...]  # a value on an edge belongs to the bin below it
     counts: tuple[int, ...]  # in each bin, and last of blanks
 
@@ -30,6 +34,7 @@ class Histogram:
 
     @classmethod
     def of(cls, values: Floats) -> "Histogram":
+        """Return the histogram of `values`, cut near their deciles. NaN is a blank."""
         known = np.sort(values[~np.isnan(values)])
         # Edges lie between values, so that a flag's two values part and rounding moves no row.
         deciles = known[(DECILES * (len(known) - 1)).astype(int)]
@@ -45,7 +50,10 @@ class Histogram:
         return cls(edges, tuple(_counts(edges, indices).tolist()))
 
     def drift(self, values: Floats) -> Drift:
-        """PSI = sum of (a - e) ln(a / e), over the bins that either sample fills."""
+        """Return the drift of new `values` from the fitted ones.
+
+        PSI = sum of (a - e) ln(a / e), over the bins that either sample fills.
+        """
         from scipy.special import chdtri  # a model scores without SciPy
 
         then, now = np.array(self.counts), _counts(self.edges, values)

@@ -14,25 +14,30 @@ from ratingopt.dataset.column_spec import ColumnSpec
 
 @dataclass(frozen=True)
 class Effects:
+    """What one variable's blank, and each of its levels, adds to the score."""
+
     blank: float = 0.0
     levels: tuple[float, ...] = ()  # in the order of the reading's
     unseen: float = 0.0  # of a level that no fitted row had
 
     @classmethod
     def from_kinds(cls, effects: Floats) -> "Effects":
+        """Return the Effects of `effects`, which has an entry for each kind. Unseen levels get zero."""
         return cls(float(effects[-1]), tuple(effects[:-2].tolist()))
 
     @property
     def by_kind(self) -> Floats:
+        """The effect of each kind: the levels, then an unseen level, then a blank."""
         return np.array([*self.levels, self.unseen, self.blank])
 
 
 def kind_count(spec: ColumnSpec) -> int:
+    """Return how many kinds of row a column with this `spec` has."""
     return len(spec.levels or ()) + 2
 
 
 def kinds_of(values: Floats, spec: ColumnSpec) -> Indices:
-    """From `ColumnSpec.numbers`."""
+    """Return each row's kind, from the `values` that `spec.numbers` gave."""
     known = values if spec.is_text else 0
     return np.where(np.isnan(values), kind_count(spec) - 1, known).astype(np.int64)
 

@@ -56,7 +56,7 @@ class FittedRows:
 
     @classmethod
     def of(cls, values: Floats) -> "FittedRows":
-        """From the fitted rows' `own_values`."""
+        """Return the hashes of the fitted rows' `values`, which come from `own_values`."""
         hashes, firsts, counts = np.unique(row_hashes(values), return_index=True, return_counts=True)
         shares = np.sort([_shares(column)[firsts] for column in values.T], axis=0)
         # A row that repeats more than the usual one, as a row of blanks does, is common whatever its values.
@@ -87,13 +87,13 @@ class FittedRows:
         )
 
     def saved(self) -> dict[str, Any]:
-        """As JSON holds it."""
+        """Return the hashes as a dictionary that JSON can hold."""
         common = [{"hashes": _lines(hashes), "odds": odds} for hashes, odds in self.common]
         return {"distinctive": _lines(self.distinctive), "common": common, "share": self.share}
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "FittedRows":
-        """From what `saved` gave."""
+        """Rebuild the hashes from the dictionary `saved`."""
         common = tuple(Common(_hashes(each["hashes"]), float(each["odds"])) for each in saved["common"])
         return cls(_hashes(saved["distinctive"]), common, float(saved["share"]))
 

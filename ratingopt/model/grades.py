@@ -41,7 +41,7 @@ class Scale:
 
     @property
     def has_probabilities(self) -> bool:
-        """False for a scale of ratings with no master scale."""
+        """Whether the scale gives default probabilities. One of ratings needs a master scale for that."""
         return bool(self.log_odds or self.grade_probabilities)
 
     def indices(self, scores: Floats) -> Indices:

@@ -9,7 +9,7 @@ from ratingopt.arrays import Floats
 
 @dataclass(frozen=True)
 class Polyline:
-    """Straight between its knots, and flat beyond the first and the last."""
+    """A curve that is straight between its knots, and flat beyond the first and the last."""
 
     knots: tuple[float, ...]
     values: tuple[float, ...]
@@ -22,11 +22,12 @@ class Polyline:
 
     @classmethod
     def through(cls, knots: Floats, values: Floats) -> "Polyline":
+        """Return the polyline that has these `values` at these rising `knots`."""
         return cls(tuple(knots.tolist()), tuple(values.tolist()))
 
     @property
     def slopes(self) -> Floats:
-        """From each knot to the next, and zero after the last."""
+        """The slope from each knot to the next, and zero after the last."""
         return np.append(np.diff(self.values) / np.diff(self.knots), 0.0)
 
     def __call__(self, at: Floats) -> Floats:
@@ -34,6 +35,6 @@ class Polyline:
 
 
 def distinct(knots: Floats) -> Floats:
-    """In order, less those that differ from the one before by rounding alone."""
+    """Return the `knots` in order, less those that differ from the one before by rounding alone."""
     knots = np.unique(knots)
     return knots[np.append(True, np.diff(knots) > 1e-9 * np.abs(knots[1:]))]

@@ -31,7 +31,23 @@ MOST_MISSING = 0.5  # of the model's weight, that a row's blanks may carry if it
 class RatingModel:
     """A score, the scale that turns it into grades, and what the model remembers of its fit.
 
-    Methods take a table with the columns in `inputs`, in which NaN is a blank, and give an entry a row.
+    A model comes from `load_model` or from `BAUCClassifier.model_`. Its methods take `ratios`, a DataFrame
+    with the columns in `inputs`, in which NaN is a blank.
+
+    Parameters
+    ----------
+    score : The function from raw columns to a score.
+    shape : The classifier and, for an ellipsoid, the class inside it.
+    q : The q that it was fitted with.
+    pairs : The pairs that it was fitted to: "cutoff" or "grades".
+    constraints : What the analyst demanded of it.
+    schema : The target and the columns with a role, in the fitted table.
+    scale : The grades of the score, and any default probabilities.
+    score_histogram, histograms : How the score and each variable were spread over the fitted rows.
+    importances : Each variable's share of the fitted rows' contributions.
+    magnitudes, source_magnitudes : The sizes of the fitted figures, by which `check_units` judges new ones.
+    baseline : The percentiles and hashes of the fitted rows, if the model has them.
+    parent : The model that this one was recalibrated from, if any.
     """
 
     score: Score
@@ -88,38 +104,48 @@ class RatingModel:
         return self.score.B
 
     def scores(self, ratios: pd.DataFrame) -> Floats:
-        """Each row's score. Higher is more creditworthy."""
+        """Return the score of each row of `ratios`. A higher score is more creditworthy."""
         return self.score.scores(ratios)
 
     def contributions(self, ratios: pd.DataFrame) -> Floats:
-        """A column for each variable. Each row adds up to its score less the median firm's."""
+        """Return what each variable adds to the score of each row of `ratios`, as rows by variables.
+
+        Each row adds up to its score less the median firm's.
+        """
         return self.score.contributions(ratios)
 
     @property
     def good_means(self) -> str:
+        """What "good" means, in words such as "Rating is BBB- or better"."""
         schema = self.schema
         return f"{schema.target} is {schema.grades[schema.worst_good]}{' or better' * schema.is_ratings}"
 
     def missing_weights(self, ratios: pd.DataFrame) -> Floats:
-        """For each row, the share of the model's weight that its blanks and unseen levels carry."""
+        """Return each row's share of the model's weight that is blank or unseen in `ratios`."""
         return (self.score.blank(ratios) | self.score.unseen(ratios)) @ np.array(
             self.importances or [0.0] * len(self.b)
         )
 
     def withheld(self, ratios: pd.DataFrame) -> Mask:
-        """The rows that get no grade, because over half of the weight is missing."""
+        """Mark the rows of `ratios` that get no grade, because over half of the weight is missing."""
         return self.missing_weights(ratios) > MOST_MISSING + 1e-9
 
     def grades(self, ratios: pd.DataFrame) -> list[str]:
-        """Each row's grade, or an empty string where it is withheld."""
+        """Return the grade of each row of `ratios`, or an empty string where it is withheld."""
         return list(np.where(self.withheld(ratios), "", self.scale.grades(self.scores(ratios))).tolist())
 
     def probabilities(self, ratios: pd.DataFrame) -> Floats:
-        """Each row's default probability. It is NaN where the grade is withheld, or the scale has none."""
+        """Return the default probability of each row of `ratios`.
+
+        It is NaN where the grade is withheld, or the scale has none.
+        """
         return np.where(self.withheld(ratios), np.nan, self.scale.probabilities(self.scores(ratios)))
 
     def fitted_rows(self, ratios: pd.DataFrame) -> Mask:
-        """The rows that the model was fitted on. A model without a `baseline` recognises none."""
+        """Mark the rows of `ratios` that the model was fitted on.
+
+        A model without a `baseline` recognises none.
+        """
         if not self.baseline:
             return np.zeros(len(ratios), bool)
         return self.baseline.rows.recognise(own_values(self.score, ratios))
@@ -178,7 +204,7 @@ class RatingModel:
             )
 
     def drift(self, ratios: pd.DataFrame) -> list[Drift]:
-        """Of the score, then of each variable."""
+        """Return how far `ratios` has drifted from the fit: first in the score, then in each variable."""
         columns = (self.scores(ratios), *self.score.values(ratios).T)
         histograms = (self.score_histogram, *self.histograms)
         return [histogram.drift(column) for histogram, column in zip(histograms, columns, strict=True)]

@@ -32,6 +32,7 @@ SHEET = "Saved model"  # the JSON text runs down its column A, one line to a cel
 
 
 def to_json(model: RatingModel) -> str:
+    """Return `model` as JSON text in the current format."""
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -66,7 +67,14 @@ def to_json(model: RatingModel) -> str:
 
 
 def load_model(path: str | Path) -> RatingModel:
-    """From a report or a model file."""
+    """Open a saved model, and return it as a RatingModel.
+
+    A file that holds no model, or one in a newer format than this release reads, raises InputError.
+
+    Parameters
+    ----------
+    path : A report (a workbook) or a model file (JSON).
+    """
     path = Path(path)
     try:
         if path.suffix.lower() in WORKBOOKS:

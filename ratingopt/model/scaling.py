@@ -18,6 +18,8 @@ STAND_INS = 10_000
 
 
 class Turn(NamedTuple):
+    """The value at which a curve turns round, and whether that is a peak."""
+
     value: float
     peak: bool  # and not a trough
 
@@ -54,10 +56,13 @@ class BaseScaling:
         return float(scaled.min()), float(scaled.max())
 
     def curve(self, values: Floats) -> Floats:
+        """Return the curve at `values`, without the rules for blanks, negatives and zeros."""
         raise NotImplementedError
 
     def with_cautious_blank(self, direction: int) -> Self:
-        """With a blank no better than the median, or as bad as the worst figure if it has no scaled value.
+        """Return the scaling with a blank that never helps a firm.
+
+        A blank is then no better than the median, or as bad as the worst figure if it had no scaled value.
 
         `direction` is 1 if a higher scaled value is better, and -1 if it is worse.
         """
@@ -67,6 +72,7 @@ class BaseScaling:
         return replace(self, blank=direction * min(direction * self.blank, direction * typical))
 
     def apply(self, values: Floats) -> Floats:
+        """Return `values` scaled, with the rules for blanks, negatives and zeros."""
         blank = np.isnan(values)
         values = np.where(blank, self.fill, values)
         scaled = self.curve(values)
@@ -81,20 +87,23 @@ class BaseScaling:
 
 @dataclass(frozen=True)
 class TableScaling(BaseScaling):
-    """Read off a table, and clipped at its ends."""
+    """A scaling that is read off `table`, and clipped at its ends."""
 
     table: Polyline
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The table's first and last knots."""
         return self.table.knots[0], self.table.knots[-1]
 
     @property
     def corners(self) -> Floats:
+        """The table's knots."""
         return np.array(self.table.knots)
 
     @property
     def turn(self) -> Turn | None:
+        """The table's peak or trough, or None if it keeps one direction."""
         rises, falls = (np.flatnonzero(sign * self.table.slopes > 0) for sign in (1, -1))
         if not (len(rises) and len(falls)):
             return None
@@ -102,10 +111,11 @@ class TableScaling(BaseScaling):
         return Turn(self.table.knots[(rises if peak else falls)[-1] + 1], peak)
 
     def curve(self, values: Floats) -> Floats:
+        """Return `values` as read off the table."""
         return self.table(values)
 
     def rescaled(self, centre: float, unit: float) -> "TableScaling":
-        """With (x - centre) / unit in place of each scaled value x."""
+        """Return the scaling with (x - `centre`) / `unit` in place of each scaled value x."""
         table = Polyline.through(np.array(self.table.knots), (np.array(self.table.values) - centre) / unit)
         blank, negative, zero = (
             None if each is None else (each - centre) / unit
@@ -125,9 +135,11 @@ class PowerScaling(BaseScaling):
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The ends of `clip`, which are infinite if there is none."""
         return self.clip or (-np.inf, np.inf)
 
     def curve(self, values: Floats) -> Floats:
+        """Return `values` clipped, transformed by Yeo-Johnson and standardised."""
         values = values.clip(*self.limits)
         if self.power != 1:
             from scipy.special import boxcox1p  # SciPy is slow to load, and most models score without it
@@ -142,6 +154,7 @@ FLAT = PowerScaling(0.0, clip=(0.0, 0.0))  # always zero, for a column with no n
 
 
 def scale(table: Floats, scalings: Sequence[Scaling]) -> Floats:
+    """Return `table` with each column scaled by its own entry in `scalings`."""
     scaled = np.empty(table.shape, order="F")
     for index, scaling in enumerate(scalings):
         scaled[:, index] = scaling.apply(table[:, index])

@@ -38,6 +38,7 @@ class Curve(NamedTuple):
 
 
 def read_values(ratios: pd.DataFrame, specs: Mapping[str, ColumnSpec]) -> Floats:
+    """Return the columns of `ratios` that `specs` names, as a matrix. A missing one raises InputError."""
     if missing := [name for name in specs if name not in ratios]:
         raise InputError(f"The model needs these columns: {', '.join(missing)}.")
     columns = [spec.numbers(ratios[name]) for name, spec in specs.items()]
@@ -46,10 +47,11 @@ def read_values(ratios: pd.DataFrame, specs: Mapping[str, ColumnSpec]) -> Floats
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """Methods take a table with the variables' names, in which NaN is a blank.
+    """The score as a function of a table's raw columns.
 
-    A derived variable is computed from its inputs, and read by its own name only if the table lacks them.
-    They give one row for each of its rows and, where they give a matrix, one column for each variable.
+    Methods take `ratios`, a table with the variables' names, in which NaN is a blank. They give one row for
+    each of its rows and, where they give a matrix, one column for each variable. A derived variable is
+    computed from its inputs, and read by its own name only if the table lacks them.
     """
 
     variables: tuple[str, ...]
@@ -67,16 +69,17 @@ class Score:
 
     @property
     def is_text(self) -> Mask:
+        """Whether each variable holds levels of text."""
         return np.array([spec.is_text for spec in self.specs], bool)
 
     @property
     def fills(self) -> Floats:
-        """The medians."""
+        """Each variable's median in the fit."""
         return np.array([scaling.fill for scaling in self.scalings])
 
     @property
     def typical(self) -> Floats:
-        """m, as one row."""
+        """The typical firm m, which has every variable's median, as one scaled row."""
         return scale(self.fills[None], self.scalings)
 
     @property
@@ -86,7 +89,7 @@ class Score:
 
     @property
     def sizes(self) -> Floats:
-        """Zero for a variable that changes no score."""
+        """The size of each variable's coefficients and effects. It is zero if they change no score."""
         added = [np.abs(effects.by_kind).max() for effects in self.effects]
         return np.abs(self.b) + np.abs(self.B).sum(axis=1) + added
 
@@ -99,30 +102,34 @@ class Score:
         return np.asarray(changes * (np.abs(changes) > 1e-12))
 
     def values(self, ratios: pd.DataFrame) -> Floats:
+        """Return the variables of `ratios` as unscaled numbers. A level of text gives its index."""
         specs = dict(zip(self.variables, self.specs, strict=True))
         return read_values(with_derived(ratios, self.derivation, specs), specs)
 
     def scaled(self, ratios: pd.DataFrame) -> Floats:
+        """Return the variables of `ratios` after scaling."""
         return scale(self.values(ratios), self.scalings)
 
     def added(self, ratios: pd.DataFrame) -> Floats:
-        """By blanks and levels."""
+        """Return what each blank and each level of text in `ratios` adds to the score."""
         return self._added(self.values(ratios))
 
     def blank(self, ratios: pd.DataFrame) -> Mask:
+        """Mark the values of `ratios` that are blank."""
         return np.isnan(self.values(ratios))
 
     def clipped(self, ratios: pd.DataFrame) -> Mask:
+        """Mark the values of `ratios` that are clipped, because they lie beyond their scaling's limits."""
         values = self.values(ratios)
         low, high = np.array([scaling.limits for scaling in self.scalings]).T
         return ((values < low) | (values > high)) & ~self.is_text & ~self.apart(values).any(axis=0)
 
     def unseen(self, ratios: pd.DataFrame) -> Mask:
-        """Levels that no fitted row had."""
+        """Mark the levels in `ratios` that no fitted row had."""
         return (self.values(ratios) == [len(each.levels) for each in self.effects]) & self.is_text
 
     def scores(self, ratios: pd.DataFrame) -> Floats:
-        """Higher is more creditworthy."""
+        """Return the score of each row of `ratios`. A higher score is more creditworthy."""
         return self.of_values(self.values(ratios))
 
     def of_values(self, values: Floats) -> Floats:
@@ -130,7 +137,7 @@ class Score:
         return self._form(scale(values, self.scalings)) + self._added(values).sum(axis=1)
 
     def contributions(self, ratios: pd.DataFrame) -> Floats:
-        """Each row adds up to its score less `base`."""
+        """Return each variable's term for `ratios`. Each row adds up to its score less `base`."""
         values, typical = self.values(ratios), self.typical
         x = scale(values, self.scalings)
         return (x - typical) * (self.b + (x + typical) @ self.B) + self._added(values)
@@ -188,7 +195,7 @@ class Score:
         return phrases, indices
 
     def curve(self, name: str, ratios: pd.DataFrame) -> Curve:
-        """For a column of numbers, over the values that `ratios` holds, short of the wildest."""
+        """Return the effect of the numeric variable `name` over its values in `ratios`, less the wildest."""
         index = self.variables.index(name)
         scaling, values = self.scalings[index], self.values(ratios)
         on_curve = ~np.isnan(values) & ~self.apart(values).any(axis=0)

@@ -13,7 +13,11 @@ OTHER_UNITS = 1024
 
 
 def source_magnitudes(derivation: Derivation, inputs: pd.DataFrame) -> dict[str, Magnitudes]:
-    """Of each ratio itself, whose amounts may all change units together, and of other formulas' inputs."""
+    """Return the magnitudes, in `inputs`, by which the units behind a `derivation` are checked.
+
+    A ratio is checked itself, since its amounts may all change units together. Any other formula is checked
+    by its inputs.
+    """
     columns = {name: inputs[name].to_numpy() for name in derivation.specs}
     names = [each.ratio for each in derivation.histories.values() if each.ratio not in derivation.formulas]
     for name, formula in derivation.formulas.items():

@@ -27,7 +27,7 @@ class Magnitudes:
 
     @classmethod
     def of(cls, values: Floats) -> "Magnitudes | None":
-        """None if the column has no nonzero figure."""
+        """Return the magnitudes of `values`, or None if they hold no nonzero figure."""
         sizes = _sizes(values)
         return cls(tuple(np.quantile(sizes, SHARES, method="nearest").tolist())) if len(sizes) else None
 

@@ -6,6 +6,7 @@ from ratingopt.arrays import Floats, Indices
 
 
 def or_ones(weights: Floats | None, rows: int) -> Floats:
+    """Return `weights` or, if they are None, a weight of 1 for each of so many `rows`."""
     return np.ones(rows) if weights is None else weights
 
 
@@ -19,6 +20,7 @@ def tallied(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def totals(kinds: Indices, weights: Floats, count: int = 0) -> Floats:
+    """Return the sum of the `weights` of each of the rows' `kinds`, in at least `count` entries."""
     return np.bincount(kinds, weights, count).astype(float)
 
 
@@ -29,6 +31,7 @@ def quantiles(rising: Floats, weights: Floats, shares: Floats) -> Floats:
 
 
 def median(rising: Floats, weights: Floats) -> float:
+    """Return the median of the sorted values `rising`, which have these `weights`."""
     return float(quantiles(rising, weights, np.array([0.5, 0.5 + 1e-10])).mean())
 
 

@@ -39,7 +39,7 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WhatIf:
-    """An entry for each row of a table.
+    """What would move the grade of each row of a table.
 
     Attributes
     ----------
@@ -74,13 +74,18 @@ class WhatIf:
 def what_if(
     model: RatingModel, ratios: pd.DataFrame, fixed: Collection[str] = (), search: bool = True
 ) -> WhatIf:
-    """What would move each row's grade.
+    """Find each row's distance to the next grades, and a small change that would earn an upgrade.
 
     Parameters
     ----------
-    model, ratios : A model, and a table that it can score.
-    fixed : Inputs that cannot move, beside those that were marked in the fit. Nor do text and blanks move.
-    search : If False, give the distances alone.
+    model : The model that gives the grades.
+    ratios : A table that the model can score.
+    fixed : Inputs that cannot move, beside those that were marked in the fit. Text and blanks never move.
+    search : If False, only the distances are found.
+
+    Returns
+    -------
+    A WhatIf, with an entry for each row.
     """
     score, values = model.score, model.score.values(ratios)
     scores = np.where(model.withheld(ratios), np.nan, model.scores(ratios))

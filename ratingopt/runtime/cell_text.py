@@ -53,15 +53,17 @@ def plain(cell: object) -> str:
 
 
 def is_blank(cell: object) -> bool:
+    """Return whether `cell` is empty, or is a usual way to write a blank, such as n/a."""
     return plain(cell) in BLANKS
 
 
 def name_key(name: object) -> str:
-    """Equal for names that differ only in case and spacing."""
+    """Return a key for `name` that ignores case, spaces and underscores."""
     return plain(name).replace(" ", "").replace("_", "")
 
 
 def nearest(name: str, names: Iterable[str]) -> str:
+    """Return the one of `names` that is spelt most like `name`."""
     by_key = {name_key(each): each for each in names}
     return by_key[difflib.get_close_matches(name_key(name), by_key, n=1, cutoff=0)[0]]
 

@@ -41,13 +41,17 @@ def exit_status(work: Callable[[], str]) -> int:
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that takes no abbreviations, and raises InputError in place of exiting."""
+
     def __init__(self, **details: Any) -> None:
         super().__init__(allow_abbrev=False, **details)
 
     def error(self, message: str) -> NoReturn:
+        """Raise InputError with `message` and a pointer to --help."""
         raise InputError(f"{message}. See {self.prog} --help.")
 
     def parse_words(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Parse `arguments` into options. The values of --q and --blank may start with a minus sign."""
         words = list(arguments)
         # argparse would take a value such as -1e-2 for an option.
         for option in ("--q", "--blank"):

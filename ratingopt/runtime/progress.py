@@ -32,6 +32,7 @@ class _StatusLine(logging.Handler):
 
 @contextmanager
 def progress() -> Iterator[None]:
+    """Inside `with`, show log messages on stderr: warnings always, and steps only on a terminal."""
     loggers, line = [logging.getLogger(name) for name in ("ratingopt", "bandit")], _StatusLine()
     for logger in loggers:
         logger.setLevel(logging.INFO)

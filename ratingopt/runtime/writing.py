@@ -15,7 +15,10 @@ STALE_SECONDS = 600  # a younger part may belong to a run that is still writing
 
 
 def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
-    """Find a bad path before the fit, not after it."""
+    """Raise InputError if one of the `outputs` cannot be written, is repeated, or is among the `sources`.
+
+    This finds a bad path before the fit, and not after it.
+    """
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("The report and the model need different paths.")
     for path in outputs:
@@ -32,19 +35,27 @@ def check_outputs(outputs: Sequence[Path], *sources: Path) -> None:
 
 
 def report_path(source: Path, given: Path | None, ending: str) -> Path:
-    """By default beside the input, which must exist."""
+    """Return the report's path: the one `given`, or else one beside `source` whose name has this `ending`.
+
+    The source must exist.
+    """
     if not source.is_file():
         raise InputError(f"There is no file {source}.")
     return workbook_path(given or source.with_name(f"{source.stem}-{ending}.xlsx"))
 
 
 def workbook_path(report: Path) -> Path:
+    """Return the path `report`, or raise InputError if it does not end in .xlsx."""
     if report.suffix.lower() != ".xlsx":
         raise InputError(f"The report is a workbook, so -o must end in .xlsx, unlike {report}.")
     return report
 
 
 def check_new_workbook(path: Path, what: str) -> None:
+    """Raise InputError unless `path` is a new .xlsx file that can be written.
+
+    `what` names the workbook in the message.
+    """
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"The {what} is a workbook, so its name must end in .xlsx, unlike {path}.")
     check_outputs([path])
@@ -53,7 +64,7 @@ def check_new_workbook(path: Path, what: str) -> None:
 
 
 def write_outputs(contents: Mapping[Path, bytes]) -> None:
-    """All files are complete on disk before any takes its name."""
+    """Write each of the `contents` to its path. All are complete on disk before any takes its name."""
     targets = {path.resolve(): content for path, content in contents.items()}
     drafts = {path: path.with_stem(f"{path.stem}-{secrets.token_hex(3)}") for path in targets}
     partial = {path: draft.with_name(f".{draft.name}.part") for path, draft in drafts.items()}

@@ -47,7 +47,50 @@ def _direction(word: str, never: str) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    """None stands for "find it" in the first group and for "auto" in `q`."""
+    """Everything that a user can set for a fit. A value that is not allowed raises InputError.
+
+    Each parameter is the command-line option of the same name. A sheet, an encoding, a target, a firm or a
+    date that is None is found from the table.
+
+    Parameters
+    ----------
+    sheet, encoding : The sheet that holds the table, and the encoding of a text file.
+    decimal : The decimal mark of numbers written as text: "auto", "point" or "comma".
+    date_order : How dates are read: "auto", "day-first", "month-first" or "year-first".
+    target : The column of ratings, or one with two values.
+    grades, cutoff : Your own scale, best first, and the lowest rating that is good.
+    good : The good value of a two-valued target.
+    id, date, weight : The columns of each row's firm, its date and how much it counts.
+    exclude, require : Columns that must not be variables, and columns that the score must use.
+    category : Candidates whose values are labels, even if they are numbers.
+    benchmark, segment : Columns to compare the model with, and columns to break the results down by.
+    increasing, decreasing : Columns in which a higher value must never lower, or never raise, the score.
+    negative_worst : Ratios whose negative values are their worst.
+    fixed : Inputs that a firm cannot move, so that no advice asks for it.
+    one_of : Groups of columns. The score may use at most one column of each group.
+    blank : Codes that mean a blank, each as CODE or COL=CODE.
+    derive, item : Computed candidates, each as NAME=FORMULA, and statement items, each as ITEM=COL.
+    history : The years over which each ratio's average and volatility are added. With 0, none is.
+    max_variables : The most variables that the score may use.
+    q : Zero or a negative number, or None for "auto". Further from zero is more cautious.
+    classifier : The form of the score: "auto", "linear", "quadratic" or "ellipsoidal".
+    inside : The class inside the ellipsoid: "auto", "good" or "bad".
+    shapes : The shapes that effects may take: "auto", "monotone", "turning" or "free".
+    missing : With "cautious", a blank never helps a firm. With "free", it may have either effect.
+    pairs : "cutoff" ranks good over bad, and "grades" ranks each grade over all worse ones. "auto" is
+        "grades" unless a cut-off is given.
+    scaling : How ratios are scaled: "robust", "ranks", "asinh", "yeo-johnson" or "none".
+    central_tendency : The long-run default rate, or None for the table's.
+    pd_floor : The least default probability.
+    master_scale : The grades of a master scale, best first, each with its default probability.
+    method : The optimiser: "ha" or "local", which are heuristics, or "exact" or "cpa", which seek a proof.
+    polish : Whether a swap search follows HA's three steps.
+    solver : The solver for the cvxpy steps: "free" or "mosek".
+    gap : The relative gap within which a model is called optimal.
+    time_limit : The seconds allowed to "exact" and "cpa".
+    folds, seed : The number of validation folds, where 0 skips the validation, and their random seed.
+    jobs : The number of cores to use, or -1 for all.
+    """
 
     sheet: str | None = _setting(None, TABLE, "the sheet that holds the table", "NAME")
     encoding: str | None = _setting(None, TABLE, "of a text file, such as cp1252", "NAME")
@@ -268,10 +311,12 @@ DESCRIPTIONS: dict[str, Description] = {each.name: each.metadata["description"] 
 
 
 def option_for(name: str) -> str:
+    """Return the long option of the setting `name`, such as --one-of."""
     return f"--{name.replace('_', '-')}"
 
 
 def shown_default(name: str) -> str | None:
+    """Return the default of the setting `name` as a user is shown it, or None if it has none."""
     default = getattr(Settings, name)
     return DESCRIPTIONS[name].unset or (None if default in (None, ()) else str(default))
 

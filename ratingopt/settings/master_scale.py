@@ -20,5 +20,5 @@ MasterScale = tuple[MasterGrade, ...]
 
 
 def percent(probability: float) -> str:
-    """As a message shows it."""
+    """Return `probability` as a percentage of at most four digits, for a message."""
     return f"{100 * probability:.4g}%"

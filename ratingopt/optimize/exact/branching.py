@@ -30,6 +30,8 @@ TINY = 1e-12
 
 
 class Case(NamedTuple):
+    """One child of a node: all the variables that it keeps, and those that it newly leaves out."""
+
     kept: Indices
     dropped: Indices
 

@@ -22,6 +22,7 @@ class ClosedSets:
         self._outside, self._count = np.zeros((MOST_SETS, count), bool), 0
 
     def add(self, variables: Indices) -> None:
+        """Record the set `variables` as closed, unless MOST_SETS are already held."""
         if self._count < MOST_SETS:
             self._outside[self._count] = True
             self._outside[self._count, variables] = False

@@ -23,7 +23,10 @@ TOLERANCE = 2e-6  # a cut that is violated by less than SCIP's 1e-6 would be add
 
 
 def callback(on_error: int) -> Callable[[Callable[..., int]], Callable[..., Verdict]]:
-    """SCIP would turn an exception into "unspecified error", so it is kept for `Handler.optimize`."""
+    """Return a decorator for SCIP's callbacks, which stops the solve and gives `on_error` on an exception.
+
+    SCIP would turn an exception into "unspecified error", so it is kept for `Handler.optimize`.
+    """
 
     def guard(method: Callable[..., int]) -> Callable[..., Verdict]:
         @functools.wraps(method)
@@ -71,6 +74,7 @@ class Handler(pyscipopt.Conshdlr):
         return cutoff_for(self.objective, 0.999 * self.gap) if self.best else float("inf")
 
     def coefficients(self, values: Values) -> Coefficients:
+        """Return the Coefficients that `values` holds by the names of the model's variables."""
         return coefficients_of(self.problem, [values[name] for name in self.terms])
 
     def offer(self, coefficients: Coefficients, chosen: Indices, others: Values | None = None) -> None:
@@ -95,6 +99,7 @@ class Handler(pyscipopt.Conshdlr):
         return found
 
     def optimize(self) -> None:
+        """Run SCIP, and raise any error that it or a callback met."""
         try:
             if self.error is None:
                 self.scip.optimize()
@@ -121,6 +126,7 @@ class Handler(pyscipopt.Conshdlr):
 
     @callback(SCIP_RESULT.INFEASIBLE)
     def conscheck(self, _: object, solution: pyscipopt.scip.Solution, *__: object) -> int:
+        """Tell SCIP whether `solution` respects the true value of each external function."""
         values = self.translation.values(solution)
         holds = all(
             CONVEX_SIGNS[function] * (value - values[function]) <= TOLERANCE
@@ -129,7 +135,7 @@ class Handler(pyscipopt.Conshdlr):
         return SCIP_RESULT.FEASIBLE if holds else SCIP_RESULT.INFEASIBLE
 
     def conslock(self, _: None, kind: int, positive: int, negative: int) -> None:
-        """Without locks, SCIP would take these variables to be free to fix."""
+        """Lock the handler's variables both ways, since SCIP would otherwise feel free to fix them."""
         both = positive + negative
         for name in ("t", *self.terms, *self.z, *(name for name in CONVEX_SIGNS if name in self.variables)):
             self.scip.addVarLocksType(self.scip.getTransformedVar(self.variables[name]), kind, both, both)

@@ -30,6 +30,8 @@ Monomial = tuple[str, ...]  # the names of one variable, or of two that are mult
 
 
 class Column(NamedTuple):
+    """The kind and the bounds of one variable. A bound of None is no bound."""
+
     kind: str  # SCIP's letter: B for binary, I for integer, C for continuous
     low: float | None
     high: float | None
@@ -46,10 +48,12 @@ class Row:
 
     @property
     def variables(self) -> set[str]:
+        """The names of the variables in the terms."""
         return {name for monomial, _ in self.terms for name in monomial}
 
     @property
     def is_linear(self) -> bool:
+        """Whether no term is a product of variables."""
         return all(len(monomial) == 1 for monomial, _ in self.terms)
 
     def excess(self, values: Values) -> float:

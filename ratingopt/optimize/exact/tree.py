@@ -28,11 +28,14 @@ TIGHT_BATCH = 16
 
 @dataclass(frozen=True, eq=False)
 class Node:
+    """A node of the search: the variables that it has chosen, and its solution on all that it allows."""
+
     kept: Indices  # z = 1
     solution: Solution  # on the variables whose z is 1 or free; its bound is the node's
 
     @property
     def is_leaf(self) -> bool:
+        """Whether every variable is either chosen or left out."""
         return len(self.kept) == len(self.solution.variables)
 
 
