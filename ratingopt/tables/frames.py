@@ -33,6 +33,10 @@ SOURCE = "A table from Python"
 def dataset_from_frame(
     frame: pd.DataFrame, target: Target, firm: Column | None, settings: Settings
 ) -> Dataset:
+    """Return a Dataset of `frame`, read under `settings`, in which every column is a candidate.
+
+    `target` has each row's outcome, and `firm` names each row's firm or is None.
+    """
     figures = _read(frame, list(frame.columns))
     definitions = define(Table(SOURCE, [read.column for read in figures], ",", []), settings)
     named = named_columns(definitions.table, settings, None)

@@ -86,7 +86,7 @@ def _header_row(sheet: Sheet) -> int | None:
 
 
 def _columns(sheet: Sheet) -> dict[str, Column]:
-    """By role, without the empty rows."""
+    """Return the columns of `sheet` by role, without the empty rows."""
     top = _header_row(sheet) or 0
     headings, indices = list(map(text_of, sheet.row(top))), {}
     for role in _WORDS:
@@ -140,7 +140,7 @@ def _names(column: Column) -> list[str]:
 
 
 def _figures(column: Column) -> Figures:
-    """As fractions, with None for a blank."""
+    """Return the cells of `column` as fractions, with None for a blank."""
     column.require_calculated()
     values: dict[int, float] = {}
     for index, cell in enumerate(column.cells):

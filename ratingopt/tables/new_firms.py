@@ -31,7 +31,7 @@ FEWEST_FOR_TEXT = 5
 
 
 def find_new_table(path: Path, settings: Settings, variables: Sequence[str]) -> Table:
-    """Of several sheets, the one that has all the variables."""
+    """Return the table in the file at `path`. Of several sheets, the one with all `variables` is read."""
     return read_table(path, settings, lambda each: all(map(each.matches, variables)), variables)
 
 

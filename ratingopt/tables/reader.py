@@ -40,10 +40,16 @@ FEWEST_ROWS = 10
 
 
 def read_dataset(path: Path, settings: Settings) -> Dataset:
+    """Read the file at `path` under `settings`, and return it as a Dataset that is ready to fit."""
     return dataset_from(path, find_table(path, settings), settings)
 
 
 def find_table(path: Path, settings: Settings) -> Table:
+    """Return the table in the file at `path`.
+
+    Of several sheets, the one with enough rows and a possible target under `settings` is read.
+    """
+
     def suits(table: Table) -> bool:
         return len(table.columns[0].lines) >= FEWEST_ROWS and bool(possible_targets(table, settings))
 
@@ -51,6 +57,10 @@ def find_table(path: Path, settings: Settings) -> Table:
 
 
 def dataset_from(path: Path, table: Table, settings: Settings) -> Dataset:
+    """Give each column of `table` its role under `settings`, and return the Dataset.
+
+    `path` is the table's file, whose hash is recorded.
+    """
     target = read_target(table, settings)
     definitions = define(table, settings)
     named = named_columns(definitions.table, settings, target.column)

@@ -22,7 +22,10 @@ MOST_NOTCHES = 30  # beyond any scale, so a larger figure is something else
 
 @dataclass(frozen=True, eq=False)
 class ReviewColumns:
-    """An entry for each row of the table. `notches` and `caps` are None if no column was named."""
+    """The overrides, benchmarks and segments of a table that is scored.
+
+    An entry for each row of the table. `notches` and `caps` are None if no column was named.
+    """
 
     notches: Indices | None = None
     caps: Indices | None = None  # indices among the grades; UNRATED where there is no cap
@@ -33,7 +36,10 @@ class ReviewColumns:
 def read_review_columns(
     table: Table, settings: Settings, grades: tuple[str, ...], notches: str | None, cap: str | None
 ) -> ReviewColumns:
-    """`grades` are those that an override can give, best first."""
+    """Read from `table` the columns `notches` and `cap`, and the benchmarks and segments of `settings`.
+
+    `grades` are those that an override can give, best first.
+    """
     rivals = list(dict.fromkeys(table.column(name, "--benchmark") for name in settings.benchmark))
     # The other columns may settle the decimal mark.
     numbers = read_numbers(table.columns, settings.decimal, table.separator) if rivals or notches else {}

@@ -19,7 +19,10 @@ from ratingopt.tables.values.numbers import Numbers
 def read_firms(
     path: Path, table: Table, variables: Mapping[str, tuple[Numbers, ColumnSpec]], who: Identity
 ) -> Firms:
-    """The one way from cells to variables, for fitting and for scoring."""
+    """Return the rows of `table`, from the file at `path`, with their `variables` and `who` they are.
+
+    Fitting and scoring both read a file's rows in this way.
+    """
     ratios, checks = read_variables(variables)
     checks = [*table.checks, *checks, *who.checks]
     notes = [str(check) for check in checks if check.warns]
@@ -30,6 +33,7 @@ def read_firms(
 
 
 def read_variables(variables: Mapping[str, tuple[Numbers, ColumnSpec]]) -> tuple[pd.DataFrame, list[Check]]:
+    """Return `variables` as a DataFrame, each read by its spec, and the checks on their cells."""
     ratios: dict[str, Floats | pd.Categorical] = {}
     checks = []
     for name, (read, spec) in variables.items():

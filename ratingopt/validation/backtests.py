@@ -11,6 +11,8 @@ from ratingopt.model.weighing import or_ones
 
 
 class Agreement(NamedTuple):
+    """How near grades lie to given ratings: the shares within 0, 1 and 2 notches, and the mean gaps."""
+
     exact: float
     within_one: float
     within_two: float
@@ -19,13 +21,17 @@ class Agreement(NamedTuple):
 
     @classmethod
     def of(cls, gaps: Indices, weights: Floats | None = None) -> "Agreement":
+        """Return the agreement of rows with these `gaps`, in notches, and any `weights`."""
         sizes = np.abs(gaps)
         figures = (sizes == 0, sizes <= 1, sizes <= 2, sizes, gaps)
         return cls(*(float(np.average(each, weights=weights)) for each in figures))
 
 
 class Tally(NamedTuple):
-    """By grade. A rate is NaN where a grade is empty. Counts are of rows, and the rest go by weight."""
+    """The rows and defaults in each grade.
+
+    A rate is NaN where a grade is empty. Counts are of rows, and the rest go by weight.
+    """
 
     rows: Indices
     bad: Indices
@@ -38,6 +44,10 @@ class Tally(NamedTuple):
     def of(
         cls, grades: Indices, good: Mask, probabilities: Floats, count: int, weights: Floats | None = None
     ) -> "Tally":
+        """Tally rows into `count` grades, from each row's index in `grades`.
+
+        `good`, `probabilities` and `weights` give each row's outcome, default probability and weight.
+        """
         weights = or_ones(weights, len(grades))
         total, bad, expected, squares = (
             np.bincount(grades, weights * each, count) for each in (1, ~good, probabilities, weights)
@@ -47,12 +57,12 @@ class Tally(NamedTuple):
         return cls(*counts, total / total.sum(), *rates, _per(total**2, squares))
 
     def filled(self) -> "Tally":
-        """Without the empty grades."""
+        """Return the tally without the empty grades."""
         return Tally._make(each[self.rows > 0] for each in self)
 
     @property
     def jeffreys(self) -> Floats:
-        """P-values. A small one says that the grade's default probability is too low."""
+        """The p-value of Jeffreys' test for each grade. A small one says that its probability is too low."""
         from scipy.special import betainc  # slow to load, and seldom needed
 
         bad = self.observed * self.effective
@@ -60,10 +70,12 @@ class Tally(NamedTuple):
 
 
 def herfindahl(counts: Floats | Indices) -> float:
+    """Return the Herfindahl index of `counts`, which is the sum of their squared shares."""
     return float(np.sum((counts / counts.sum()) ** 2))
 
 
 def cross_table(rows: Indices, columns: Indices, size: int) -> Indices:
+    """Count each pair of indices from `rows` and `columns`, in a square table of this `size`."""
     return np.bincount(rows * size + columns, minlength=size * size).reshape(size, size)
 
 

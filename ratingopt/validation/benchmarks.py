@@ -20,10 +20,13 @@ class ScoredRows(NamedTuple):
     weights: Floats
 
     def take(self, kept: Mask) -> "ScoredRows":
+        """Return only the rows that `kept` marks."""
         return ScoredRows._make(each[kept] for each in self)
 
 
 class BenchmarkResult(NamedTuple):
+    """A benchmark's AUC and its lead over the model, on the rows that both rate."""
+
     name: str
     auc: Estimate
     lead: Estimate  # its AUC less the model's, on the same rows and the same resamples
@@ -32,7 +35,10 @@ class BenchmarkResult(NamedTuple):
 
 
 def compare_benchmark(benchmark: Benchmark, tests: Sequence[ScoredRows], seed: int) -> BenchmarkResult | None:
-    """Means over the test sets. None if none of them has good and bad rows with a value of the benchmark."""
+    """Compare `benchmark` with the model, as means over `tests`, with resamples drawn from `seed`.
+
+    The result is None if no test set has good and bad rows with a value of the benchmark.
+    """
     shared = [test.take(~np.isnan(benchmark.values[test.rows])) for test in tests]
     if not (shared := [test for test in shared if has_both_classes(test.good)]):
         return None

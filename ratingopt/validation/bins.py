@@ -82,16 +82,19 @@ class BinTable:
 
     @classmethod
     def of(cls, bins: Bins, good: Mask, weights: Floats) -> "BinTable":
+        """Return the table of `bins`, from whether each row is `good` and from the rows' `weights`."""
         rows, bad = (np.bincount(each, minlength=len(bins)) for each in (bins.indices, bins.indices[~good]))
         return cls(rows, bad, totals(bins.indices, weights * good), totals(bins.indices, weights * ~good))
 
     @property
     def shares(self) -> Floats:
+        """Each bin's share of the weight."""
         weights = self.good_weights + self.bad_weights
         return np.asarray(weights / weights.sum())
 
     @property
     def bad_rates(self) -> Floats:
+        """The share of each bin's weight that is bad."""
         return self.bad_weights / (self.good_weights + self.bad_weights)
 
     @cached_property

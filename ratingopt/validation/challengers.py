@@ -25,13 +25,19 @@ _POOLS = ThreadpoolController()
 
 
 def logistic_scores(x: Floats, good: Mask, new: Floats, weights: Floats) -> Floats:
-    """On scaled variables, with scikit-learn's default ridge penalty."""
+    """Fit logistic regression to the scaled `x`, `good` and `weights`, and return its scores of `new`.
+
+    It has scikit-learn's default ridge penalty.
+    """
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500))
     return np.asarray(model.fit(x, good, logisticregression__sample_weight=weights).decision_function(new))
 
 
 def boosting_scores(x: Floats, good: Mask, new: Floats, seed: int, weights: Floats) -> Floats:
-    """On raw values, blanks included."""
+    """Fit gradient boosting to `x`, `good` and `weights` from `seed`, and return its scores of `new`.
+
+    It takes raw values, blanks included.
+    """
     known = np.flatnonzero(~np.isnan(x).all(axis=0))
     if not len(known):
         return np.zeros(len(new))
@@ -63,7 +69,10 @@ def _binned(column: Floats, new: Floats, weights: Floats) -> Floats:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """A challenger that stops short is still scored as it stands, and the user can do nothing about it."""
+    """Inside `with`, scikit-learn's warnings about convergence are hidden.
+
+    A challenger that stops short is still scored as it stands, and the user can do nothing about it.
+    """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         yield

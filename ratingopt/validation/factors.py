@@ -44,7 +44,10 @@ class Factor:
         periods: Sequence[Mask],
         is_text: bool,
     ) -> "Factor":
-        """`values` has NaN for a blank, and `periods` the rows of each period, earliest first."""
+        """Analyse the candidate `name` in its `bins`, against the rows' outcomes `good` and their `weights`.
+
+        `values` has NaN for a blank, and `periods` the rows of each period, earliest first.
+        """
         table, known = BinTable.of(bins, good, weights), ~np.isnan(values)
         order = np.unique(
             (-table.bad_rates[bins.indices] if is_text else values)[known], return_inverse=True
@@ -69,6 +72,7 @@ class Factor:
 
     @property
     def information_value(self) -> float:
+        """The information value, summed over the bins."""
         return float(self.table.information.sum())
 
     @property
@@ -100,7 +104,7 @@ def periods_of(dates: Days) -> list[Mask]:
 
 
 def correlations(some: Sequence[Factor], others: Sequence[Factor]) -> Floats:
-    """Spearman's, with a row for each of `some` and a column for each of `others`."""
+    """Return Spearman's correlations, with a row for each of `some` and a column for each of `others`."""
 
     def standardised(factors: Sequence[Factor]) -> Floats:
         ranks = np.array([each.ranks for each in factors])

@@ -15,10 +15,13 @@ LATER_SHARE = 0.25
 
 
 class Split(NamedTuple):
+    """The rows to fit on, and the rows to test on."""
+
     train: Mask
     test: Mask
 
     def has_both_classes(self, good: Mask) -> bool:
+        """Return whether each side has both `good` rows and bad ones."""
         return has_both_classes(good[self.train]) and has_both_classes(good[self.test])
 
 

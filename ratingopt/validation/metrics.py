@@ -22,6 +22,8 @@ CURVE_POINTS = np.linspace(0, 1, 101)
 
 
 class Measures(NamedTuple):
+    """How well scores rank: the AUC, the buffered AUC, the accuracy ratio and Kolmogorov-Smirnov's gap."""
+
     auc: float
     bauc: float
     accuracy_ratio: float
@@ -29,6 +31,8 @@ class Measures(NamedTuple):
 
 
 class Estimate(NamedTuple):
+    """A figure, with the ends of its confidence interval."""
+
     value: float
     low: float
     high: float
@@ -44,13 +48,17 @@ class Scores(NamedTuple):
 
 
 def measures(good: Mask, scores: Floats, weights: Floats | None = None) -> Measures:
+    """Return the Measures of `scores` against the outcomes `good`, with any `weights`."""
     auc = area_under_curve(good, scores, weights)
     goods, bads = _shares_below(good, scores, weights)
     return Measures(auc, buffered_auc(good, scores, weights), 2 * auc - 1, float(np.abs(bads - goods).max()))
 
 
 def area_under_curve(good: Mask, scores: Floats, weights: Floats | None = None) -> float:
-    """As scikit-learn's `roc_auc_score`, without the import and the checks that slow tuning and `score`."""
+    """Return the AUC of `scores` against the outcomes `good`, with any `weights`.
+
+    It equals scikit-learn's `roc_auc_score`, without the import and the checks that slow tuning and `score`.
+    """
     goods, bads = _shares_below(good, scores, weights)
     return float(np.trapezoid(bads, goods))
 
@@ -69,7 +77,10 @@ def grade_auc(levels: Indices, scores: Floats, weights: Floats | None = None) ->
 
 
 def buffered_auc(good: Mask, scores: Floats, weights: Floats | None = None) -> float:
-    """1 - min over a >= 0 of the mean of max(0, 1 + a (r_bad - r_good)). It never exceeds the AUC."""
+    """Return the buffered AUC of `scores` against the outcomes `good`, with any `weights`.
+
+    1 - min over a >= 0 of the mean of max(0, 1 + a (r_bad - r_good)). It never exceeds the AUC.
+    """
     weights = or_ones(weights, len(scores))
     (goods, good_shares), (bads, bad_shares) = (
         tallied(scores[side], weights[side] / weights[side].sum())
@@ -142,6 +153,7 @@ def resampled_aucs(
 
 
 def resample_count(rows: int) -> int:
+    """Return how many resamples to draw for a table of so many `rows`."""
     return int(np.clip(RESAMPLED_ROWS // rows, *RESAMPLES))
 
 
@@ -211,6 +223,7 @@ def _score_interval(auc: float, goods: float, bads: float) -> tuple[float, float
 
 
 def has_both_classes(good: Mask) -> bool:
+    """Return whether `good` marks some rows, but not all."""
     return bool(good.any() and not good.all())
 
 

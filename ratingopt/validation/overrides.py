@@ -14,13 +14,15 @@ FEWEST_OVERRIDES = 10
 
 
 class OverrideCounts(NamedTuple):
+    """How many graded rows there are, and how many of them overrides moved up and down."""
+
     rows: int  # that have a grade
     up: int
     down: int
 
     @classmethod
     def of(cls, grades: Indices, final: Indices) -> "OverrideCounts":
-        """Both are indices on one scale, best first."""
+        """Count the moves from `grades` to `final`, which are indices on one scale, best first."""
         return cls(len(grades), int((final < grades).sum()), int((final > grades).sum()))
 
     def __str__(self) -> str:

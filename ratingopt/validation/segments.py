@@ -102,7 +102,7 @@ def by_segment(labels: pd.Categorical, outcomes: Outcomes) -> list[Segment]:
 
 
 def clearly_biased(segments: Sequence[Segment]) -> list[Segment]:
-    """Those with a clear bias, the largest first."""
+    """Return the `segments` that have a clear bias, the largest first."""
     return sorted((each for each in segments if each.clear), key=lambda each: -abs(each.bias.value))
 
 

@@ -28,6 +28,8 @@ FEWEST_FIRMS = 30
 
 
 class Light(StrEnum):
+    """The colour that one test of a review comes out with."""
+
     GREEN = "green"
     AMBER = "amber"
     RED = "red"
@@ -35,6 +37,8 @@ class Light(StrEnum):
 
 
 class Verdict(StrEnum):
+    """What a review advises doing with the model."""
+
     KEEP = "keep"
     RECALIBRATE = "recalibrate"
     REFIT = "refit"
@@ -51,7 +55,10 @@ class Finding(NamedTuple):
 
 
 def verdict_of(ranking: Finding, levels: Sequence[Finding]) -> Verdict:
-    """`levels` are the tests of probabilities or of grades, that of the whole portfolio first."""
+    """Return the verdict that follows from the test of `ranking` and from those of `levels`.
+
+    `levels` are the tests of probabilities or of grades, that of the whole portfolio first.
+    """
     if ranking.light == Light.RED:
         return Verdict.REFIT
     if any(each.light == Light.RED for each in levels):

@@ -38,7 +38,7 @@ class Definitions:
 
 
 def define(table: Table, settings: Settings) -> Definitions:
-    """Raises InputError for a formula or an item that is wrong."""
+    """Return what `settings` ask to be derived from `table`. A wrong formula or item raises InputError."""
     if settings.history and settings.missing != "cautious":
         needs = f"{option('history')} needs {option('missing')} cautious"
         raise InputError(f"{needs}, so that a short history never helps a firm.")

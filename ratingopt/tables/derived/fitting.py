@@ -41,12 +41,15 @@ class Derived:
     past: Past | None
 
     def specs(self, read: Mapping[Column, ColumnSpec]) -> dict[Column, ColumnSpec]:
-        """Of all candidates, given those of the ones that are `read` from the table."""
+        """Return the specs of all candidates, given those of the ones that are `read` from the table."""
         kept = {column: spec for column, spec in read.items() if column not in self.left_out}
         return kept | dict.fromkeys(self.numbers, ColumnSpec())
 
     def constraints(self, named: NamedColumns, specs: Mapping[Column, ColumnSpec]) -> Constraints:
-        """The analyst's own, and the known direction of each candidate that the analyst gave none."""
+        """Return the constraints that are `named`, with the known direction of any other candidate.
+
+        `specs` holds the candidates.
+        """
         stated = named.constraints(specs, [column for column, spec in specs.items() if spec.is_text])
         known = {
             each.name: self.directions.get(each.name) for each in specs if not stated.direction(each.name)
@@ -74,7 +77,10 @@ class Derived:
 
 
 def refuse_roles(definitions: Definitions, named: NamedColumns, target: Column | None) -> None:
-    """A derived variable can only be a candidate, and no formula may read what the model is judged by."""
+    """Raise InputError if a derived variable has a role, or a formula reads what the model is judged by.
+
+    `named` and `target` give the roles, and `definitions` the formulas.
+    """
     roles = {"id": [named.firm], "date": [named.date], "weight": [named.weight]}
     for setting, columns in (
         roles | {"benchmark": [*named.benchmarks], "category": [*named.categories]}
@@ -95,7 +101,7 @@ def refuse_roles(definitions: Definitions, named: NamedColumns, target: Column |
 def refuse_leaks(
     definitions: Definitions, judged: Mapping[Column, Numbers], named: NamedColumns, target: Target
 ) -> None:
-    """A column that may not be a variable may not come in through a formula either."""
+    """Raise InputError if a formula in `definitions` reads a column that may not be a variable."""
     for column in definitions.inputs:
         if column not in named.required and (reason := why_forbidden(judged[column], target)):
             raise _unfit_input(definitions, column, reason, f" If that is wrong, {option('require')} it.")
@@ -114,7 +120,10 @@ def derive(
     target: Target,
     who: Identity | None = None,
 ) -> Derived:
-    """`numbers` has every column without its codes, and `specs` those that are candidates as they stand."""
+    """Compute the variables in `definitions`, and return what they do to the table's candidates.
+
+    `numbers` has every column without its codes, and `specs` those that are candidates as they stand.
+    """
     inputs = definitions.inputs
     for column in inputs:
         if numbers[column].is_text or column in named.categories:

@@ -47,6 +47,7 @@ def read_sheets(path: Path, sheet: str | Chooser | None, encoding: str | None) -
 
 
 def sha256_of(path: Path) -> str:
+    """Return the SHA-256 hash of the file at `path`, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

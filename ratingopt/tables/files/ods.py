@@ -15,6 +15,7 @@ _WORTH_A_LOOK = re.compile(rb'number-rows-spanned="(?!1")|:formula=')
 
 
 def read_extras(path: Path, name: str) -> Extras:
+    """Return the uncalculated formulas and downward merges of sheet `name` in the .ods file at `path`."""
     with zipfile.ZipFile(path) as archive:
         xml = archive.read("content.xml")
     uncalculated: list[Position] = []

@@ -26,6 +26,8 @@ Position = tuple[int, int]  # a row and a column, from 0
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
+    """The cells of one sheet or text file, held by column."""
+
     name: str  # empty for a text file
     columns: list[Cells]  # from the first row and column of the file, so that indices are addresses
     lengths: Indices  # of the rows, before the short ones were filled with empty cells
@@ -37,7 +39,7 @@ class Sheet:
     def of(
         cls, name: str, rows: Iterable[Sequence[object]], height: int, encoding: str = "", separator: str = ""
     ) -> "Sheet":
-        """There are at most `height` rows."""
+        """Return a sheet called `name` that holds `rows`, of which there are at most `height`."""
         columns: list[Cells] = []
         lengths: list[int] = []
         rows = iter(rows)
@@ -54,13 +56,16 @@ class Sheet:
         return cls(name, columns, np.array(lengths, np.int64), encoding, separator)
 
     def row(self, index: int) -> list[object]:
+        """Return the cells of the row at `index`, counted from 0."""
         return [column[index] for column in self.columns[: self.lengths[index]]]
 
     def top(self, count: int) -> list[list[object]]:
+        """Return the first `count` rows, or all if there are fewer."""
         return [self.row(index) for index in range(min(count, len(self.lengths)))]
 
     @cached_property
     def rows(self) -> list[list[object]]:
+        """All the rows, each as a list of cells."""
         return self.top(len(self.lengths))
 
 
@@ -72,10 +77,12 @@ class Extras(NamedTuple):
 
 
 def size_fits(rows: int, columns: int) -> bool:
+    """Return whether a sheet of so many `rows` and `columns` is within the limits."""
     return rows <= MOST_ROWS + HEADER_SEARCH and columns <= MOST_COLUMNS and rows * columns <= MOST_CELLS
 
 
 def check_size(rows: int, columns: int, sheet: str = "") -> None:
+    """Raise InputError, naming any `sheet`, if so many `rows` and `columns` are beyond the limits."""
     if not size_fits(rows, columns):
         raise InputError(
             f"{f'Sheet {sheet!r}' if sheet else 'The table'} spans {rows:,} rows and {columns:,} columns. "
@@ -84,5 +91,6 @@ def check_size(rows: int, columns: int, sheet: str = "") -> None:
 
 
 def check_bytes(size: int, name: str) -> None:
+    """Raise InputError if the file `name`, of `size` bytes when unpacked, is beyond the limit."""
     if size > MOST_BYTES:
         raise InputError(f"{name} holds {size / 1e9:.1f} GB unpacked. The limit is {MOST_BYTES / 1e9:g} GB.")

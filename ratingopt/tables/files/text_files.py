@@ -33,6 +33,10 @@ PIECE = 50_000_000  # bytes
 
 
 def read_text_file(path: Path, encoding: str | None) -> Sheet:
+    """Read the text file at `path`, packed or not, as a sheet.
+
+    Its separator is detected, and so is its `encoding` if that is None.
+    """
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         content = _unzipped(file, path.name) if path.suffix.lower() == ".zip" else _read_within_limit(file)
     guessed = not encoding

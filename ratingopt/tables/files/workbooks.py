@@ -19,6 +19,10 @@ FORMATS = {".xlsx": xlsx, ".xlsm": xlsx, ".xls": xls, ".ods": ods}
 
 
 def read_workbook(path: Path, wanted: str | Chooser | None) -> list[Sheet]:
+    """Return the sheets of the workbook at `path` that are `wanted`.
+
+    That is a sheet's name, a function that picks names, or None for all, with hidden ones left empty.
+    """
     kind = FORMATS[path.suffix.lower()]
     with path.open("rb") as file:
         # An .xls file may hold a zipped theme. A workbook with a password is not zipped.

@@ -15,6 +15,7 @@ _PLACEHOLDERS = (bytes(8), b"\x03\0\0\0\0\0\xff\xff")
 
 
 def read_extras(path: Path, name: str) -> Extras:
+    """Return the uncalculated formulas of sheet `name` in the .xls file at `path`."""
     import olefile
 
     with olefile.OleFileIO(path) as file:

@@ -22,6 +22,10 @@ _FORMULA = re.compile(
 
 
 def read_extras(path: Path, name: str) -> Extras:
+    """Return the uncalculated formulas of sheet `name` in the .xlsx file at `path`.
+
+    A sheet beyond the limits raises InputError.
+    """
     with zipfile.ZipFile(path) as archive:
         part, awaits_calculation = _find_part(archive, name)
         xml = archive.read(part) if part else b""
@@ -48,7 +52,10 @@ def _find_part(archive: zipfile.ZipFile, name: str) -> tuple[str | None, bool]:
 
 
 def _check_extent(xml: bytes, name: str) -> None:
-    """The stated dimension counts cells that are only formatted, so it can acquit but not convict."""
+    """Refuse a sheet that is too large.
+
+    Its stated dimension counts cells that are only formatted, so that alone is no reason to refuse it.
+    """
     if stated := _DIMENSION.search(xml, 0, 5000):
         row, column = xl_cell_to_rowcol(stated[1].decode())
         if size_fits(row + 1, column + 1):

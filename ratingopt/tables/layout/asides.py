@@ -21,7 +21,10 @@ NEARBY = 20  # rows
 
 
 def is_total(row: Row, sheet: Sheet, header: Header, rows: Indices) -> bool:
-    """Its only word says so. But Total and MAX are also firms, and Average is also a level of text."""
+    """Return whether `row` sums up the other `rows` of `sheet`, and is not a firm.
+
+    Its only word says so. But Total and MAX are also firms, and Average is also a level of text.
+    """
     indices = [index for index, cell in enumerate(row) if is_word(cell)]
     if len(indices) != 1 or not _names_a_total(row[indices[0]]):
         return False
@@ -38,6 +41,7 @@ def is_total(row: Row, sheet: Sheet, header: Header, rows: Indices) -> bool:
 
 
 def is_note(row: Row, apart: bool) -> bool:
+    """Return whether `row` is a note: one cell of text that reads like one, or that stands `apart`."""
     cells = [cell for cell in row if text_of(cell)]
     if len(cells) != 1 or not is_word(cells[0]):
         return False

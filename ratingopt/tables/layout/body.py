@@ -22,6 +22,8 @@ NOT_A_FIRM, TITLE = "Not read as a firm", "A title"
 
 @dataclass(frozen=True)
 class Body:
+    """The rows of firms under a header, by column, with checks on the rows that were skipped."""
+
     columns: list[Cells]
     lines: list[int]  # each row's number in the file
     width: int  # columns from here on belong to a table at the side
@@ -29,7 +31,10 @@ class Body:
 
 
 def read_body(sheet: Sheet, header: Header, unlabelled: bool) -> Body:
-    """In an `unlabelled` table only its position tells which firm a row is, so an empty one is kept."""
+    """Return the rows of firms under the `header` of `sheet`, without totals, notes and repeated headers.
+
+    In an `unlabelled` table only its position tells which firm a row is, so an empty one is kept.
+    """
     width = _width(sheet, header)
     names = sheet.row(header.row)[:width]
     words = set(filter(is_word, names))

@@ -25,6 +25,8 @@ _SUBTOTALS = 5  # rows
 
 @dataclass(frozen=True)
 class Header:
+    """A table's headings, with the indices of their row and of the first row of data."""
+
     row: int
     headings: list[str]
     first_data_row: int
@@ -39,11 +41,12 @@ def is_value(cell: object) -> bool:
 
 
 def is_word(cell: object) -> bool:
+    """Return whether `cell` holds text that is neither data, such as a number or a date, nor a blank."""
     return not (is_value(cell) or is_blank(cell))
 
 
 def find_header(sheet: Sheet, expected: Collection[str] = ()) -> Header | None:
-    """`expected` holds headings that the table is known to have."""
+    """Return the header of `sheet`, or None. `expected` holds headings that the table is known to have."""
     top = sheet.top(HEADER_SEARCH)
     widths = [sum(bool(text_of(cell)) for cell in row) for row in top]
     filled = sorted(width for width in widths if width > 1) or [1]

@@ -20,6 +20,8 @@ from ratingopt.tables.template.reading import is_setup_sheet
 
 @dataclass(frozen=True)
 class Table:
+    """A table's named columns, with its source and the checks made in finding it."""
+
     source: str
     columns: list[Column]
     separator: str  # of a text file
@@ -35,6 +37,7 @@ class Table:
         )
 
     def column(self, name: str, option: str) -> Column:
+        """Return the one column that matches `name`, or raise an InputError that names the `option`."""
         matches = self.matches(name)
         if len(matches) == 1:
             return matches[0]
@@ -46,13 +49,17 @@ class Table:
 
 
 def quoted(columns: Collection[Column]) -> str:
+    """Return the names of `columns` in quotes, with commas between them."""
     return ", ".join(f"'{column.name}'" for column in columns)
 
 
 def read_table(
     path: Path, settings: Settings, suits: Callable[[Table], bool], expected: Collection[str] = ()
 ) -> Table:
-    """Of several sheets, the data is on the one that `suits` the caller. `expected` are known headings."""
+    """Find and return the table in the file at `path`, read under `settings`.
+
+    Of several sheets, the data is on the one that `suits` the caller. `expected` are known headings.
+    """
     sheets = [
         each for each in read_sheets(path, settings.sheet, settings.encoding) if not is_setup_sheet(each)
     ]

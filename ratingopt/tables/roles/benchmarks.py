@@ -16,7 +16,10 @@ _NUMBERED_GRADE = re.compile(r"([^\W\d]+) ?(\d+)")
 
 
 def read_benchmark(read: Numbers, scales: Sequence[tuple[str, ...]]) -> Benchmark:
-    """Numbers, grades of one of `scales`, agency ratings, or numbered grades such as R1 to R9."""
+    """Return the column `read` as a Benchmark.
+
+    It may hold numbers, grades of one of `scales`, agency ratings, or numbered grades such as R1 to R9.
+    """
     column = read.column
     column.require_calculated()
     if len(read.known) and not read.is_text:

@@ -20,7 +20,10 @@ CERTAIN = frozenset({EXCLUDED, AN_ITEM, "a benchmark", "empty", "constant", "no 
 
 
 def spec_for(read: Numbers, named: NamedColumns, rated: Mask) -> ColumnSpec:
-    """A level that only unrated rows have is unseen."""
+    """Return how the column `read` is to be read as a variable, with the codes and categories in `named`.
+
+    Levels come from the `rated` rows, so one that only other rows have is unseen.
+    """
     column = read.column
     if read.is_text or column in named.categories:
         return ColumnSpec.of_text(list(compress(column.cells, rated)), named.codes[column])
@@ -68,6 +71,7 @@ def _is_short_list(read: Numbers) -> bool:
 
 
 def why_unusable(read: Numbers, spec: ColumnSpec) -> str | None:
+    """Return "empty" or "constant" if the column `read` is so under its `spec`, and otherwise None."""
     if spec.levels is not None:
         return "empty" if not spec.levels else "constant" if len(set(read.column.keys)) == 1 else None
     return "empty" if not len(read.known) else "constant" if np.ptp(read.known) == 0 else None

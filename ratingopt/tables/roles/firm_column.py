@@ -37,10 +37,12 @@ class FirmColumn:
 
     @cached_property
     def counts(self) -> Indices:
+        """The number of rows that have each label."""
         return _counts(self.labels)
 
     @cached_property
     def words(self) -> list[str]:
+        """The words of the column's heading."""
         return headings.words_of(self.read.column.heading)
 
     @property
@@ -62,6 +64,7 @@ class FirmColumn:
 
     @property
     def is_possible(self) -> bool:
+        """Whether its rows or its heading give enough reason to take it for the firm."""
         labels, rows = len(self.counts), self.counts.sum()
         in_runs = np.count_nonzero(np.diff(self.labels[self.labels >= 0])) < labels
         if self.likeness or (self.once_a_date and (self.is_label or in_runs)):
@@ -78,7 +81,10 @@ class FirmColumn:
         )
 
     def merit(self, best_likeness: float) -> tuple[float, ...]:
-        """Evidence comes first. Headings break its ties."""
+        """Return a key that sorts the likeliest firm column highest: by evidence, and then by heading.
+
+        `best_likeness` is the highest among all the possible columns.
+        """
         labels, rows = len(self.counts), self.counts.sum()
         alike = self.likeness >= NEAR_BEST * best_likeness > 0
         headed = self.is_headed and (labels >= FEWEST_LABELS or 2 * labels > rows)

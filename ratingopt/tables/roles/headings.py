@@ -80,19 +80,19 @@ _COMPOUND = re.compile(r"(?<=\w{3})(?:nummer|code)\b")
 
 
 def words_of(heading: str) -> list[str]:
-    """Without what stands in brackets, which is a unit."""
+    """Return the words of `heading` in lower case, without what stands in brackets, which is a unit."""
     text = plain(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading))
     text = re.sub(r"(?<=.)[(\[].*?[)\]]", " ", text)
     return re.findall(r"[^\W\d_]+", _COMPOUND.sub(r" \g<0>", _JOINED.sub(r" \g<0> ", text)))
 
 
 def names_firms(words: list[str]) -> bool:
-    """As "Name of issuer" does, and "Age of firm" does not."""
+    """Return whether `words` name firms, as "Name of issuer" does and "Age of firm" does not."""
     return not FIRM.isdisjoint(words) and (FIRM | LABEL | FILLERS).issuperset(words)
 
 
 def names_a_code(words: list[str]) -> bool:
-    """As "Industry code" does, and "Income per zip code" does not."""
+    """Return whether `words` name a code, as "Industry code" does and "Income per zip code" does not."""
     return bool(words) and (words[0] in CODE or words[-1] in CODE) and not _is_measure(words)
 
 
@@ -103,7 +103,7 @@ def names_labels(words: list[str]) -> bool:
 
 
 def names_dates(words: list[str]) -> bool:
-    """As "Closing date" does, and "Sales to date" does not."""
+    """Return whether `words` name dates, as "Closing date" does and "Sales to date" does not."""
     dated = words[-1:] == ["date"] or words[:2] == ["date", "of"]
     return bool(words) and (PERIOD.issuperset(words) or (dated and not _is_measure(words)))
 

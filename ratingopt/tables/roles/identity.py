@@ -16,6 +16,8 @@ FEWEST_NAMES = 5
 
 @dataclass(frozen=True, eq=False)
 class Identity:
+    """The firm and the date of each row, where the table has them, with the checks made on them."""
+
     firm: Column | None
     date: Column | None
     dates: Days | None
@@ -31,6 +33,10 @@ class Identity:
 
 
 def identify(firm: Column | None, date: Column | None, date_order: str) -> Identity:
+    """Return each row's firm and date, from the columns `firm` and `date`, read in `date_order`.
+
+    A ditto mark, or a blank that a pivot table left, takes the firm above it.
+    """
     dates, checks = None, []
     if date:
         date.require_calculated()

@@ -26,12 +26,17 @@ _PART_OF_YEAR = re.compile(rf"{MONTH_NAME}|[qh][1-4]|[1-4][qh]|\d\d?[月월]|(?:
 
 
 def among(read: Numbers, rows: Mask) -> Numbers:
-    """Roles are judged on rated rows, since a row of averages has fractions even under a code."""
+    """Return the column `read` with its numbers blank outside `rows`.
+
+    Roles are judged on rated rows, since a row of averages has fractions even under a code.
+    """
     return read if rows.all() or read.is_text else replace(read, values=np.where(rows, read.values, np.nan))
 
 
 def find_date(numbers: Iterable[Numbers], firm: Column | None) -> Column | None:
-    """The date of the row, and not that of an event such as the founding, which a firm has only once.
+    """Return the column among `numbers` that dates each row, or None. `firm` is the firm's column, if any.
+
+    The date of an event such as the founding, which a firm has only once, is passed over.
 
     The finest comes first. A count of periods serves if there is nothing else.
     """

@@ -20,7 +20,11 @@ FEWEST_TO_JUDGE = 10
 
 
 def is_second_rating(read: Numbers, target: Target) -> bool:
-    """Agency symbols, or a short scale that is called a rating and ranks firms as the target does."""
+    """Return whether the column `read` is another rating beside `target`.
+
+    It is if it holds agency symbols, or a short scale that is called a rating and ranks firms as the target
+    does.
+    """
     if read.is_text and holds_agency_symbols(read.column):
         return True
     if headings.RATING.isdisjoint(headings.words_of(read.column.heading)):
@@ -40,7 +44,7 @@ def is_second_rating(read: Numbers, target: Target) -> bool:
 
 
 def restates(read: Numbers, target: Target) -> bool:
-    """`read` has numbers in the rated rows only."""
+    """Return whether the column `read`, which has numbers in rated rows only, merely restates `target`."""
     values = read.values
     if read.is_text:
         values = pd.factorize(np.array(read.column.cells, object))[0].astype(float)

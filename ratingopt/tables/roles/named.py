@@ -14,6 +14,8 @@ from ratingopt.tables.layout.table import Table, quoted
 
 @dataclass(frozen=True)
 class NamedColumns:
+    """The columns of a table to which the settings give a role or a constraint."""
+
     firm: Column | None
     date: Column | None
     weight: Column | None
@@ -30,12 +32,15 @@ class NamedColumns:
 
     @property
     def taken(self) -> list[Column]:
-        """An excluded column is not among these: it may still be found to be the firm or the date."""
+        """The columns that were given a role, or named as variables or benchmarks.
+
+        An excluded column is not among these: it may still be found to be the firm or the date.
+        """
         variables = (*self.required, *self.categories, *self.increasing, *self.decreasing, *self.benchmarks)
         return [column for column in (self.firm, self.date, self.weight, *variables) if column]
 
     def constraints(self, candidates: Collection[Column], texts: Collection[Column]) -> Constraints:
-        """A member of a group that is no candidate cannot be chosen anyway."""
+        """Return the constraints on the `candidates`. A direction on one of the `texts` raises InputError."""
         directed = self.increasing, self.decreasing, self.negative_worst
         for flag, columns in zip(
             (option("increasing"), option("decreasing"), option("negative_worst")), directed, strict=True
@@ -55,6 +60,11 @@ class NamedColumns:
 
 
 def named_columns(table: Table, settings: Settings, target: Column | None) -> NamedColumns:
+    """Find the columns that `settings` name in `table`.
+
+    Roles that clash with each other or with the `target` raise InputError.
+    """
+
     def columns(flag: str, *names: str | None) -> list[Column]:
         return list(dict.fromkeys(table.column(name, flag) for name in names if name))
 

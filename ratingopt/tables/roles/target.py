@@ -32,6 +32,7 @@ Reader = Callable[[object], int | None]
 
 
 def read_target(table: Table, settings: Settings) -> Target:
+    """Return the target of `table`, from the column that `settings` name or else from its ratings."""
     column = table.column(settings.target, "--target") if settings.target else _find(table, settings)
     column.require_calculated()
     if settings.grades or (settings.good is None and holds_ratings(column)):
@@ -42,7 +43,10 @@ def read_target(table: Table, settings: Settings) -> Target:
 
 
 def with_both_classes(target: Target) -> Target:
-    """For a fit to all pairs of grades. It needs no cut-off, but the report's AUC and its folds do."""
+    """Return `target`, with its cut-off moved amid the grades if a class has too few rows.
+
+    A fit to all pairs of grades needs no cut-off, but the report's AUC and its folds do.
+    """
     levels, good = target.levels[target.rated], int(target.good.sum())
     given, counts = np.unique(levels, return_counts=True)
     if not target.is_ratings or len(given) < 2 or min(good, len(levels) - good) >= FEWEST_OF_A_CLASS:
@@ -52,6 +56,7 @@ def with_both_classes(target: Target) -> Target:
 
 
 def possible_targets(table: Table, settings: Settings) -> list[Column]:
+    """Return the columns of `table` that match the target in `settings`, or else that hold ratings."""
     if settings.target:
         return table.matches(settings.target)
     taken = [
@@ -82,7 +87,10 @@ def holds_ratings(column: Column, grades: tuple[str, ...] = GRADES) -> bool:
 
 
 def holds_agency_symbols(column: Column) -> bool:
-    """Ratings beyond doubt: single letters may as well be a status, or a grade for the management."""
+    """Return whether `column` holds agency ratings beyond doubt.
+
+    Single letters may as well be a status, or a grade for the management.
+    """
     texts = {plain(cell) for cell in set(column.sample(1000)) if not is_unrated(cell)}
     read = _exact_reader(GRADES, texts)
     symbols = [text for text in texts if read(text) is not None]

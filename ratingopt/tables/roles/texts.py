@@ -28,7 +28,10 @@ _OPINION = re.compile(
 
 
 def why_no_variable(column: Column, spec: ColumnSpec, target: Target, firms: Indices) -> str | None:
-    """`firms` numbers the firm of each row."""
+    """Return the reason why the text `column` is no candidate, or None.
+
+    `spec` has its levels, and `firms` numbers the firm of each row.
+    """
     words, levels = headings.words_of(column.heading), spec.levels or ()
     if len(levels) > MOST_LEVELS or (headings.names_firms(words) and len(levels) > 2):
         return "text"

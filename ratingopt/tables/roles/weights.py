@@ -10,7 +10,7 @@ from ratingopt.tables.values.numbers import Numbers
 
 
 def weighted(target: Target, read: Numbers) -> Target:
-    """Only a row with a rating or outcome needs a weight."""
+    """Return `target` with the weights in the column `read`. Only a rated row needs a weight."""
     values, rated = read.as_variable()[0], target.rated
     if len(wrong := np.flatnonzero(rated & ~(values >= 0))):
         raise InputError(f"A weight must be zero or more, unlike {read.column.quote(int(wrong[0]))}.")

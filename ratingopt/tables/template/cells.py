@@ -28,7 +28,10 @@ def start_sheet(sheet: Worksheet, headings: Sequence[str], widths: Sequence[floa
 
 
 def append_row(sheet: Worksheet, values: Iterable[Any]) -> list[Cell]:
-    """Text is marked as text, or openpyxl would make a formula of =A1 and an error of #N/A."""
+    """Add `values` to `sheet` as a row, and return its cells.
+
+    Text is marked as text, or openpyxl would make a formula of =A1 and an error of #N/A.
+    """
     cells = []
     for value in values:
         is_text = isinstance(value, str)

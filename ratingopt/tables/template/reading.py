@@ -49,7 +49,10 @@ def _has_setup_name(name: str) -> bool:
 
 
 def is_setup_sheet(sheet: Sheet) -> bool:
-    """People have sheets of their own under these names, which are left alone."""
+    """Return whether `sheet` is a template's Settings, Variables or Master scale sheet.
+
+    People have sheets of their own under these names, which are left alone.
+    """
     if has_master_name(sheet.name):
         return has_master_headings(sheet)
     if not _has_setup_name(sheet.name):

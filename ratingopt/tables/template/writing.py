@@ -44,7 +44,7 @@ def build_template(
     settings: Settings | None = None,
     describe: Callable[[Dataset], Mapping[str, str]] | None = None,
 ) -> bytes:
-    """Empty, or filled with the table in `source` and with the settings.
+    """Return the bytes of a template: empty, or filled with the table in `source` and with `settings`.
 
     `describe` says, for each candidate of that table, which direction its data supports.
     """
@@ -88,7 +88,7 @@ def build_template(
 
 
 def _figures(table: Table, dataset: Dataset, settings: Settings) -> dict[str, Floats]:
-    """Of the variables, their inputs and the weight, as real numbers that leave no decimal mark in doubt."""
+    """Return the variables, their inputs and the weight as numbers, which leave no decimal mark in doubt."""
     numbers = dataset.rows.table.select_dtypes("number")
     figures = {str(name): each.to_numpy() for name, each in numbers.items()}
     if dataset.weight:

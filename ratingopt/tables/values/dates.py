@@ -44,7 +44,10 @@ _TIME = re.compile(r"[ t]\d\d?:\d\d.*")
 
 
 def day_of(cell: object, day_first: bool = True) -> datetime.date | None:
-    """A year, quarter or month stands for its first day."""
+    """Return the date in `cell`, or None.
+
+    A year, quarter or month stands for its first day. `day_first` says how to read a date such as 01/02/2024.
+    """
     if isinstance(cell, datetime.date):
         return datetime.date(cell.year, cell.month, cell.day)
     text = _TIME.sub("", plain(cell)).removesuffix(".0")
@@ -66,11 +69,12 @@ def day_of(cell: object, day_first: bool = True) -> datetime.date | None:
 
 
 def any_day_of(cell: object) -> datetime.date | None:
-    """In whichever order the cell allows."""
+    """Return the date in `cell`, read day first or else month first, or None if it holds none."""
     return day_of(cell) or day_of(cell, day_first=False)
 
 
 def mostly_days(column: Column) -> bool:
+    """Return whether most of the filled cells in a sample of `column` are dates."""
     cells = [cell for cell in column.sample(50) if not is_blank(cell)]
     return 2 * sum(bool(any_day_of(cell)) for cell in cells) > len(cells)
 
@@ -80,7 +84,10 @@ def _full_year(year: int) -> int:
 
 
 def read_dates(column: Column, order: str) -> Days:
-    """NaT where a cell holds no date. With "auto", the cells settle which part comes first."""
+    """Return the dates of `column`, with NaT where a cell holds none.
+
+    `order` says which part of a date comes first. With "auto", the cells settle that.
+    """
     if _holds_periods(column):
         return _read_periods(column)
     if order == "year-first":

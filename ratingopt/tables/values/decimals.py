@@ -19,12 +19,17 @@ _MARKED = re.compile(r"[.,\uff0e\uff0c]\d")
 
 @dataclass(frozen=True)
 class Mark:
+    """A column's decimal mark, "point" or "comma", with any doubt about it."""
+
     name: str
     doubt: str | None = None  # why the column cannot be used until --decimal is given
 
 
 def find_marks(cells: Mapping[Column, Cells], separator: str) -> dict[Column, Mark]:
-    """A column's own cells settle its mark. If they cannot, the whole table's do."""
+    """Return the decimal mark of each column of `cells`. `separator` is that of a text file.
+
+    A column's own cells settle its mark. If they cannot, the whole table's do.
+    """
     votes = {column: _votes(each) for column, each in cells.items()}
     everyone = sum(votes.values(), Counter())
     return {column: _mark(column, each, votes[column], everyone, separator) for column, each in cells.items()}

@@ -23,6 +23,8 @@ _BATCH = 4096  # cells that are Python objects at one time
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
+    """A column read as numbers, with the indices of the cells that held none."""
+
     column: Column
     values: Floats  # NaN where there is no number
     blanks: list[int]  # the indices of empty cells, and of usual ways to write a blank
@@ -33,22 +35,27 @@ class Numbers:
 
     @cached_property
     def known(self) -> Floats:
+        """The values that are not blank."""
         missing = np.isnan(self.values)
         return self.values[~missing] if missing.any() else self.values
 
     @cached_property
     def distinct(self) -> int:
+        """How many different values there are, without blanks."""
         return len(np.unique(self.known))
 
     @cached_property
     def is_whole(self) -> bool:
-        """But for an odd cell."""
+        """Whether the values are whole numbers, but for an odd cell or two."""
         fractions = np.count_nonzero(self.known != np.floor(self.known))
         return bool(len(self.known) and fractions <= min(2, len(self.known) // 50))
 
     @cached_property
     def is_text(self) -> bool:
-        """Mostly words. One word many times over, among varied numbers, is just a way to write a blank."""
+        """Whether the cells are mostly words.
+
+        One word many times over, among varied numbers, is just a way to write a blank.
+        """
         if len(self.strays) <= len(self.known):
             return False
         return not self.distinct or 3 * len(set(self.column.array[self.strays].tolist())) > self.distinct
@@ -99,6 +106,10 @@ class Numbers:
 
 
 def read_numbers(columns: Sequence[Column], decimal: str, separator: str) -> dict[Column, Numbers]:
+    """Read each of the `columns` as numbers.
+
+    `decimal` is "point", "comma" or "auto", and `separator` is that of a text file.
+    """
     bare = {column: _without_unit(column) for column in columns}
     cells = {column: each for column, (each, _) in bare.items()}
     marks = find_marks(cells, separator) if decimal == "auto" else dict.fromkeys(columns, Mark(decimal))
