@@ -19,7 +19,7 @@ _CODE = re.compile(r"[A-Z]{2,5}")
 
 
 def _key(cell: object) -> str:
-    """Equal for one level however it is cased or spaced, with or without a full stop, and as 3 or 3.0."""
+    """Return a level's key, which ignores case, spacing, a final full stop and the .0 of 3.0."""
     text = _whole(plain(cell))
     return text if text in BLANKS else text.removesuffix(".")
 

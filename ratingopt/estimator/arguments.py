@@ -103,7 +103,7 @@ def _master_scale(given: Any) -> MasterScale:
 
 
 def _pairs(given: Any, text: Callable[[Any], str]) -> tuple[str, ...]:
-    """As the command line has them, from a mapping, a list of NAME=VALUE or one such text."""
+    """Return NAME=VALUE entries, from a mapping, a list of such entries or a single one."""
     if isinstance(given, Mapping):
         return tuple(f"{name}={text(value)}" for name, value in given.items())
     return tuple(map(str, _as_list(given)))

@@ -34,7 +34,10 @@ class Options(NamedTuple):
 
 
 def cheapest_moves(options: Options) -> Indices:
-    """For each firm, MOST_MOVES entries, each variable * RANKS + the new rank, or NO_MOVE."""
+    """Return the cheapest moves among each firm's `options`, as a row of MOST_MOVES entries.
+
+    Each entry is variable * RANKS + the new rank, or NO_MOVE.
+    """
     moves = np.full((len(options.needs), MOST_MOVES), NO_MOVE)
     waiting = np.arange(len(options.needs))
     for budget in BUDGETS:
@@ -84,7 +87,7 @@ def _gains_by_cost(options: Options, variable: int, most: int) -> tuple[Floats, 
 
 
 def _cheapest_that_holds(options: Options, chosen: Indices) -> Indices:
-    """Of equal costs, the fewest moves win."""
+    """Return each firm's cheapest `chosen` moves that are enough. Of equal costs, the fewest moves win."""
     count, base = len(options.needs), len(options.B) * RANKS + 1
     firms, chosen = np.arange(count), chosen.swapaxes(0, 1).reshape(-1, count)
     moves = np.array([chosen // base**digit % base - 1 for digit in range(MOST_MOVES)])

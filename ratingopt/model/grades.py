@@ -66,7 +66,7 @@ class Scale:
 
 
 def letters(grades: tuple[str, ...]) -> Indices | None:
-    """For each grade of an agency's scale, the index of its plain letters. None for any other scale."""
+    """Return the index of each grade's plain letters, or None unless `grades` are an agency's scale."""
     if grades != GRADES:
         return None
     return np.array([GRADES.index(grade.rstrip("+-")) for grade in GRADES])

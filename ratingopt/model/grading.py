@@ -91,11 +91,10 @@ def _forecasts(levels: Indices, grades: tuple[str, ...]) -> Indices:
 def rating_scale(scores: Floats, levels: Indices, weights: Floats, grades: tuple[str, ...]) -> Scale:
     """Return the scale that turns `scores` into `grades`, learnt from the rows' `levels` and `weights`.
 
-    Each cut-off lies midway, by rank, between two choices.
-
-    One gives each grade its share of the given ratings, but hands out extreme grades too freely. The other
-    makes the fewest errors, but skips grades and squeezes the scale. If score and rating are jointly normal,
-    its normal score is the first's over their correlation, which a few firms cannot move.
+    Each cut-off lies midway, by rank, between two choices. One gives each grade its share of the given
+    ratings, but hands out extreme grades too freely. The other makes the fewest errors, but skips grades and
+    squeezes the scale. If score and rating are jointly normal, its normal score is the first's over their
+    correlation, which a few firms cannot move.
     """
     order = np.lexsort((levels, -scores))
     scores, levels, weights = scores[order], _forecasts(levels[order], grades), weights[order]

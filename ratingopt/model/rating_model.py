@@ -215,6 +215,6 @@ class RatingModel:
         return levels if plain is None else plain[levels]
 
     def notch_gaps(self, given: Indices, fitted: Indices) -> Indices:
-        """By how many notches each fitted rating is the better one."""
+        """Return by how many notches each `fitted` rating is better than the `given` one."""
         notches = np.unique(self.coarse(np.arange(len(self.schema.grades))), return_inverse=True)[1]
         return notches[given] - notches[fitted]

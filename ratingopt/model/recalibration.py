@@ -42,7 +42,7 @@ class _Rows(NamedTuple):
 
     @property
     def good(self) -> Mask:
-        """For a two-valued target."""
+        """Whether each row is good, if the target has two values."""
         return self.levels == 0
 
     @property
@@ -138,7 +138,7 @@ def _of_defaults(old: Scale, graded: _Rows, rated: _Rows, new: _Rows, settings: 
 
 
 def _doubts(old: Scale, rarer: int) -> list[str]:
-    """About taking the level from the table."""
+    """Return the warnings about taking the default rate from the table."""
     doubts = [f"The default rate rests on only {rarer} rows, so it is rough."] * (rarer < FEW_DEFAULTS)
     if old.central_tendency:
         doubts.append(f"The table's rate replaces the central tendency of {percent(old.central_tendency)}.")

@@ -169,7 +169,7 @@ def _ranks(percentiles: Floats, scaling: Scaling, values: Floats) -> Indices:
 
 
 def _targets(percentiles: Floats, scaling: Scaling) -> Floats:
-    """By rank: the value that a firm may be asked for, or NaN."""
+    """Return, for each rank, the value that a firm may be asked for, or NaN."""
     targets = np.full(RANKS, np.nan)
     asked = percentiles if scaling.negative is None else percentiles[percentiles >= 0]
     if len(asked):

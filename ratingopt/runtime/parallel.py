@@ -124,7 +124,7 @@ def _with_index(index: int, work: Callable[[Input], Output], given: Input) -> tu
 
 @contextmanager
 def _ctrl_c_ignored() -> Iterator[None]:
-    """For the instant in which workers are launched. On POSIX they inherit it, and so load undisturbed."""
+    """Ignore Ctrl-C while workers are launched. On POSIX they inherit that, and so load undisturbed."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -31,7 +31,7 @@ def read_segments(table: Table, names: Iterable[str], settings: Settings) -> dic
 
 
 def _segments(read: Numbers, date_order: str, is_category: bool) -> pd.Categorical:
-    """Text and codes as they stand, dates by year, and amounts in five bands of equal size."""
+    """Return the segments: text and codes as they stand, dates by year, and amounts in five bands."""
     column = read.column
     column.require_calculated()
     if not is_category and kinds.holds_dates(read):

@@ -99,7 +99,7 @@ class BinTable:
 
     @cached_property
     def _class_shares(self) -> tuple[Floats, Floats]:
-        """Of the good and of the bad rows. A bin without a class counts as holding half a row of it."""
+        """Each bin's share of the good rows and of the bad. A class that it lacks counts as half a row."""
         return (
             _shares(self.good_weights, int((self.rows - self.bad).sum())),
             _shares(self.bad_weights, int(self.bad.sum())),

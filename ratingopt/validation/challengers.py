@@ -58,7 +58,10 @@ def boosting_scores(x: Floats, good: Mask, new: Floats, seed: int, weights: Floa
 
 
 def _binned(column: Floats, new: Floats, weights: Floats) -> Floats:
-    """Both, in the column's quantiles. With weights, scikit-learn spends most of a fit on its own."""
+    """Return `column` followed by `new`, both binned by the column's quantiles.
+
+    With weights, scikit-learn would spend most of a fit on its own binning.
+    """
     filled, both = ~np.isnan(column), np.append(column, new)
     values, masses = tallied(column[filled], weights[filled])
     if len(values) <= BINS:

@@ -128,7 +128,7 @@ def _formulas(texts: Mapping[str, str], table: Table) -> dict[str, Formula]:
 
 
 def _resolved(name: str, tree: Node, table: Table) -> Node:
-    """With each column's name spelt as the table spells it."""
+    """Return `tree` with each column's name spelt as the table spells it."""
 
     def resolve(node: Node) -> Node:
         if not isinstance(node, Input):

@@ -81,7 +81,7 @@ def item_notes(definitions: Definitions, ratios: pd.DataFrame) -> list[str]:
 
 
 def _mostly_amounts(ratios: pd.DataFrame) -> bool:
-    """Whatever the headings say."""
+    """Return whether the figures look like amounts, whatever the headings say."""
     sizes = ratios.iloc[spread(len(ratios), SAMPLE)].select_dtypes("number").abs()
     logs = pd.DataFrame(np.log(sizes.where(sizes > 0)))
     wide = logs.loc[:, (logs.std() > LOG_DEVIATION) & (logs.median() > np.log(LEAST_MEDIAN))]

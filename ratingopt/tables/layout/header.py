@@ -121,7 +121,7 @@ def _numbers_the_columns(row: Row) -> bool:
 
 
 def _counts_up(texts: list[str]) -> bool:
-    """As years or column numbers do in a header."""
+    """Return whether `texts` count up or down by one, as years or column numbers do in a header."""
     steps = {int(b) - int(a) for a, b in pairwise(texts) if a.isdecimal() and b.isdecimal()}
     return all(text.isdecimal() for text in texts) and steps in ({1}, {-1})
 

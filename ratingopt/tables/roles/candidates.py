@@ -66,7 +66,7 @@ def why_forbidden(read: Numbers, target: Target) -> str | None:
 
 
 def _is_short_list(read: Numbers) -> bool:
-    """As a trait is, in words or coded as numbers. A gender pay gap is not."""
+    """Return whether the column holds words or a few codes, as a trait does and a pay gap does not."""
     return read.is_text or (read.is_whole and read.distinct <= leaks.MOST_GRADES)
 
 

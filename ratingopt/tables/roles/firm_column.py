@@ -201,7 +201,10 @@ def _may_be_labels(read: Numbers) -> bool:
 
 
 def _restarts(read: Numbers) -> bool:
-    """As a row number does in tables that were stacked. Under a firm's heading it is the firm's number."""
+    """Return whether the column counts rows, perhaps afresh in each of several stacked tables.
+
+    Under a firm's heading, such a count is the firm's number.
+    """
     return kinds.counts_rows(read) and not headings.names_firms(headings.words_of(read.column.heading))
 
 

@@ -36,9 +36,8 @@ def among(read: Numbers, rows: Mask) -> Numbers:
 def find_date(numbers: Iterable[Numbers], firm: Column | None) -> Column | None:
     """Return the column among `numbers` that dates each row, or None. `firm` is the firm's column, if any.
 
-    The date of an event such as the founding, which a firm has only once, is passed over.
-
-    The finest comes first. A count of periods serves if there is nothing else.
+    The date of an event such as the founding, which a firm has only once, is passed over. The finest comes
+    first. A count of periods serves if there is nothing else.
     """
     ranked = []
     for read in numbers:

@@ -211,7 +211,7 @@ def _from_two_values(column: Column, good: str | None) -> Target:
 
 
 def _key(cell: object) -> float | str:
-    """Equal for 1 and 1.0, and for Yes and yes. A grade such as 2- is not the number -2."""
+    """Return one key for 1 and 1.0, or for Yes and yes. A grade such as 2- is not the number -2."""
     text = plain(cell).replace(" ", "").removesuffix(".")
     value = None if text.endswith("-") else number(text.replace(",", "."), "point")
     return text if value is None else value

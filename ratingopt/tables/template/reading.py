@@ -37,7 +37,7 @@ _SINGLE = [name for name, each in DESCRIPTIONS.items() if each.mark and not each
 
 
 def _key(label: object) -> str:
-    """Equal for "Max variables" and "--max-variables"."""
+    """Return a key that is the same for "Max variables" and "--max-variables"."""
     return name_key(label).replace("-", "")
 
 

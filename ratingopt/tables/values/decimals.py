@@ -65,7 +65,7 @@ def _settled(votes: Counter[str], doubtful: int) -> str | None:
 
 
 def _votes(cells: Cells) -> Counter[str]:
-    """Those of a sample, unless it has too few cells with a mark to speak for the column."""
+    """Count the votes of a sample of `cells`, unless too few of those have a mark to speak for the column."""
     votes = Counter(map(_vote, filter(_may_have_mark, sample_of(cells, WITNESSES))))
     if 2 * (votes.total() - votes["neither"]) > WITNESSES:
         return votes
