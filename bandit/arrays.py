@@ -13,5 +13,5 @@ Records = NDArray[Any]
 
 
 def record(**fields: str) -> np.dtype[Any]:
-    """The type of an array of records, from its fields' names and types."""
+    """Return the type of an array of records, from the names and types of its `fields`."""
     return np.dtype(list(fields.items()), align=True)

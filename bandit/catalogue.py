@@ -16,14 +16,16 @@ KINDS = ("tree", "linear", "rare")  # of environment
 
 
 def family(name: str) -> str:
+    """Return the policy `name` without its prefix "printed-"."""
     return name.removeprefix("printed-")
 
 
 def label(name: str) -> str:
-    """As tables and charts show it."""
+    """Return the policy `name` as tables and charts show it."""
     plain = FAMILIES[family(name)].replace("EpsilonGreedy", "Epsilon-greedy")
     return f"{plain}, as printed" if name in PRINTED else plain
 
 
 def counted(count: int, noun: str) -> str:
+    """Return `count` followed by `noun`, in the plural unless the count is 1."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -14,11 +14,13 @@ STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 
 def new_stream(seed: int) -> Stream:
+    """Return the state of a new stream of random numbers, made from `seed`."""
     return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @compiled_part
 def scramble(bits: np.uint64) -> np.uint64:
+    """Return `bits` mixed by SplitMix64's output function."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -26,12 +28,13 @@ def scramble(bits: np.uint64) -> np.uint64:
 
 @compiled_part
 def uniform(stream: Stream) -> float:
-    """From 0 up to, but never, 1."""
+    """Advance `stream`, and return a random number from 0 up to, but never, 1."""
     stream[0] += STRIDE
     return np.int64(scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @compiled
 def fill_uniform(stream: Stream, draws: Floats) -> None:
+    """Fill `draws` with uniform random numbers from `stream`."""
     for index in range(len(draws)):
         draws[index] = uniform(stream)

@@ -31,10 +31,13 @@ class Rows:
 
 @dataclass(frozen=True)
 class Environment:
+    """A made-up world, given by each arm's true mean reward in every context."""
+
     means: Floats  # [x1, x2, x3, arm]
 
     @classmethod
     def generate(cls, kind: str, seed: int, number: int = 0) -> "Environment":
+        """Return the environment with this `number` among those of `kind` that `seed` gives."""
         random = np.random.default_rng([seed, number, 0])
         arm_means = _plane if kind == "linear" else _tree
         means = np.stack([arm_means(random) for _ in range(ARMS)], axis=-1)
@@ -43,9 +46,10 @@ class Environment:
     def draw(
         self, rounds: int, random: np.random.Generator, replay: bool = False, continuous: bool = False
     ) -> Rows:
-        """Enough rows for so many rounds. For replay they are a log, which shows one uniform arm's reward.
+        """Return enough rows for `rounds` rounds, drawn with `random`.
 
-        Continuous contexts have a uniform fraction added to each value, which leaves the means as they are.
+        With `replay` they are a log, which shows one uniform arm's reward. With `continuous`, a uniform
+        fraction is added to each value of a context, which leaves the means as they are.
         """
         # A log matches a choice once in ARMS rows. The margin is over ten standard deviations.
         count = ARMS * (rounds + 10 * int(rounds**0.5) + 50) if replay else rounds
@@ -58,7 +62,10 @@ class Environment:
 
 
 def shuffled_table(contexts: Floats, classes: Indices, rounds: int, random: np.random.Generator) -> Rows:
-    """A classification table as a bandit: an arm for each class, and a reward for naming the row's own."""
+    """Return up to `rounds` rows of a classification table, shuffled with `random`, as a bandit's rows.
+
+    `contexts` has the features. Each of the `classes` is an arm, and naming the row's own earns the reward.
+    """
     order = random.permutation(len(classes))[:rounds]
     outcomes = (classes[order, None] == np.arange(classes.max() + 1)).astype(np.int8)
     return Rows(contexts[order], outcomes, outcomes.astype(np.float32))

@@ -15,10 +15,13 @@ PART_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
-    """For a function that Python calls."""
+    """Compile `function`, which Python calls, without reference counts."""
     return jit.compiled(function, _nrt=False)
 
 
 def compiled_part(function: Function) -> Function:
-    """Compiled only inside its callers, which shortens the first run. From Python it runs as Python."""
+    """Compile `function` only inside its callers, which shortens the first run.
+
+    Called from Python, it runs as Python.
+    """
     return cast(Function, register_jitable(**PART_OPTIONS)(function))

@@ -21,6 +21,8 @@ POINTS = 50  # on a curve, at even steps; a few more stand at round numbers
 
 @dataclass(frozen=True)
 class Plan:
+    """What a study runs: its policies, its numbers of rounds and sets, its seed and its cores."""
+
     policies: Sequence[str]
     rounds: int
     sets: int
@@ -30,7 +32,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Results:
-    """Arrays run over [environment, set, policy], and curves then over `rounds`."""
+    """What a study measured. Arrays run over [environment, set, policy], and curves then over `rounds`."""
 
     plan: Plan
     rounds: Indices
@@ -41,19 +43,29 @@ class Results:
     seconds: Floats
 
     def interval(self, measure: Floats) -> tuple[Floats, Floats]:
-        """The mean, and the half-width of its 95% interval: over environments, or else over sets."""
+        """Return the mean of `measure` and the half-width of its 95% interval.
+
+        Both are taken over the environments or, if there is only one, over its sets.
+        """
         units = measure.mean(axis=1) if len(measure) > 1 else measure[0]
         count = len(units)
         return units.mean(axis=0), stdtrit(count - 1, 0.975) * deviation(units) / np.sqrt(count)
 
     def in_order(self, names: Sequence[str]) -> int | None:
-        """In how many environments these policies' mean rewards fall in this order. None unless all ran."""
+        """Return the number of environments in which mean rewards fall in the order of `names`.
+
+        Returns None unless all those policies ran.
+        """
         if not set(names) <= set(self.plan.policies):
             return None
         means = self.reward[..., -1].mean(axis=1)[:, [self.plan.policies.index(name) for name in names]]
         return int((np.diff(means) < 0).all(axis=1).sum())
 
     def orderings(self) -> dict[str, dict[str, int | None]]:
+        """Return, for the printed and the sound forms, how often the paper's ordering holds.
+
+        Environments are counted for the whole ordering, and for TreeUCB over TreeBootstrap alone.
+        """
         forms = {"printed": [f"printed-{name}" for name in PAPER_ORDER], "sound": list(PAPER_ORDER)}
         return {
             form: {"whole": self.in_order(names), "treeucb_over_treebootstrap": self.in_order(names[:2])}
@@ -62,16 +74,21 @@ class Results:
 
 
 def deviation(units: Floats) -> Floats:
+    """Return the sample standard deviation of `units` along the first axis, or NaN for a single unit."""
     return units.std(axis=0, ddof=1) if len(units) > 1 else np.full(units.shape[1:], np.nan)
 
 
 def made_up(plan: Plan, kind: str, count: int, replay: bool = False, continuous: bool = False) -> list[Draw]:
-    """The first `count` environments that the seed gives. None is picked or passed over."""
+    """Return a way to draw rows from each of the first `count` environments of `kind` that `plan` seeds.
+
+    None is picked or passed over. `replay` and `continuous` are as for `Environment.draw`.
+    """
     worlds = (Environment.generate(kind, plan.seed, number) for number in range(count))
     return [partial(world.draw, plan.rounds, replay=replay, continuous=continuous) for world in worlds]
 
 
 def compare(plan: Plan, environments: Sequence[Draw]) -> Results:
+    """Play every policy of `plan` on the same sets from each of `environments`, and return the results."""
     steps = np.ceil(np.arange(1, POINTS + 1) * plan.rounds / POINTS)
     round_numbers = np.outer(10 ** np.arange(1, 7), [1, 2, 5]).ravel()
     rounds = np.union1d(steps, round_numbers[round_numbers < plan.rounds]).astype(np.int64)

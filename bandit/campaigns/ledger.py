@@ -20,6 +20,7 @@ CONTENT = ["context", "arm", "reward"]
 
 
 def context_hashes(contexts: pd.DataFrame) -> Indices:
+    """Return a hash of each row of `contexts`, which may hold numbers, labels and blanks."""
     numbers = np.empty(contexts.shape)
     for index, (_, column) in enumerate(contexts.items()):
         if holds_numbers(column):
@@ -30,7 +31,7 @@ def context_hashes(contexts: pd.DataFrame) -> Indices:
 
 
 def unnamed_repeats(rows: pd.DataFrame, ledger: pd.DataFrame) -> Mask:
-    """Which of these rows repeat one in the ledger, where one of the two has no id."""
+    """Return the mask of the `rows` that repeat one in `ledger`, where one of the two has no id."""
     repeats, named = np.zeros(len(rows), bool), (rows["id"] != "").to_numpy()
     if not named.any() and _repeats_whole_batches(rows, ledger):
         return ~repeats

@@ -13,6 +13,7 @@ from ratingopt.runtime.writing import check_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `assign` to `parser`."""
     add_state(parser)
     add_source(parser, "one customer to a row")
     parser.add_argument(
@@ -22,6 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Assign arms to the table in `options`, write it and the state file, and return the text to print."""
     output = options.output or options.input.with_name(f"{options.input.stem}-assigned.csv")
     if output.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"-o must end in .csv or .xlsx, unlike {output}.")

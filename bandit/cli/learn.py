@@ -10,6 +10,7 @@ from ratingopt.runtime.writing import check_outputs
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `learn` to `parser`."""
     add_state(parser)
     add_source(parser, "as assign wrote it, with the rewards added")
     add_roles(parser)
@@ -17,6 +18,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> str:
+    """Learn the rewards in the table that `options` name, save the state, and return the text to print."""
     check_outputs([options.state], options.input)
     state, source = State.open(options), read_log(options, options.input)
     learnt = state.campaign._learn(source, roles_of(options))

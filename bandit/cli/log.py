@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `log` to `parser`."""
     add_source(parser, "one row to a choice, or a campaign's state file")
     parser.add_argument("later", type=Path, nargs="*", help="any further tables, in order of time")
     add_roles(parser)
@@ -22,6 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def find(options: argparse.Namespace) -> "Findings":
+    """Backtest each policy on the log that `options` name, and return the findings."""
     from bandit.logs.backtesting import backtest
     from bandit.logs.log import Log
     from bandit.policies.registry import new_policy

@@ -17,6 +17,7 @@ COMMANDS = STUDIES | {"assign": assign, "learn": learn}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command in `arguments`, or else on the command line, and return the exit status."""
     parser = Parser(prog="python -m bandit", description="TreeUCB and its rivals, for rewards of 0 or 1.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():

@@ -20,6 +20,8 @@ GROUPS = {"all": tuple(CLASSES), "printed": PRINTED, "sound": SOUND}
 
 
 def whole(lowest: int, highest: int) -> Callable[[str], int]:
+    """Return an argparse type that reads a whole number from `lowest` to `highest`."""
+
     def read(text: str) -> int:
         if not (text.strip().isdecimal() and len(text) < 30 and lowest <= int(text) <= highest):
             raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from {lowest} to {highest}")
@@ -31,6 +33,7 @@ def whole(lowest: int, highest: int) -> Callable[[str], int]:
 def add_count(
     parser: argparse.ArgumentParser, option: str, default: int, about: str, lowest: int = 1
 ) -> None:
+    """Add to `parser` an `option` for a count of at least `lowest`, with its `default` and help `about`."""
     highest = MOST_ROUNDS if option == "--rounds" else MOST_SETS
     parser.add_argument(
         option,
@@ -42,6 +45,7 @@ def add_count(
 
 
 def add_contexts(parser: argparse.ArgumentParser) -> None:
+    """Add to `parser` the choice between discrete and continuous contexts."""
     parser.add_argument(
         "--contexts",
         choices=("discrete", "continuous"),
@@ -51,6 +55,7 @@ def add_contexts(parser: argparse.ArgumentParser) -> None:
 
 
 def add_common(parser: argparse.ArgumentParser, policies: str, report: str | None = None) -> None:
+    """Add the options that all studies share to `parser`, with the default `policies` and `report`."""
     parser.set_defaults(usual_policies=_policies(policies))
     parser.add_argument(
         "--policies",
@@ -82,12 +87,17 @@ def add_common(parser: argparse.ArgumentParser, policies: str, report: str | Non
 
 
 def policies_of(options: argparse.Namespace) -> list[str]:
+    """Return the policies that `options` name, each once, or else the command's usual ones."""
     return list(
         dict.fromkeys(name for names in options.policies or [options.usual_policies] for name in names)
     )
 
 
 def plan_of(options: argparse.Namespace, rounds: int) -> "Plan":
+    """Return the plan of `rounds` rounds that `options` describe.
+
+    In a long run, the slowest policies are left out with a warning, unless they were asked for.
+    """
     from bandit.study import Plan
 
     if options.sets * getattr(options, "environments", 1) > MOST_SETS:

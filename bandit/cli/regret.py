@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `regret` to `parser`."""
     add_count(parser, "--rounds", 10_000, "the largest T", lowest=10)
     add_count(parser, "--sets", 1, "repeats in each environment")
     add_count(parser, "--environments", 20, "of each kind")
@@ -20,6 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def find(options: argparse.Namespace) -> "Findings":
+    """Play the policies in each kind of environment that `options` name, and return the findings."""
     from bandit.report.studies import growth
     from bandit.study import compare, made_up
 

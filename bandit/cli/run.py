@@ -13,6 +13,7 @@ MODES = {"replay": "replayed from a uniform log", "online": "played online"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `run` to `parser`."""
     add_count(parser, "--rounds", 1000, "T; in replay, the rows that match")
     add_count(parser, "--sets", 10, "repeats in each environment")
     add_count(
@@ -25,6 +26,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def find(options: argparse.Namespace) -> "Findings":
+    """Run the paper's experiment as `options` say, and return the findings."""
     from bandit.report.studies import TABLE_2, add_orderings, comparison
     from bandit.study import compare, made_up
 

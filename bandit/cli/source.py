@@ -17,6 +17,7 @@ MOST_LISTED = 25
 
 
 def add_source(parser: argparse.ArgumentParser, about: str) -> None:
+    """Add to `parser` the input table, which `about` describes, and the options for reading it."""
     parser.add_argument("input", type=Path, help=f"an .xlsx or .csv table, {about}")
     parser.add_argument(
         "--exclude", action="append", default=[], metavar="COL", help="keep out of the context; may repeat"
@@ -28,6 +29,7 @@ def add_source(parser: argparse.ArgumentParser, about: str) -> None:
 
 
 def add_roles(parser: argparse.ArgumentParser) -> None:
+    """Add to `parser` the options that name the columns of the arm, the reward and the propensity."""
     parser.add_argument("--arm", metavar="COL", help="what was played (default: arm or action)")
     parser.add_argument("--reward", metavar="COL", help="0, 1 or blank if pending (default: reward or click)")
     parser.add_argument(
@@ -36,12 +38,14 @@ def add_roles(parser: argparse.ArgumentParser) -> None:
 
 
 def roles_of(options: argparse.Namespace) -> "Roles":
+    """Return the columns' roles that `options` give."""
     from bandit.tables.choices import Roles
 
     return Roles(options.arm, options.reward, options.propensity, options.exclude)
 
 
 def read_source(options: argparse.Namespace, path: Path, names: Sequence[str]) -> "Source":
+    """Read the table at `path` as `options` say. `names` are headings that it may have."""
     log.info("Reading %s", path.name)
     from bandit.tables.source import Source
 
@@ -50,6 +54,7 @@ def read_source(options: argparse.Namespace, path: Path, names: Sequence[str]) -
 
 
 def read_log(options: argparse.Namespace, path: Path) -> "Source":
+    """Read the log at `path`, expecting the arm and reward columns of `options`, or the usual ones."""
     from bandit.tables.source import USUAL_NAMES
 
     given = {"--arm": options.arm, "--reward": options.reward}
@@ -58,12 +63,13 @@ def read_log(options: argparse.Namespace, path: Path) -> "Source":
 
 
 def warn(source: "Source") -> None:
+    """Log each warning that came up in reading `source`."""
     for warning in source.warnings:
         log.warning("%s", warning)
 
 
 def describe(contexts: "Contexts", arms: list[str]) -> tuple[str, dict[str, Any]]:
-    """How the table was read, in words and for JSON."""
+    """Return an account of a table's `contexts` and `arms`, in words and as facts for JSON."""
     used = list(dict.fromkeys(contexts.sources))
     lines = [f"Arms: {listed(arms)}.", f"Context: {listed(used) or 'none'}."]
     if contexts.left_out:
@@ -73,5 +79,6 @@ def describe(contexts: "Contexts", arms: list[str]) -> tuple[str, dict[str, Any]
 
 
 def listed(names: list[str]) -> str:
+    """Return `names` joined by commas, with only a count for those past `MOST_LISTED`."""
     more = len(names) - MOST_LISTED
     return ", ".join(names[:MOST_LISTED]) + f" and {more} more" * (more > 0)

@@ -19,6 +19,7 @@ SETTINGS = ("policy", "seed", "floor", "keep")
 
 
 def add_state(parser: argparse.ArgumentParser) -> None:
+    """Add the state file and the campaign's options to `parser`."""
     parser.add_argument("state", type=Path, help="the campaign's file, as campaign.json; --arms starts one")
     group = parser.add_argument_group("The campaign (the state file remembers these)")
     group.add_argument("--arms", nargs="+", metavar="ARM", help="all that are on offer; any other is retired")
@@ -43,7 +44,7 @@ class State:
 
     @classmethod
     def open(cls, options: argparse.Namespace) -> "State":
-        """The campaign in the state file, or a new one, with the options applied."""
+        """Return the campaign in the state file, or a new one, with `options` applied."""
         from bandit.campaigns.campaign import Campaign
 
         stamp = _stamp(options.state)
@@ -64,7 +65,7 @@ class State:
         return cls(campaign, options.state, stamp)
 
     def save(self, others: Mapping[Path, bytes]) -> None:
-        """Write the state file, and the others with it."""
+        """Write the state file together with the files in `others`, unless another run has changed it."""
         content = self.campaign.to_json().encode()
         if _stamp(self.path) != self.stamp:
             raise RatingOptError(

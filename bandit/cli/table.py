@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `table` to `parser`."""
     parser.add_argument("--target", required=True, metavar="COL", help="the column of classes")
     add_source(parser, "one row to a case")
     add_count(parser, "--rounds", 10_000, "rows to play, or all if there are fewer")
@@ -22,6 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def find(options: argparse.Namespace) -> "Findings":
+    """Play the policies on the classification table that `options` name, and return the findings."""
     from bandit.environments import shuffled_table
     from bandit.report.studies import comparison
     from bandit.study import compare

@@ -12,7 +12,10 @@ LONGEST_GAP = 22  # times that spacing. Chance leaves a longer one less than onc
 
 
 def find_available(indices: Indices, propensities: Floats) -> Mask:
-    """[row, arm]: False within a gap between an arm's plays that is too long to be chance."""
+    """Return whether each arm was on offer, by [row, arm], from a log's arm `indices` and `propensities`.
+
+    An arm was not on offer within a gap between its plays that is too long to be chance.
+    """
     available = np.ones((len(indices), indices.max() + 1), bool)
     for arm in range(available.shape[1]):
         rows = np.flatnonzero(indices == arm)
@@ -30,7 +33,7 @@ def find_available(indices: Indices, propensities: Floats) -> Mask:
 
 
 def periods(available: Mask) -> Iterator[tuple[slice, Mask]]:
-    """Each run of rows with the same arms on offer, and those arms."""
+    """Yield each run of rows of `available` that has the same arms on offer, and the mask of those arms."""
     changes = np.flatnonzero((available[1:] != available[:-1]).any(axis=1)) + 1
     for start, stop in pairwise([0, *changes.tolist(), len(available)]):
         yield slice(start, stop), available[start]

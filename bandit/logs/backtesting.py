@@ -43,7 +43,7 @@ class Backtest(Evaluation):
 
 
 def block_ends(rows: int) -> list[int]:
-    """The first judged row, and then the row after each block."""
+    """Return the first judged row of a log of `rows` rows, and then the row after each block."""
     return sorted(set(np.linspace(rows // 2, rows, BLOCKS + 1).astype(int).tolist()))
 
 

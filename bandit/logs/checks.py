@@ -15,7 +15,10 @@ FEWEST_CHOICES = 0.1  # the share of rows in which more than one arm must have b
 
 
 def check_order(name: str, column: Indices) -> None:
-    """The earlier rows of a sorted log say nothing fair about the later ones."""
+    """Refuse a log that is sorted by `column`, which the message calls `name`.
+
+    The earlier rows of a sorted log say nothing fair about the later ones.
+    """
     counts = np.bincount(column)
     changes, expected = np.count_nonzero(np.diff(column)), len(column) - counts @ counts / len(column)
     if expected > 12 and changes < np.count_nonzero(counts):
@@ -23,6 +26,7 @@ def check_order(name: str, column: Indices) -> None:
 
 
 def check_choice(available: Mask) -> None:
+    """Refuse a log in which too few rows had more than one arm `available`."""
     if np.mean(available.sum(axis=1) > 1) < FEWEST_CHOICES:
         raise InputError(
             "The log's arms come in long runs, so it holds almost no choice between them. "
@@ -31,7 +35,10 @@ def check_choice(available: Mask) -> None:
 
 
 def check_leaks(contexts: Floats, rewards: Indices, names: Sequence[str]) -> None:
-    """A column such as the amount spent was not known at the choice, and would flatter every policy."""
+    """Refuse `contexts` if one of their columns, which have these `names`, gives away the `rewards`.
+
+    A column such as the amount spent was not known at the choice, and would flatter every policy.
+    """
     won, lost = contexts[rewards == 1], contexts[rewards == 0]
     if min(len(won), len(lost)) >= 10:
         apart = (won.min(axis=0) > lost.max(axis=0)) | (won.max(axis=0) < lost.min(axis=0))
@@ -40,7 +47,11 @@ def check_leaks(contexts: Floats, rewards: Indices, names: Sequence[str]) -> Non
 
 
 def check_uniform(arms: Sequence[Arm], contexts: Floats, indices: Indices, names: Sequence[str]) -> None:
-    """Pearson's test that every arm is as common as every other, in each of several groupings of the rows."""
+    """Refuse a log whose plays, given as `indices` in `arms`, were not drawn uniformly.
+
+    Pearson's test is applied in several groupings of the rows, such as by each column of `contexts`. `names`
+    has those columns' names.
+    """
     count, groupings = len(arms), len(names) + 3
     failed = []
     for cause, groups, played in _groupings(arms, contexts, indices, names):
@@ -86,7 +97,10 @@ def _groupings(
 
 
 def check_weights(arms: Sequence[Arm], indices: Indices, propensities: Floats, available: Mask) -> None:
-    """An arm's rows' 1 / propensity add up to about the number of rows in which it had a chance."""
+    """Refuse `propensities` that do not fit the plays, which are given as `indices` in `arms`.
+
+    Over an arm's rows, 1 / propensity must add up to about the number of rows in which it was `available`.
+    """
     rows, weights = available.sum(axis=0), 1 / propensities
     sums, squares = np.bincount(indices, weights), np.bincount(indices, weights**2)
     # A sum may fall short by missing a few rows as heavy as the heaviest. Logarithms allow for its skew.

@@ -89,14 +89,17 @@ def evaluate(policy: Policy, log: Log, learn: bool = True, seed: int = 0) -> Eva
 
 
 def thinned(log: Log, seed: int) -> Mask:
-    """The rows that replay keeps."""
+    """Return the mask of the rows of `log` that replay keeps, drawn with `seed`."""
     return (
         np.random.default_rng([seed, 1]).random(len(log.indices)) * log.propensities < log.propensities.min()
     )
 
 
 def choices_of(policy: Policy, log: Log, taught: Mask | None = None) -> Indices:
-    """Each row's choice, as an index in the log's arms. The policy learns from the matching `taught` rows."""
+    """Return the choice of `policy` in each row of `log`, as an index in the log's arms.
+
+    The policy learns from the `taught` rows in which it matches the log.
+    """
     own, choices = np.array([log.arms.index(arm) for arm in policy.arms]), []
     outcomes = np.full((len(log.indices), len(own)), UNSEEN, np.int8)
     if taught is not None:
@@ -112,7 +115,10 @@ def choices_of(policy: Policy, log: Log, taught: Mask | None = None) -> Indices:
 
 
 def evaluation(log: Log, matches: Mask, kept: Mask) -> Evaluation:
-    """The estimates for choices that match the log in these rows."""
+    """Return the estimates for choices that agree with `log` in the rows of `matches`.
+
+    `kept` marks the rows that replay keeps.
+    """
     weighted, replayed = Weighted.matching(log, matches), log.rewards[matches & kept]
     snips, size, wins = weighted.snips(), weighted.effective_size, int(log.rewards[matches].sum())
     events = min(wins, matches.sum() - wins, size * snips.value, size * (1 - snips.value))

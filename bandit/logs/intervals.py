@@ -52,7 +52,7 @@ UNKNOWN = Estimate(math.nan, 0.0, 1.0)
 
 
 def rate(value: float, trials: float) -> Estimate:
-    """Wilson's interval."""
+    """Return the rate `value`, seen over `trials` trials, with Wilson's interval."""
     low, high = (wilson(value * trials, trials, z) for z in (-Z_95, Z_95))
     return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
 
@@ -67,21 +67,24 @@ class Weighted:
 
     @classmethod
     def matching(cls, log: Log, matches: Mask) -> "Weighted":
-        """For the rule whose choices match the log in these rows."""
+        """Return the rewards of `log`, weighted for the rule that agrees with it in `matches`."""
         weights = matches / log.propensities
         missing = min(len(weights) - weights.sum(), 1 / log.propensities.min())
         return cls(weights, log.rewards.astype(float), max(weights.max(), missing))
 
     @classmethod
     def as_logged(cls, log: Log) -> "Weighted":
+        """Return the rewards of `log` with equal weights, for the rule that made it."""
         return cls(np.ones(len(log.rewards)), log.rewards.astype(float), 1.0)
 
     @cached_property
     def effective_size(self) -> float:
+        """The effective number of rows, sum(w)^2 / sum(w^2)."""
         return float(self.weights.sum() ** 2 / (self.weights @ self.weights)) if self.weights.any() else 0.0
 
     @cached_property
     def mean(self) -> float:
+        """The weighted mean reward."""
         return min(float(self.weights @ self.rewards / self.weights.sum()), 1.0)
 
     @cached_property
@@ -91,10 +94,12 @@ class Weighted:
 
     @cached_property
     def variance(self) -> float:
+        """The variance of the mean, raised by that of one more heavy and surprising row."""
         extra = self.heaviest * max(self.mean, 1 - self.mean) / (self.weights.sum() + self.heaviest)
         return float(self.errors @ self.errors + extra**2)
 
     def snips(self) -> Estimate:
+        """Return the self-normalised IPS estimate of the mean reward, with its interval."""
         if not self.weights.any():
             return UNKNOWN
         # So many plain trials would have that variance. If no reward differs, it says nothing.
@@ -103,6 +108,7 @@ class Weighted:
         return rate(self.mean, trials if varied else min(self.effective_size, self.variance**-0.5))
 
     def ips(self) -> Estimate:
+        """Return the IPS estimate of the mean reward, with its interval."""
         if not self.weights.any():
             return UNKNOWN
         terms, rows = self.weights * self.rewards, len(self.weights)
@@ -113,7 +119,7 @@ class Weighted:
         return Estimate(value, max(0.0, value + shift - reach), value + shift + reach)
 
     def gain_over(self, other: "Weighted") -> Estimate:
-        """The gap between two SNIPS estimates from the same rows, by Newcombe's method for pairs."""
+        """Return this SNIPS estimate less that of `other` on the same rows, by Newcombe's paired method."""
         one, two = self.snips(), other.snips()
         if math.isnan(gap := one.value - two.value):
             return Estimate(gap, one.low - two.high, one.high - two.low)

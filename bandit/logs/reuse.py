@@ -14,7 +14,10 @@ STAKES = np.array([1 / 2, 1 / 8, 1 / 32])  # the shares of its wealth that each 
 
 
 def is_reused(plays: Floats, indices: Indices, propensities: Floats, choices: float) -> bool:
-    """plays[row, arm] counts the earlier rows with that context. A row had `choices` arms on average."""
+    """Return whether a log, with these arm `indices` and `propensities`, repeats rows seen before.
+
+    `plays[row, arm]` counts the earlier rows with that context. A row had `choices` arms on average.
+    """
     weights, totals = 1 / propensities, plays.sum(axis=1)
     weights /= max(1, weights.mean() / choices)  # propensities that were rounded down must not win the bet
     rows = np.flatnonzero(totals)

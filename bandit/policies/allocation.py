@@ -13,6 +13,7 @@ REACH = 3.0  # in standard deviations
 
 
 def checked_floor(floor: float | None, arms: int) -> float:
+    """Return the least probability for each of `arms` arms: `floor` if valid, or the default if None."""
     if floor is None:
         return EXPLORED_SHARE / arms
     check_number("floor", floor, highest=1)
@@ -22,7 +23,10 @@ def checked_floor(floor: float | None, arms: int) -> float:
 
 
 def allocate(means: Floats, deviations: Floats, tried: Mask, floor: float) -> Floats:
-    """[row, arm]: an untried arm gets an even share, and the others their chance of being the best."""
+    """Return the probability of each [row, arm], at least `floor`, from its `means` and `deviations`.
+
+    An arm that is not `tried` gets an even share, and the others get their chance of being the best.
+    """
     shares = np.full(means.shape, 1 / len(tried))
     if tried.any():
         shares[:, tried] = tried.mean() * chance_of_best(means[:, tried], deviations[:, tried])
@@ -30,7 +34,7 @@ def allocate(means: Floats, deviations: Floats, tried: Mask, floor: float) -> Fl
 
 
 def chance_of_best(means: Floats, deviations: Floats) -> Floats:
-    """[row, arm]: the chance that each of a row's independent normal variables is the largest.
+    """Return the chance that each [row, arm] is its row's largest, for normal `means` and `deviations`.
 
     It is the integral of the arm's density times the others' distribution functions. The steps are shortest
     at the low end, where an arm that is well known has its narrow peak.

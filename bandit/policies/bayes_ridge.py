@@ -18,6 +18,8 @@ MARGIN = 0.05  # times the rarer reward's share: how near a prediction may come 
 
 
 class BayesRidge(NamedTuple):
+    """The arrays of every arm's regression, with the standardised context that is in hand."""
+
     centre: Floats
     scale: Floats
     z: Floats  # the entries that are not zero, for the context in hand
@@ -28,7 +30,7 @@ class BayesRidge(NamedTuple):
 
 
 def new_ridge(arms: int, known: Floats) -> BayesRidge:
-    """A model with no rows, whose scales are those of the `known` contexts."""
+    """Return a model of `arms` arms with no rows, whose scales are those of the `known` contexts."""
     size = known.shape[1] + 1
     centre, scale = np.zeros(size - 1), np.zeros(size - 1)
     if len(known):
@@ -51,7 +53,7 @@ def new_ridge(arms: int, known: Floats) -> BayesRidge:
 
 @compiled_part
 def standardise(ridge: BayesRidge, context: Floats) -> int:
-    """Set `z` and `columns`, and return how many entries they have."""
+    """Set `z` and `columns` of `ridge` for `context`, and return how many entries they have."""
     count = 1
     for feature in range(len(context)):
         value = (context[feature] - ridge.centre[feature]) * ridge.scale[feature]
@@ -63,7 +65,10 @@ def standardise(ridge: BayesRidge, context: Floats) -> int:
 
 @compiled_part
 def fill_moments(ridge: BayesRidge, arm: int, count: int, rate: float, noise: float, moments: Floats) -> None:
-    """Set the first four moments of the mean reward. `rate` is its prior, and `noise` a reward's variance."""
+    """Set `moments` to the first four moments of the mean reward of `arm` in the context in hand.
+
+    `count` is what `standardise` returned. `rate` is the prior mean, and `noise` a reward's variance.
+    """
     z, columns, inverse = ridge.z, ridge.columns, ridge.inverse[arm]
     mean = leverage = 0.0
     for i in range(count):
@@ -80,7 +85,10 @@ def fill_moments(ridge: BayesRidge, arm: int, count: int, rate: float, noise: fl
 
 @compiled_part
 def update(ridge: BayesRidge, arm: int, count: int, reward: int) -> None:
-    """Learn the context in hand, by Sherman and Morrison's formula."""
+    """Teach `ridge` the `reward` of `arm` in the context in hand, by Sherman and Morrison's formula.
+
+    `count` is what `standardise` returned.
+    """
     z, columns, inverse, product = ridge.z, ridge.columns, ridge.inverse[arm], ridge.product
     error, spread = float(reward), 1.0
     for j in range(len(product)):

@@ -18,6 +18,7 @@ Names = tuple[str, ...]
 
 
 def checked_arms(arms: Iterable[Arm]) -> tuple[Arm, ...]:
+    """Return `arms` as a tuple, or raise InputError unless they are distinct numbers or texts."""
     if isinstance(arms, str) or not isinstance(arms, Iterable):
         raise InputError(f"arms must be a list such as [0, 1, 2] or ['red', 'blue'], not {arms!r}.")
     listed = tuple(arm.item() if isinstance(arm, np.generic) else arm for arm in arms)
@@ -30,7 +31,9 @@ def checked_arms(arms: Iterable[Arm]) -> tuple[Arm, ...]:
 
 
 def by_name(contexts: Any, names: Names | None) -> tuple[Any, Names | None]:
-    """A DataFrame, Series or dict in the order of `names`. With no names yet, its own are returned.
+    """Return `contexts`, a DataFrame, Series or dict, in the order of `names`, and those names.
+
+    If `names` is None, its own are returned.
 
     Anything else, and anything whose labels are not all texts, goes by position.
     """
@@ -50,7 +53,10 @@ def by_name(contexts: Any, names: Names | None) -> tuple[Any, Names | None]:
 
 
 def checked_contexts(contexts: ArrayLike, dimensions: int, width: int | None) -> Floats:
-    """A fresh array, so that compiled code always meets the same type."""
+    """Return `contexts` as numbers with these `dimensions` and any given `width`, or raise InputError.
+
+    The array is a fresh one, so that compiled code always meets the same type.
+    """
     try:
         values = np.array(contexts, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
@@ -70,6 +76,7 @@ def checked_contexts(contexts: ArrayLike, dimensions: int, width: int | None) ->
 
 
 def checked_reward(reward: object) -> int:
+    """Return `reward` as 0 or 1, or raise InputError if it is neither."""
     try:
         return {0: 0, 1: 1}[reward]  # type: ignore[index]
     except (KeyError, TypeError):
@@ -77,7 +84,7 @@ def checked_reward(reward: object) -> int:
 
 
 def checked_rewards_or_pending(rewards: Iterable[Any]) -> Floats:
-    """NaN for a reward that is None, NaN or pandas' NA."""
+    """Return the checked `rewards` as 0 or 1, with NaN for one that is None, NaN or pandas' NA."""
     import pandas as pd
 
     given = np.fromiter(rewards, object)
@@ -89,16 +96,19 @@ def checked_rewards_or_pending(rewards: Iterable[Any]) -> Floats:
 
 
 def check_number(name: str, value: Any, highest: float = LARGEST) -> None:
+    """Raise InputError unless the `value` of the setting `name` is a number from 0 to `highest`."""
     if not isinstance(value, Real) or not 0 <= float(value) <= highest:
         span = "of 0 or more" if highest == LARGEST else f"from 0 to {highest:g}"
         raise InputError(f"{name} must be a number {span}, not {value!r}.")
 
 
 def check_whole(name: str, value: Any, lowest: int, optional: bool = False) -> None:
+    """Raise InputError unless the `value` of `name` is whole and at least `lowest`, or None if `optional`."""
     if not (value is None and optional) and (not isinstance(value, Integral) or int(value) < lowest):
         raise InputError(f"{name} must be a whole number of {lowest} or more, not {value!r}.")
 
 
 def check_flag(name: str, value: Any) -> None:
+    """Raise InputError unless the `value` of the setting `name` is True or False."""
     if not isinstance(value, bool):
         raise InputError(f"{name} must be True or False, not {value!r}.")

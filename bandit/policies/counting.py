@@ -30,6 +30,8 @@ def _learn(state: "Counts", context: Floats, arm: int, reward: int) -> None:
 
 
 class Counts(NamedTuple):
+    """The state of a counting policy: each arm's rows and wins, and the multiplier of its bonus."""
+
     multiplier: float
     total: Floats  # of length 1
     rows: Floats

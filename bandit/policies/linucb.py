@@ -65,7 +65,7 @@ def _learn(state: "Ridge", context: Floats, arm: int, reward: int) -> None:
 
 
 class Ridge(NamedTuple):
-    """With u = (1, context) - centre, z is u * scale."""
+    """The state of LinUCB, with each arm's regression. With u = (1, context) - centre, z is u * scale."""
 
     alpha: float
     centre: Floats

@@ -45,7 +45,7 @@ def _learn_of(state: Any, *_: Any) -> Any:
 
 
 def directly(function: Any, *arguments: Any) -> Any:
-    """Call a compiled function whose first argument's class settles the types of all.
+    """Call the compiled `function` on `arguments`, the first of which settles the types of all.
 
     numba would work out the type of every array in the state at every call, which is half of a round.
     """
@@ -57,6 +57,7 @@ def directly(function: Any, *arguments: Any) -> Any:
 
 @compiled
 def is_sound(context: Floats) -> bool:
+    """Return whether every value of `context` is a number no larger in size than `LARGEST`."""
     sound = True
     for value in context:
         sound &= abs(value) <= LARGEST
@@ -65,7 +66,10 @@ def is_sound(context: Floats) -> bool:
 
 @compiled
 def choose(state: Any, context: Floats, available: Mask, epsilon: float, stream: Stream) -> int:
-    """The available arm with the highest score, or with chance epsilon any. Ties fall at random."""
+    """Return the `available` arm that `state` scores highest in `context`, or with chance `epsilon` any.
+
+    Ties fall at random, by `stream`.
+    """
     blind = epsilon > 0 and uniform(stream) < epsilon
     best, chosen, ties = -math.inf, 0, 0
     for arm in range(len(available)):
@@ -82,18 +86,21 @@ def choose(state: Any, context: Floats, available: Mask, epsilon: float, stream:
 
 @compiled
 def learn(state: Any, contexts: Floats, arms: Indices, rewards: Indices) -> None:
+    """Teach `state` each row of `contexts`, with its entry in `arms` and in `rewards`."""
     for row in range(len(arms)):
         _learn(state, contexts[row], arms[row], rewards[row])
 
 
 @compiled
 def record_rows(sample: Sample, contexts: Floats, arms: Indices) -> None:
+    """Record each row of `contexts`, with its entry in `arms`, in `sample`."""
     for row in range(len(arms)):
         record_row(sample, contexts[row], arms[row])
 
 
 @compiled
 def learn_row(state: Any, sample: Sample, context: Floats, arm: int, reward: int) -> None:
+    """Teach `state` the `reward` of `arm` in `context`, and record the row in `sample`."""
     record_row(sample, context, arm)
     _learn(state, context, arm, reward)
 
@@ -110,7 +117,11 @@ def play(
     rounds: int,
     choices: Indices,
 ) -> tuple[int, int]:
-    """Fill `choices` until `rounds` rewards have been seen. Returns the rows used and the rewards seen."""
+    """Choose and learn down `contexts`, filling `choices`, until `rounds` rewards have been seen.
+
+    `outcomes` has each arm's reward, or UNSEEN. Returns the numbers of rows used and of rewards seen. The
+    other parameters are as for `choose` and `learn_row`.
+    """
     row = seen = 0
     while row < len(contexts) and seen < rounds:
         arm = choices[row] = choose(state, contexts[row], available, epsilon, stream)

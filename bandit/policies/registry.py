@@ -23,5 +23,5 @@ BY_CLASS_NAME = {each.__name__: each for each in _SOUND + _PRINTED}
 
 
 def new_policy(name: str, arms: Sequence[Arm], seed: int) -> Policy:
-    """A policy with its default settings, from a name such as "treeucb"."""
+    """Return the policy with a `name` such as "treeucb", for `arms` and `seed`, with its defaults."""
     return BY_CLASS_NAME[CLASSES[name]](arms, seed)

@@ -15,6 +15,7 @@ Sample = Hashes  # [slot]: the context's hash, then the rows of each arm
 
 
 def new_sample(arms: int) -> Sample:
+    """Return an empty sample for a policy with `arms` arms."""
     return np.zeros((SLOTS, 1 + arms), np.uint64)
 
 
@@ -30,6 +31,7 @@ def _hash(context: Floats) -> np.uint64:
 
 @compiled_part
 def record_row(sample: Sample, context: Floats, arm: int) -> None:
+    """Count a play of `arm` in `context`, if that context holds or wins its slot in `sample`."""
     key = _hash(context)
     slot = sample[key % np.uint64(SLOTS)]
     if key > slot[0]:
@@ -47,14 +49,14 @@ def _fill_hashes(contexts: Floats, hashes: Hashes) -> None:
 
 
 def hashes_of(contexts: Floats) -> Hashes:
-    """A hash for each row of a table of numbers."""
+    """Return a hash for each row of `contexts`, a table of numbers."""
     hashes = np.empty(len(contexts), np.uint64)
     _fill_hashes(np.array(contexts, float, order="C"), hashes)
     return hashes
 
 
 def plays_in(sample: Sample, contexts: Floats) -> Floats:
-    """[row, arm]: how often the arm was learnt in the row's context. Zero if that is not in the sample."""
+    """Return how often each arm was learnt in each of `contexts`, or zero if `sample` lacks the context."""
     hashes = hashes_of(contexts)
     slots = sample[hashes % np.uint64(SLOTS)]
     return np.where((slots[:, 0] == hashes)[:, None], slots[:, 1:], 0).astype(float)

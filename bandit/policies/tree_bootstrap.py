@@ -74,6 +74,8 @@ def _learn(state: "Resampled", context: Floats, arm: int, reward: int) -> None:
 
 
 class Resampled(NamedTuple):
+    """The state of TreeBootstrap: its forest, its settings, and what it needs to resample the rows."""
+
     forest: Forest
     exact_rows: int
     prior: float

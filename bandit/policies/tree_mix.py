@@ -125,6 +125,8 @@ def _learn(state: "Mixture", context: Floats, arm: int, reward: int) -> None:
 
 
 class Mixture(NamedTuple):
+    """The state of TreeMix: its history, its trees and regressions, and the evidence for each model."""
+
     forest: Forest  # holds the history
     trees: bayes.BayesTrees
     ridge: bayes_ridge.BayesRidge

@@ -38,6 +38,8 @@ def _learn(state: "Bounded", context: Floats, arm: int, reward: int) -> None:
 
 
 class Bounded(NamedTuple):
+    """The state of TreeUCB: its forest, and the settings of its bound."""
+
     forest: Forest
     exact_rows: int
     is_wald: bool

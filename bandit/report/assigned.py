@@ -15,7 +15,10 @@ from ratingopt.workbook.page import Field, workbook_bytes, write_listing
 
 
 def assigned_file(source: Source, kinds: Mapping[str, str], added: dict[str, Any], suffix: str) -> bytes:
-    """The content, for the suffix .csv or .xlsx. Numbers in the context are written as they were read."""
+    """Return `source` with the `added` columns, as the content of a file with `suffix` .csv or .xlsx.
+
+    The context columns that `kinds` marks as numbers are written as the numbers that were read.
+    """
     numeric = {source.context_column(name) for name, kind in kinds.items() if kind == NUMBERS}
     fields = []
     for column in source.table.columns:

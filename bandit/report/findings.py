@@ -20,25 +20,32 @@ FORMATS = {"score": ".4f", "measure": ".3f", "whole": ",.0f", "share": ".0%"}  #
 
 @dataclass(frozen=True)
 class Curve:
+    """One policy's mean at each round, with the half-width of its 95% interval."""
+
     policy: str
     mean: Floats
     margin: Floats  # half the width of the 95% interval
 
     @property
     def label(self) -> str:
+        """The curve's name in a legend."""
         return "Oracle" if self.policy == ORACLE else label(self.policy)
 
     @property
     def colour(self) -> str:
+        """The colour of the policy's family."""
         return COLOURS[family(self.policy)]
 
     @property
     def is_dashed(self) -> bool:
+        """Whether the line is dashed, as it is for the printed form of a policy."""
         return self.policy in PRINTED
 
 
 @dataclass(frozen=True)
 class Panel:
+    """One chart, with a curve of the same measure over the rounds for each policy."""
+
     title: str
     measure: str  # names the y axis. Panels with one measure share its range
     rounds: Indices
@@ -47,12 +54,14 @@ class Panel:
 
     @property
     def first_round(self) -> int:
-        """Where the x axis starts."""
+        """The round at which the x axis starts."""
         return 0 if not self.logarithmic else 100 if self.rounds[-1] >= 1000 else 1
 
 
 @dataclass(frozen=True)
 class Findings:
+    """The tables, notes, JSON facts and charts that one command found."""
+
     title: str
     setting: str  # what was run
     tables: dict[str, list[Field]]
@@ -63,7 +72,7 @@ class Findings:
     extent: str = ""  # what the curves are the means of
 
     def limits(self, panel: Panel) -> tuple[float, float]:
-        """Round ends for the y axis. The first rounds' wide intervals may pass them."""
+        """Return round ends for the y axis of `panel`. The first rounds' wide intervals may pass them."""
         curves = [curve for each in self.panels if each.measure == panel.measure for curve in each.curves]
         means = np.array([curve.mean for curve in curves])[:, panel.rounds >= panel.first_round]
         top = max(means.max(), *(curve.mean[-1] + np.nan_to_num(curve.margin[-1]) for curve in curves), 0.01)
@@ -77,10 +86,12 @@ class Findings:
         return float(ticks[0]), float(ticks[-1])
 
     def text(self) -> str:
+        """Return the setting, the tables and the notes as text for the terminal."""
         tables = [f"{title}\n{_aligned(fields)}" for title, fields in self.tables.items()]
         return "\n\n".join([self.setting, *tables, "\n".join(self.notes)])
 
     def json(self, **more: object) -> str:
+        """Return the facts and any `more` as JSON, with null for a number that is not finite."""
         # A figure that does not exist, such as the deviation of one set, becomes null.
         return json.dumps(json.loads(json.dumps(self.facts | more), parse_constant=lambda _: None))
 

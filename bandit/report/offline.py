@@ -17,6 +17,10 @@ MOST_SHOWN = 40  # comparisons with single arms; more go on a sheet of their own
 
 
 def offline(log: Log, found: dict[str, Backtest], setting: str, facts: dict[str, Any]) -> Findings:
+    """Return the findings for the backtests `found` on `log`, which are keyed by policy name.
+
+    `setting` describes the log in words, and `facts` are added to the JSON.
+    """
     policies, results = Field("Policy", list(map(label, found))), list(found.values())
     first = block_ends(len(log.indices))[0]
     judged = log.rewards[first:]

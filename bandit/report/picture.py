@@ -7,6 +7,7 @@ from bandit.report.findings import COLOURS, Findings
 
 
 def picture(findings: Findings) -> bytes:
+    """Return the panels of `findings` as the content of a PNG file."""
     from matplotlib.figure import Figure
 
     panels = findings.panels

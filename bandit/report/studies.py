@@ -20,7 +20,11 @@ ABOUT_FORMS = (
 
 
 def comparison(results: Results, title: str, setting: str, table: str, facts: dict[str, Any]) -> Findings:
-    """The paper's Table 2 and Figure 2, with regret beside them."""
+    """Return `results` as findings in the form of the paper's Table 2 and Figure 2, with regret too.
+
+    `title` heads the findings and `table` their table. `setting` describes the study in words, and `facts`
+    are added to the JSON.
+    """
     plan, final = results.plan, results.reward[..., -1]
     regret, margin = results.interval(results.regret[..., -1])
     columns = {
@@ -57,6 +61,7 @@ def comparison(results: Results, title: str, setting: str, table: str, facts: di
 
 
 def add_orderings(findings: Findings, results: Results) -> None:
+    """Add to `findings` the number of environments of `results` in which the paper's ordering holds."""
     counts, environments = results.orderings(), len(results.reward)
     findings.facts.update(environments=environments, ordering=counts)
     ran = {form: each for form, each in counts.items() if each["treeucb_over_treebootstrap"] is not None}
@@ -74,7 +79,10 @@ def add_orderings(findings: Findings, results: Results) -> None:
 
 
 def growth(by_kind: dict[str, Results], setting: str, facts: dict[str, Any]) -> Findings:
-    """Regret as the rounds grow, in each kind of environment."""
+    """Return the findings on regret as the rounds grow, from the results in `by_kind` of environment.
+
+    `setting` describes the study in words, and `facts` are added to the JSON.
+    """
     tables, panels, kinds = {}, [], {}
     for kind, results in by_kind.items():
         rounds, names = results.rounds, results.plan.policies

@@ -14,6 +14,7 @@ CHART_WIDTHS = [16] * 8
 
 
 def workbook(findings: Findings) -> bytes:
+    """Return `findings` as the content of an .xlsx file."""
     return workbook_bytes(partial(_write, findings))
 
 

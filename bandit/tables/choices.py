@@ -23,7 +23,7 @@ class Roles:
 
 @dataclass(frozen=True)
 class Choices:
-    """Both frames have a row for each choice."""
+    """The contexts and the plays of a log. Both frames have a row for each choice."""
 
     contexts: pd.DataFrame
     plays: pd.DataFrame  # id ("" if none), arm, reward (NaN if pending) and propensity (NaN if none)
@@ -32,7 +32,10 @@ class Choices:
 
     @classmethod
     def read(cls, source: Source, roles: Roles, kinds: Mapping[str, str] | None = None) -> "Choices":
-        """The context columns are those of `kinds`, or else all that have no role."""
+        """Return the choices in `source`, whose columns have these `roles`.
+
+        The context columns are those of `kinds`, or else all that have no role.
+        """
         table = source.table
         source.taken += [source.context_column(name) for name in kinds or ()]
         source.taken += [table.column(name, "--exclude") for name in roles.exclude if kinds is None]
@@ -64,7 +67,10 @@ class Choices:
 
     @classmethod
     def joined(cls, parts: Sequence["Choices"]) -> "Choices":
-        """One after another. Of rows with the same id, the last that has a reward stands for all."""
+        """Return `parts` one after another.
+
+        Rows with the same id become one, which takes the last reward that is known.
+        """
         contexts = pd.concat([part.contexts for part in parts], ignore_index=True)
         plays = pd.concat([part.plays for part in parts], ignore_index=True)
         spellings: dict[str, str] = {}
@@ -81,6 +87,7 @@ class Choices:
 
 
 def clash(name: str) -> InputError:
+    """Return the error for the assignment `name`, which has two different arms."""
     return InputError(
         f"The {ASSIGNMENT} '{name}' has two different arms. Each choice needs a name of its own."
     )

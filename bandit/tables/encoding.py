@@ -23,6 +23,7 @@ class Feature:
     label: str | None = None
 
     def values(self, frame: pd.DataFrame) -> Floats:
+        """Return this feature's number for each row of `frame`."""
         column = frame[self.column]
         if self.fill is not None:
             return column.fillna(self.fill).to_numpy(float)
@@ -30,11 +31,15 @@ class Feature:
 
 
 def holds_numbers(column: "pd.Series[Any]") -> bool:
+    """Return whether `column` holds numbers, and not labels."""
     return column.dtype.kind == "f"
 
 
 def features_of(frame: pd.DataFrame) -> list[Feature]:
-    """The features that vary in these rows. A label that gets none is told apart from the rest by zeros."""
+    """Return the features that vary in the rows of `frame`.
+
+    A label that gets no feature is told apart from the rest by zeros.
+    """
     features = []
     for name in frame.columns:
         column = frame[name]
@@ -49,7 +54,7 @@ def features_of(frame: pd.DataFrame) -> list[Feature]:
 
 
 def encode(frame: pd.DataFrame, features: list[Feature]) -> Floats:
-    """[row, feature]."""
+    """Return the values of `features` in the rows of `frame`, as an array by [row, feature]."""
     if len(frame) * len(features) > MOST_VALUES:
         raise InputError(f"The contexts pass {MOST_VALUES:,} values. Leave columns out with --exclude.")
     frame = frame.astype({name: "category" for name in frame.columns if not holds_numbers(frame[name])})

@@ -37,12 +37,15 @@ NUMBERS, LABELS = "numbers", "labels"  # the kinds of context column
 
 @dataclass
 class Contexts:
+    """A table's contexts as numbers, with the column behind each feature and the columns left out."""
+
     values: Floats
     sources: list[str]  # each feature's column
     left_out: list[str]
 
     @classmethod
     def of(cls, frame: pd.DataFrame, candidates: Sequence[str]) -> "Contexts":
+        """Return the encoded contexts of `frame`. Any of `candidates` with no feature is left out."""
         features = features_of(frame)
         sources = [feature.column for feature in features]
         return cls(encode(frame, features), sources, [name for name in candidates if name not in sources])
@@ -50,6 +53,8 @@ class Contexts:
 
 @dataclass
 class Source:
+    """A table with its columns read as numbers, its warnings, and the columns that have a role so far."""
+
     table: Table
     numbers: dict[Column, Numbers]
     warnings: list[str]
@@ -57,20 +62,25 @@ class Source:
 
     @classmethod
     def read(cls, path: Path, names: Sequence[str], has_header: bool = True, **reading: Any) -> "Source":
-        """`names` are headings that the table may have, and `reading` is as for `read_file`."""
+        """Read the table at `path`, whose first row holds headings if `has_header`.
+
+        `names` are headings that the table may have, and `reading` is as for `read_file`.
+        """
         table, numbers = read_file(path, names, has_header, **reading)
         return cls(table, numbers, [str(check) for check in table.checks if check.warns])
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "Source":
+        """Return the DataFrame `frame` as a source."""
         return cls(*read_frame(frame), [])
 
     @property
     def rows(self) -> int:
+        """The number of rows in the table."""
         return len(self.table.columns[0].lines)
 
     def find(self, option: str, name: str | None) -> Column | None:
-        """The column that the option names, or else the one with a usual name."""
+        """Take and return the column `name` for the role `option`, or else one with a usual name, or None."""
         if name is None:
             found = [each for usual in USUAL_NAMES[option] for each in self.table.matches(usual)]
             found = [column for column in found if column not in self.taken]
@@ -86,12 +96,16 @@ class Source:
         return found[0] if found else None
 
     def require(self, option: str, name: str | None) -> Column:
+        """Return the column that `find` gives for `option` and `name`, or raise InputError."""
         if column := self.find(option, name):
             return column
         raise InputError(f"Name a column with {option}. The first are {quoted(self.table.columns[:12])}.")
 
     def arm_names(self, column: Column) -> list[str]:
-        """Each row's arm, spelt as it first is. "None", the usual name of a control group, is an arm."""
+        """Return each row's arm in `column`, spelt as it first is.
+
+        "None", the usual name of a control group, is an arm.
+        """
         keys = self.labels(column)
         for index in np.flatnonzero(keys == "")[:1]:
             raise InputError(f"{column.quote(index)} is blank. Every row needs one.")
@@ -100,7 +114,7 @@ class Source:
         return [names[code] for code in codes.tolist()]
 
     def arms(self, column: Column) -> tuple[list[str], Indices]:
-        """The arms' names, and each row's index among them."""
+        """Return the names of the arms in `column`, and each row's index among them."""
         codes, names = pd.factorize(np.array(self.arm_names(column), object))
         check_arm_count(len(names), f"Column '{column.name}'")
         values = self.numbers[column].values[np.unique(codes, return_index=True)[1]]
@@ -108,7 +122,7 @@ class Source:
         return names[order].tolist(), np.argsort(order)[codes]
 
     def rewards(self, column: Column) -> Floats:
-        """NaN for a reward that is pending."""
+        """Return the rewards in `column` as 0 or 1, with NaN for one that is pending."""
         read = self.numbers[column]
         values = read.values.copy()
         for index in [*read.strays, *read.blanks]:
@@ -121,23 +135,27 @@ class Source:
         return values
 
     def propensities(self, column: Column) -> Floats:
+        """Return the propensities in `column`, each of which must be above 0 and at most 1."""
         values = self.numbers[column].as_variable()[0]
         for index in np.flatnonzero(~((values > 0) & (values <= 1)))[:1]:
             raise InputError(f"A propensity must be above 0 and at most 1, unlike {column.quote(index)}.")
         return values
 
     def labels(self, column: Column) -> Any:
-        """Each cell's `label_key`, or "" for a blank."""
+        """Return the `label_key` of each cell of `column`, or "" for a blank."""
         levels = levels_of(self.numbers[column])
         return np.array([*map(label_key, levels.categories), ""], object)[levels.codes]
 
     def candidates(self, exclude: Sequence[str]) -> list[Column]:
-        """The columns that have no role and are not excluded."""
+        """Return the columns that have no role and are not in `exclude`."""
         skipped = self.taken + [self.table.column(name, "--exclude") for name in exclude]
         return [column for column in self.table.columns if column not in skipped and not column.aside]
 
     def kinds(self, exclude: Sequence[str]) -> dict[str, str]:
-        """Whether each context column holds NUMBERS or LABELS. Dates, identifiers and blanks are left out."""
+        """Return whether each context column that is not in `exclude` holds NUMBERS or LABELS.
+
+        Dates, identifiers and blank columns are left out.
+        """
         kinds = {}
         for column in self.candidates(exclude):
             read = self.numbers[column]
@@ -151,7 +169,7 @@ class Source:
         return kinds
 
     def frame(self, kinds: Mapping[str, str]) -> pd.DataFrame:
-        """The context columns, with NaN for a blank number and "" for a blank label."""
+        """Return the context columns in `kinds`, with NaN for a blank number and "" for a blank label."""
         columns = {}
         for name, kind in kinds.items():
             column = self.context_column(name)
@@ -166,24 +184,29 @@ class Source:
         return pd.DataFrame(columns, index=range(self.rows))
 
     def context_column(self, name: str) -> Column:
+        """Return the context column `name`, even under a CSV's guarding mark, or raise InputError."""
         guarded = csv_text(name)
         if not (self.table.matches(name) or self.table.matches(guarded)):
             raise InputError(f"{self.table.source} has no column '{name}', which is part of the context.")
         return self.table.column(name if self.table.matches(name) else guarded, "The context's")
 
     def contexts(self, exclude: Sequence[str]) -> Contexts:
-        """Every column that has no other role, as numbers."""
+        """Return as numbers every column that has no other role and is not in `exclude`."""
         return Contexts.of(self.frame(self.kinds(exclude)), [each.name for each in self.candidates(exclude)])
 
 
 def label_key(cell: object) -> str:
-    """Equal for one label however it is cased or spaced, as 10% or 0.1, and with a CSV's guarding mark."""
+    """Return a key for the label in `cell`.
+
+    It is the same however the label is cased or spaced, as 10% or 0.1, and with a CSV's guarding mark.
+    """
     text = plain(cell).removeprefix("'")
     value = number(text, "point")
     return text_of(value) if value is not None and abs(value) < 1e15 else text.removesuffix(".") or text
 
 
 def check_arm_count(count: int, holder: str) -> None:
+    """Raise InputError, naming the `holder` of the arms, unless `count` is from 2 to `MOST_ARMS`."""
     if not 2 <= count <= MOST_ARMS:
         raise InputError(
             f"{holder} must hold from 2 to {MOST_ARMS} different values, one for each arm. "

@@ -55,6 +55,7 @@ class BayesTrees(NamedTuple):
 
 
 def new_trees(count: int, forest: Forest) -> BayesTrees:
+    """Return `count` empty trees, with working arrays that are large enough for `forest`."""
     rows, splits = len(forest.history), forest.histogram.size + 1
     return BayesTrees(
         nodes=np.zeros((count, MOST_NODES), NODE),
@@ -70,7 +71,7 @@ def new_trees(count: int, forest: Forest) -> BayesTrees:
 
 @compiled_part
 def fill_moments(trees: BayesTrees, tree: int, context: Floats, moments: Floats) -> None:
-    """Set `moments` to the first four moments of the rate in this context."""
+    """Set `moments` to the first four moments of the rate that `tree` of `trees` gives in `context`."""
     wins, strength = trees.priors[tree, 0], trees.priors[tree, 0] + trees.priors[tree, 1]
     first = second = third = fourth = 0.0
     index, reach = 0, 1.0
@@ -98,7 +99,7 @@ def _child(node: Records, context: Floats) -> int:
 
 @compiled_part
 def update(trees: BayesTrees, tree: int, context: Floats, reward: int) -> None:
-    """Learn one row by Bayes' rule, from the bottom of its path to the root."""
+    """Teach `tree` of `trees` the `reward` in `context` by Bayes' rule, from the path's end to the root."""
     prior, strength = trees.priors[tree, 1 - reward], trees.priors[tree, 0] + trees.priors[tree, 1]
     index = depth = 0
     while index != NONE:
@@ -130,7 +131,10 @@ def _scale(node: Records, options: Records, here: float, onward: float) -> None:
 
 @compiled_part
 def grow(trees: BayesTrees, tree: int, forest: Forest, arm: int, wins: float, losses: float) -> None:
-    """Grow the tree afresh on the arm's history, with these prior wins and losses in each leaf."""
+    """Grow `tree` of `trees` afresh on the history of `arm` in `forest`.
+
+    Each leaf has these prior `wins` and `losses`.
+    """
     trees.priors[tree, 0], trees.priors[tree, 1] = wins, losses
     rising, nodes = trees.rising, trees.nodes[tree]
     for count in range(forest.trees[arm]["rows"]):

@@ -19,7 +19,7 @@ from bandit.trees.forest import LEAF, NONE, ROW, UNGROWN, Forest
 
 @compiled_part
 def refit(forest: Forest, arm: int) -> None:
-    """Cut the tree back to its root, and let it grow on the arm's history as it now stands."""
+    """Cut the tree of `arm` in `forest` back to its root, to grow on the arm's history as it now stands."""
     cells, tree = forest.cells, forest.trees[arm]
     index = tree["newest"]
     while index != NONE:
@@ -30,7 +30,7 @@ def refit(forest: Forest, arm: int) -> None:
 
 @compiled_part
 def replant(forest: Forest, arm: int) -> None:
-    """Cut the tree back to its root, and let it grow on whatever its cells hold as `fitted`."""
+    """Cut the tree of `arm` in `forest` back to its root, to grow on what its cells hold as `fitted`."""
     cells, nodes, trees, used = forest.cells, forest.nodes, forest.trees, forest.used[0]
     trees[arm]["fitted_rows"] = trees[arm]["rows"]
     trees[arm]["stale"] = False
@@ -51,7 +51,10 @@ def replant(forest: Forest, arm: int) -> None:
 
 @compiled_part
 def leaf(forest: Forest, arm: int, context: Floats) -> tuple[int, int]:
-    """The rows and wins in the context's leaf. The tree must not be stale."""
+    """Return the rows and wins in the leaf of `context`, for `arm` of `forest`.
+
+    The tree must not be stale.
+    """
     nodes = forest.nodes
     index, depth = arm, 0
     while True:
@@ -66,7 +69,7 @@ def leaf(forest: Forest, arm: int, context: Floats) -> tuple[int, int]:
 
 @compiled
 def fitted_leaf(forest: Forest, arm: int, context: Floats) -> tuple[int, int]:
-    """`leaf`, on the arm's true history."""
+    """Return what `leaf` gives for `context`, after refitting the tree of `arm` if it is stale."""
     if forest.trees[arm]["stale"]:
         refit(forest, arm)
     return leaf(forest, arm, context)

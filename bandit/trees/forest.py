@@ -34,6 +34,8 @@ USED = record(rows="i8", cells="i8", nodes="i8", binned_rows="i8")
 
 
 class Forest(NamedTuple):
+    """The settings, history, cells and nodes of every arm's tree, as arrays for compiled code."""
+
     max_depth: int
     min_leaf: int
     split_test: float  # a split needs a chi-square of this many times ln(the arm's rows)
@@ -53,7 +55,10 @@ class Forest(NamedTuple):
 def new_forest(
     arms: int, known: Floats, max_depth: int | None, min_leaf: int, split_test: float, bins: int | None
 ) -> Forest:
-    """An empty forest, with room for twice the `known` contexts and with bins at their quantiles."""
+    """Return an empty forest of `arms` trees, with room for twice the `known` contexts.
+
+    Its bins lie at their quantiles. The other parameters are as for `TreePolicy`.
+    """
     capacity, width = max(FIRST_CAPACITY, 2 * len(known)), known.shape[1]
     most_edges = min(bins or capacity, capacity)
     forest = Forest(
@@ -83,6 +88,6 @@ def new_forest(
 
 
 def history_of(forest: Forest, start: int = 0) -> tuple[Floats, Indices, Indices]:
-    """Each row's context, arm and reward."""
+    """Return the contexts, arms and rewards of the rows of `forest`, from the row `start` on."""
     cells, rewards = np.divmod(forest.history[start : forest.used[0]["rows"]].astype(np.int64), 2)
     return forest.contexts[cells], forest.cells["arm"][cells].astype(np.int64), rewards

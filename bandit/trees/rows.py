@@ -10,7 +10,7 @@ from bandit.trees.forest import NONE, ROW, Forest
 
 @compiled_part
 def refit_gap(rows: int, exact_rows: int) -> int:
-    """Rows between refits: 1 below `exact_rows`, 2 below twice that, then 4, and so on.
+    """Return the gap between refits at `rows` rows: 1 below `exact_rows`, 2 below twice that, and so on.
 
     A refit takes time in proportion to the rows, so this keeps the cost of a round level.
     """
@@ -22,6 +22,7 @@ def refit_gap(rows: int, exact_rows: int) -> int:
 
 @compiled_part
 def add_row(forest: Forest, context: Floats, arm: int, reward: int) -> None:
+    """Add the `reward` of `arm` in `context` to the history of `forest`, and to its leaf's tally."""
     used, tree, nodes = forest.used[0], forest.trees[arm], forest.nodes
     index = _find_cell(forest, context, arm)
     cell = forest.cells[index]

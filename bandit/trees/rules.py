@@ -10,7 +10,7 @@ Box = dict[int, tuple[float, float]]  # for each feature, the values above the f
 
 
 def rules_of(forest: Forest, arm: int, names: Sequence[str]) -> str:
-    """One line for each leaf."""
+    """Return the tree of `arm` in `forest` as text, one leaf to a line, with the features' `names`."""
     contexts, arms, _ = history_of(forest)
     for context in contexts[arms == arm]:  # between them they reach, and so grow, every node
         fitted_leaf(forest, arm, context)
