@@ -1,7 +1,5 @@
 """What `assign` writes: the user's table, with the campaign's columns after its own."""
 
-import csv
-import io
 from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
@@ -11,6 +9,7 @@ from xlsxwriter import Workbook
 
 from bandit.tables.source import NUMBERS, Source
 from ratingopt.runtime.cell_text import csv_text
+from ratingopt.workbook.csv_file import csv_bytes
 from ratingopt.workbook.page import Field, workbook_bytes, write_listing
 
 
@@ -32,11 +31,7 @@ def assigned_file(source: Source, kinds: Mapping[str, str], added: dict[str, Any
     ]
     if suffix == ".xlsx":
         return workbook_bytes(partial(_write, fields))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(csv_text(field.heading) for field in fields)
-    writer.writerows(zip(*map(_csv_cells, fields), strict=True))
-    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8
+    return csv_bytes(fields, _csv_cells)
 
 
 def _csv_cells(column: Field) -> list[object]:

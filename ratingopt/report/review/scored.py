@@ -1,7 +1,5 @@
 """What `score` writes: one line for each row of the new table, in its order. Imports no solver."""
 
-import csv
-import io
 import math
 from functools import lru_cache
 
@@ -16,6 +14,7 @@ from ratingopt.report.review.monitoring import Scored
 from ratingopt.report.review.review import Review
 from ratingopt.runtime.cell_text import csv_text
 from ratingopt.workbook.chart_data import ChartData
+from ratingopt.workbook.csv_file import csv_bytes
 from ratingopt.workbook.page import Field, Page, workbook_bytes
 
 
@@ -36,11 +35,7 @@ def build_scored(scored: Scored, review: Review | None, suffix: str) -> bytes:
     fields = rows.labelled(fields, firms, scored.outcomes)
     if suffix != ".csv":
         return workbook_bytes(lambda book: _write_book(book, scored, review, fields))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(csv_text(field.heading) for field in fields)
-    writer.writerows(zip(*map(_csv_cells, fields), strict=True))
-    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8
+    return csv_bytes(fields, _csv_cells)
 
 
 def _csv_cells(field: Field) -> list[object]:
