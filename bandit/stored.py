@@ -1,4 +1,4 @@
-"""Opening the versioned JSON documents in which policies and campaigns are saved."""
+"""Writing and opening the versioned JSON documents in which policies and campaigns are saved."""
 
 import json
 from collections.abc import Callable
@@ -9,6 +9,16 @@ from ratingopt.errors import InputError
 
 Stored = TypeVar("Stored")
 Document = dict[str, Any]
+
+
+def dump(document: Document, kind: str, version: int, compact: bool = False) -> str:
+    """Return `document` as JSON, headed by its `kind` and `version`, and without spaces if `compact`."""
+    return json.dumps(
+        {"format": kind, "version": version, **document},
+        allow_nan=False,
+        separators=(",", ":") if compact else None,
+        default=lambda number: number.item(),  # NumPy's scalars
+    )
 
 
 def parse(text: str | bytes, kind: str, version: int, build: Callable[[Document], Stored]) -> Stored:

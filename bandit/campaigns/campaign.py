@@ -1,7 +1,6 @@
 """A campaign: its settings, the rows that it has learnt, and the policy that follows from them."""
 
 import hashlib
-import json
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -160,8 +159,6 @@ class Campaign:
         self._check_settings()
         self._forget()
         document = {
-            "format": FORMAT,
-            "version": VERSION,
             "settings": {
                 name: getattr(self, name) for name in ("policy", "seed", "floor", "keep", "exclude")
             },
@@ -174,7 +171,7 @@ class Campaign:
             "contexts": _listed(self._contexts),
             "ledger": _listed(self._ledger),
         }
-        return json.dumps(document, allow_nan=False, separators=(",", ":"), default=lambda each: each.item())
+        return stored.dump(document, FORMAT, VERSION, compact=True)
 
     def save(self, path: str | Path) -> None:
         """Write the campaign to a state file, which the commands `assign`, `learn` and `log` also open.

@@ -1,6 +1,5 @@
 """The interface that every policy has."""
 
-import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -11,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bandit import stored
 from bandit.arrays import Floats, Indices, Mask
 from bandit.chance import Stream, fill_uniform, new_stream
 from bandit.policies import loop
@@ -242,8 +242,6 @@ class Policy(ABC):
         """Return the policy as versioned JSON, which `bandit.from_json` reads."""
         memory = self._memory
         document = {
-            "format": FORMAT,
-            "version": VERSION,
             "policy": type(self).__name__,
             "settings": {each.name: getattr(self, each.name) for each in fields(self) if each.init},
             "random": f"{memory.stream[0]:016x}",  # as text: many JSON tools round 64-bit integers
@@ -254,7 +252,7 @@ class Policy(ABC):
             "sample": memory.sample[memory.sample[:, 0] > 0].tolist(),
             "learnt": None if memory.state is None else self._learnt(),
         }
-        return json.dumps(document, allow_nan=False, default=lambda number: number.item())
+        return stored.dump(document, FORMAT, VERSION)
 
     def save(self, path: str | Path) -> None:
         """Write the policy to a file, from which `bandit.load` gives one that makes the same later choices.
