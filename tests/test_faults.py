@@ -32,7 +32,7 @@ def run(script, **details):
 def write_both(folder):
     return (
         "import sys; from pathlib import Path\n"
-        "from ratingopt.cli.main import exit_status; from ratingopt.cli.outputs import write_outputs\n"
+        "from ratingopt.cli.main import exit_status; from ratingopt.runtime.writing import write_outputs\n"
         f"folder = Path({str(folder)!r})\n"
         "contents = {folder / 'a.json': b'new', folder / 'b.xlsx': bytes(9999)}\n"
         "sys.exit(exit_status(lambda: write_outputs(contents)))"

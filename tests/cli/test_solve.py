@@ -82,7 +82,7 @@ def test_skipping_validation_changes_no_model(solve, table):
         (lambda table: table.assign(Rating="AA"), [], "only one class"),
         (lambda table: table.assign(Bad=0), ["--target", "Bad", "--good", 0], "only one class"),
         (lambda table: table[::40], [], "Too few rows"),
-        (lambda table: table.assign(Firm="One firm"), [], "Too few different firms"),
+        (lambda table: table.assign(Firm="One firm"), ["--id", "Firm"], "Too few different firms"),
         (lambda table: table, ["-S", 0], "at least 1"),
         (lambda table: table, ["-S", "many"], "not a whole number"),
         (lambda table: table, ["--q", 0.1], "zero or negative"),

@@ -42,6 +42,7 @@ def facts(fit: ValidatedFit) -> dict[str, object]:
     own = list(zip(model.variables, model.score.specs, model.score.effects, strict=True))
     return {
         **table_facts(fit.dataset),
+        "screened": list(fit.final.pool),
         "variables": list(model.variables),
         "classifier": model.shape.classifier,
         "inside": model.shape.inside,

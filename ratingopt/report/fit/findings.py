@@ -44,8 +44,12 @@ def status(fit: ValidatedFit) -> str:
     result = fit.final.result
     within = f", within {result.gap:.2%} of the best possible" * has_bound(result.bound, result.gap)
     unproved = f"The model is the best found by then{within}."
+    pool = len(fit.final.pool)
+    among = f" among the {counted(pool, 'candidate')} that passed the screen," * (
+        pool < len(fit.sample.specs)
+    )
     verdict = {
-        "optimal": f"Proved best for this classifier and q, to within {fit.settings.gap:.2%}.",
+        "optimal": f"Proved best for this classifier and q,{among} to within {fit.settings.gap:.2%}.",
         "heuristic": "The best model found. It is not proved to be the best possible.",
         "time_limit": f"Stopped at the time limit. {unproved}",
         "interrupted": f"Interrupted. {unproved}",
