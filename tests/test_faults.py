@@ -8,7 +8,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from ratingopt.cli import outputs
+from ratingopt.runtime import writing
 from ratingopt.runtime.command import exit_status
 from tests.processes import posix_only, started
 
@@ -54,7 +54,7 @@ def test_a_kill_during_writing_leaves_the_earlier_files(tmp_path, earlier):
     assert [path.read_text() for path in earlier] == ["earlier"] * 2
 
     old, young = sorted(tmp_path.glob(".*.part"))
-    os.utime(old, (0, time.time() - 2 * outputs.STALE_SECONDS))
+    os.utime(old, (0, time.time() - 2 * writing.STALE_SECONDS))
     outputs.write_outputs(dict.fromkeys(earlier, b"new"))
     assert set(tmp_path.iterdir()) == {*earlier, young}
 

@@ -82,7 +82,6 @@ def test_skipping_validation_changes_no_model(solve, table):
         (lambda table: table.assign(Rating="AA"), [], "only one class"),
         (lambda table: table.assign(Bad=0), ["--target", "Bad", "--good", 0], "only one class"),
         (lambda table: table[::40], [], "Too few rows"),
-        (lambda table: table.assign(Firm="One firm"), ["--id", "Firm"], "Too few different firms"),
         (lambda table: table, ["-S", 0], "at least 1"),
         (lambda table: table, ["-S", "many"], "not a whole number"),
         (lambda table: table, ["--q", 0.1], "zero or negative"),
@@ -110,6 +109,12 @@ def test_bad_input_gets_one_line_and_leaves_no_file(solve, table, tmp_path, chan
 def test_the_q_that_the_zero_model_message_names_works(solve, table, classifier):
     refusal = solve(table, "--q=-3", "--classifier", classifier).err
     assert solve(table, re.search(r"--q=[-\d.e]+", refusal)[0], "--classifier", classifier).facts["variables"]
+
+
+def test_one_firm_gives_the_simplest_model_and_says_that_it_is_untested(solve, table):
+    facts = solve(table.assign(Firm="One firm"), "--id", "Firm").facts
+    assert (facts["classifier"], facts["auc_validation"]) == ("linear", None)
+    assert "a class has only one firm" in " ".join(facts["warnings"])
 
 
 def test_constant_duplicate_and_separating_columns_fit(solve, table):
