@@ -55,7 +55,7 @@ def test_a_kill_during_writing_leaves_the_earlier_files(tmp_path, earlier):
 
     old, young = sorted(tmp_path.glob(".*.part"))
     os.utime(old, (0, time.time() - 2 * writing.STALE_SECONDS))
-    outputs.write_outputs(dict.fromkeys(earlier, b"new"))
+    writing.write_outputs(dict.fromkeys(earlier, b"new"))
     assert set(tmp_path.iterdir()) == {*earlier, young}
 
 
