@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ratingopt.errors import InputError
+from ratingopt.runtime.writing import sheet_names
 
 
 def check_replaceable_scores(path: Path) -> None:
@@ -15,6 +16,16 @@ def check_replaceable_scores(path: Path) -> None:
         return
     if not (_is_scores_text(path) if path.suffix.lower() == ".csv" else _is_scores_workbook(path)):
         raise InputError(f"{path} exists and may hold your work. Choose another -o, or delete it first.")
+
+
+def check_replaceable_model(path: Path) -> None:
+    """Refuse an existing file at `path`, unless it is an earlier model."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if b'"ratingopt model"' not in file.read(200):
+                raise InputError(
+                    f"{path} is not an earlier model, and may hold your work. Choose another name."
+                )
 
 
 def _is_scores_text(path: Path) -> bool:
@@ -28,10 +39,7 @@ def _is_scores_workbook(path: Path) -> bool:
         suppress(OSError, KeyError, zipfile.BadZipFile, ElementTree.ParseError),
         zipfile.ZipFile(path) as book,
     ):
-        sheets, core = (
-            ElementTree.fromstring(book.read(each)) for each in ("xl/workbook.xml", "docProps/core.xml")
-        )
-        names = [sheet.get("name") for sheet in sheets.iterfind("{*}sheets/{*}sheet")]
+        core, names = ElementTree.fromstring(book.read("docProps/core.xml")), sheet_names(path)
         unsaved = core.findtext("{*}created") == core.findtext("{*}modified")
         return (
             unsaved

@@ -6,9 +6,10 @@ import logging
 from pathlib import Path
 
 from ratingopt.cli.options import add_settings, files_read, settings_from
+from ratingopt.cli.outputs import check_replaceable_model
 from ratingopt.errors import InputError
 from ratingopt.runtime.scheduler import add_scheduler
-from ratingopt.runtime.writing import check_outputs, report_path, write_outputs
+from ratingopt.runtime.writing import check_outputs, check_replaceable_report, report_path, write_outputs
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,9 @@ def run(options: argparse.Namespace) -> str:
     if options.model and options.model.suffix.lower().startswith((".xls", ".ods")):
         raise InputError(f"The model is JSON, so --model cannot be a workbook, as {options.model} is.")
     check_outputs([report, options.model] if options.model else [report], *files_read(options))
+    check_replaceable_report(report)
+    if options.model:
+        check_replaceable_model(options.model)
 
     # Imports wait until they are needed, so that --help and mistakes answer at once.
     log.info("Reading %s", source.name)

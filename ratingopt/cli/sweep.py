@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -11,7 +12,7 @@ from ratingopt.cli.lists import flags, read_list
 from ratingopt.cli.options import add_settings, settings_from
 from ratingopt.errors import RatingOptError
 from ratingopt.runtime.scheduler import add_scheduler
-from ratingopt.runtime.writing import check_outputs, report_path, write_outputs
+from ratingopt.runtime.writing import check_outputs, check_replaceable_report, report_path, write_outputs
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ LISTS = {
     "q": "zero or negative (default: -0.2 -0.1 -0.05 -0.02)",
     "classifier": "linear, quadratic, ellipsoidal (default: all)",
     "inside": "the class inside the ellipsoid: good, bad (default: both)",
-    "method": "ha, exact, cpa (default: ha)",
+    "method": "local, ha, exact, cpa (default: ha)",
 }
 
 
@@ -57,12 +58,16 @@ def run(options: argparse.Namespace) -> str:
     report = report_path(source, options.output, "sweep")
     journal = report.with_suffix(".cells.jsonl")
     check_outputs([report, journal], source)
+    check_replaceable_report(report)
 
     from ratingopt.sweep.grid import default_model_lists, grid, with_sets
     from ratingopt.sweep.sets import read_sets
     from ratingopt.tables.reader import read_dataset
 
     lists = {name: values for name in LISTS if (values := getattr(options, f"{name}_list"))}
+    if shared.shapes == "auto" and not (shared.free_shapes or lists.keys() & {"classifier", "inside"}):
+        # Nobody named a curved classifier, so no cell may win by turning an effect round.
+        shared = replace(shared, shapes="monotone")
     cells = grid(default_model_lists(lists, shared) if options.sets else lists, shared)
     log.info("Reading %s", source.name)
     # Every cell must have room for the required columns.

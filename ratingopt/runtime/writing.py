@@ -4,9 +4,11 @@ import glob
 import os
 import secrets
 import time
+import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 from ratingopt.errors import InputError, RatingOptError
 from ratingopt.runtime.folders import try_writing_in
@@ -61,6 +63,23 @@ def check_new_workbook(path: Path, what: str) -> None:
     check_outputs([path])
     if path.exists():
         raise InputError(f"{path} exists and may hold your work. Choose another name, or delete it first.")
+
+
+def sheet_names(path: Path) -> list[str | None]:
+    """Return the names of the sheets in the .xlsx file at `path`, or none if it is no such file."""
+    with (
+        suppress(OSError, KeyError, zipfile.BadZipFile, ElementTree.ParseError),
+        zipfile.ZipFile(path) as book,
+    ):
+        sheets = ElementTree.fromstring(book.read("xl/workbook.xml"))
+        return [sheet.get("name") for sheet in sheets.iterfind("{*}sheets/{*}sheet")]
+    return []
+
+
+def check_replaceable_report(path: Path) -> None:
+    """Refuse a workbook at `path` that is no earlier report, since every report has a run record."""
+    if (names := sheet_names(path)) and "Run record" not in names:
+        raise InputError(f"{path} is not an earlier report, and may hold your work. Choose another name.")
 
 
 def write_outputs(contents: Mapping[Path, bytes]) -> None:

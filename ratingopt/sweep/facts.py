@@ -108,7 +108,10 @@ def digest(sweep: Sweep) -> str:
             ),
             f"Cells: {tally(sweep)}",
             *(
-                [f"Best: {best_in_words(sweep, best)}", f"For its report: solve with {best.options}"]
+                [
+                    f"Best: {best_in_words(sweep, best)}",
+                    f"For its report: solve with {best.options(sweep.settings)}",
+                ]
                 if best
                 else []
             ),

@@ -39,10 +39,10 @@ class Cell(NamedTuple):
             jobs=1,
         )
 
-    @property
-    def options(self) -> str:
-        """The options with which `solve` fits this cell."""
+    def options(self, shared: Settings) -> str:
+        """Return the options with which `solve` fits this cell, in a sweep with the `shared` settings."""
         shape = self.shape.classifier + (f" --inside {self.shape.inside}" if self.shape.inside else "")
+        shape += " --shapes monotone" * (self.shape.curved and shared.shapes == "monotone")
         required = (
             "".join(f' --require "{name}"' for name in self.variable_set.columns) if self.variable_set else ""
         )

@@ -62,7 +62,9 @@ def _write_summary(page: Page, sweep: Sweep, drawn: list[Any]) -> None:
     if sweep.best:
         page.paragraph(best_in_words(sweep, sweep.best), "prose", "Best")
         page.paragraph(
-            f"Run solve with the sweep's other options and {sweep.best.options}", "prose", "For its report"
+            f"Run solve with the sweep's other options and {sweep.best.options(sweep.settings)}",
+            "prose",
+            "For its report",
         )
     for warning in warnings(sweep):
         page.paragraph(warning, "warning", "Warning")

@@ -111,6 +111,17 @@ def test_the_q_that_the_zero_model_message_names_works(solve, table, classifier)
     assert solve(table, re.search(r"--q=[-\d.e]+", refusal)[0], "--classifier", classifier).facts["variables"]
 
 
+@pytest.mark.parametrize(("option", "name"), [("-o", "mine.xlsx"), ("--model", "mine.json")])
+def test_only_an_earlier_output_is_replaced(solve, table, tmp_path, option, name):
+    path = tmp_path / name
+    (table.to_excel if option == "-o" else table.to_json)(path)
+    before = path.read_bytes()
+    assert "may hold your work" in solve(table, *QUICK, option, path).err
+    assert path.read_bytes() == before
+    path.unlink()
+    assert [solve(table, *QUICK, option, path).status for _ in range(2)] == [0, 0]
+
+
 def test_one_firm_gives_the_simplest_model_and_says_that_it_is_untested(solve, table):
     facts = solve(table.assign(Firm="One firm"), "--id", "Firm").facts
     assert (facts["classifier"], facts["auc_validation"]) == ("linear", None)

@@ -251,3 +251,17 @@ def test_named_sets_stand_side_by_side_on_the_same_folds(sweep, solve, source):
 def test_a_wrong_set_is_refused_with_its_cause(sweep, options, message):
     run = sweep("--set", *options)
     assert (run.status, message in run.err) == (2, True)
+
+
+def test_a_sweep_that_names_no_classifier_lets_no_effect_turn(tmp_path, capsys):
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    table = pd.DataFrame(x[:, :2], columns=["Cash", "Profit"]).assign(
+        Sound=x[:, 1] - x[:, 0] ** 2 + x[:, 2] / 4 > -1
+    )
+    table.to_csv(tmp_path / "firms.csv", index=False)
+    words = ["sweep", str(tmp_path / "firms.csv"), "--target", "Sound", "--good", "True", "-S2", "--q=-0.05"]
+    best = []
+    for named in ([], ["--classifier", "quadratic"]):
+        assert main([*words, *named, "--method", "local", "--jobs", "1", "--json"]) == 0
+        best.append(max(cell["auc_train"] for cell in json.loads(capsys.readouterr().out)["cells"]))
+    assert best[0] < 0.9 < 0.95 < best[1]
