@@ -24,11 +24,16 @@ class SolverError(RatingOptError):
     """A solver gave no answer that can be trusted."""
 
 
+def long_option(name: str) -> str:
+    """Return the long option of the setting `name`, such as --one-of."""
+    return f"--{name.replace('_', '-')}"
+
+
 def option(name: str) -> str:
     """The setting `name` as the user writes it: an option such as --one-of, or a parameter in Python."""
     if _AS_PARAMETERS.get():
         return _PARAMETERS.get(name, name)
-    return "-S" if name == "max_variables" else f"--{name.replace('_', '-')}"
+    return "-S" if name == "max_variables" else long_option(name)
 
 
 @contextmanager

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from ratingopt.cli.options import read_value
-from ratingopt.settings import DESCRIPTIONS, option_for
+from ratingopt.errors import long_option
+from ratingopt.settings import DESCRIPTIONS
 
 LONGEST_RANGE = 1_000
 OPTION_OR_FILE = re.compile(r"--|-[A-Za-z]|.*\.[A-Za-z]\w*$")
@@ -13,7 +14,7 @@ OPTION_OR_FILE = re.compile(r"--|-[A-Za-z]|.*\.[A-Za-z]\w*$")
 
 def flags(name: str) -> list[str]:
     """Return the options of the setting `name`: its short one, if it has one, and its long one."""
-    return [flag for flag in (DESCRIPTIONS[name].short, option_for(name)) if flag]
+    return [flag for flag in (DESCRIPTIONS[name].short, long_option(name)) if flag]
 
 
 def one_value_each(words: Sequence[str], names: Collection[str]) -> list[str]:
@@ -21,7 +22,7 @@ def one_value_each(words: Sequence[str], names: Collection[str]) -> list[str]:
 
     Otherwise argparse would take -1e-2 for an option, and INPUT for a value.
     """
-    listing = {flag: option_for(name) for name in names for flag in flags(name)}
+    listing = {flag: long_option(name) for name in names for flag in flags(name)}
     spread: list[str] = []
     option = None
     for word in words:

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ratingopt.settings import DESCRIPTIONS, Settings, option_for, shown_default
+from ratingopt.errors import long_option
+from ratingopt.settings import DESCRIPTIONS, Settings, shown_default
 from ratingopt.settings.description import Description
 
 
@@ -22,11 +23,11 @@ def add_settings(
     for name, each in wanted.items():
         add = partial(groups[each.group].add_argument, dest=name, default=argparse.SUPPRESS)
         if getattr(Settings, name) is True:
-            add(option_for(name), action=argparse.BooleanOptionalAction, help=f"{each.note} (default: on)")
+            add(long_option(name), action=argparse.BooleanOptionalAction, help=f"{each.note} (default: on)")
             continue
         default, note = shown_default(name), each.note.replace("%", "%%")  # argparse formats it
         add(
-            *filter(None, (each.short, option_for(name))),
+            *filter(None, (each.short, long_option(name))),
             action="append" if each.repeats else "store",
             nargs="+" if each.several else None,
             type=partial(read_value, each),

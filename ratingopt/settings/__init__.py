@@ -310,11 +310,6 @@ class Settings:
 DESCRIPTIONS: dict[str, Description] = {each.name: each.metadata["description"] for each in fields(Settings)}
 
 
-def option_for(name: str) -> str:
-    """Return the long option of the setting `name`, such as --one-of."""
-    return f"--{name.replace('_', '-')}"
-
-
 def shown_default(name: str) -> str | None:
     """Return the default of the setting `name` as a user is shown it, or None if it has none."""
     default = getattr(Settings, name)

@@ -53,11 +53,6 @@ class Test:
         """The mean over the holdouts of the AUC on all pairs of rows with different grades."""
         return float(np.mean([grade_auc(each.levels, each.scores, each.weights) for each in self.holdouts]))
 
-    @property
-    def best_challenger(self) -> Challenger:
-        """The challenger with the highest AUC."""
-        return max(self.challengers, key=lambda challenger: challenger.auc.value)
-
 
 class OutOfTime(NamedTuple):
     """The test of models that were fitted on earlier rows against the later rows of other firms."""
